@@ -33,7 +33,7 @@ func parallel(ctx context.Context, n, size int, do func(from, to int)) {
 
 // apply sets dst to m·t, on all cores if that is much work.
 func apply(dst, m kernel.Matrix, t kernel.Transform) {
-	size := max(64, 1<<21/(m.Stride*m.Stride)&^63)
+	size := max(64, 1<<19/(m.Stride*m.Stride)&^63)
 	if m.Rows <= size {
 		t.Apply(dst, m)
 		return
@@ -56,7 +56,7 @@ func transposed(m kernel.Matrix) kernel.Matrix {
 // gram returns the upper triangle of mᵀm. Its parts are added in a fixed order.
 func gram(ctx context.Context, m kernel.Matrix) blas64.Symmetric {
 	const block, maxParts = 64, 128 // a block of rows stays in the first cache
-	k, size := m.Cols, max(1024, 16*m.Cols, m.Rows/maxParts+1)
+	k, size := m.Cols, max(min(max(1024, 16*m.Cols), m.Rows/4), 2*m.Cols, m.Rows/maxParts+1)
 	parts := make([]kernel.Matrix, (m.Rows+size-1)/size)
 	parallel(ctx, m.Rows, size, func(from, to int) {
 		part := newMatrix(m.Stride, k)

@@ -21,6 +21,7 @@ type trainer struct {
 	space whitening     // w = y·space.inverse
 	x     kernel.Matrix // the players: x·carry scores against w
 	carry kernel.Matrix
+	white kernel.Matrix // the players in their own whitened space, if they are few
 
 	playerSolvers, gameSolvers solvers
 }
@@ -34,7 +35,13 @@ func newTrainer(d *plays.Dataset, c Config, k int) *trainer {
 		lambda: max(c.Regularization, leastLambda), byPlayer: weigh(d, c.Confidence),
 		x: newMatrix(len(d.Players), k), y: newMatrix(len(d.Games), k), w: newMatrix(len(d.Games), k),
 	}
-	t.byGame = transpose(t.byPlayer, t.x, t.y.Rows)
+	// Whitening a player costs one product, and spares each game about five.
+	players := t.x
+	if len(d.Players) < 4*len(d.Games) {
+		t.white = newMatrix(len(d.Players), k)
+		players = t.white
+	}
+	t.byGame = transpose(t.byPlayer, players, t.y.Rows)
 
 	// At the optimum, YᵀY is near the singular values of the data. Start at that scale.
 	scale := math.Sqrt(math.Sqrt(float64(len(d.Game))/float64(k)) / float64(t.y.Rows))
@@ -104,10 +111,16 @@ func (t *trainer) improvePlayers(ctx context.Context) {
 func (t *trainer) improveGames(ctx context.Context, players whitening) {
 	enter, leave := kernel.NewTransform(transposed(players.root)), kernel.NewTransform(transposed(players.inverse))
 	inverse, root := kernel.NewTransform(players.inverse), kernel.NewTransform(t.space.root)
+	if t.white.Rows > 0 {
+		apply(t.white, t.x, inverse)
+	}
 	t.gameSolvers.each(ctx, t.w, t.byGame.batch(), func(s *solver, from, to int) {
-		w := t.w.Slice(from, to)
-		apply(s.x, w, enter)
-		s.improve(gameRows{ctx, t.byGame, from, w, leave, inverse}, t.steps)
+		w, pairs := t.w.Slice(from, to), gameRows{ctx, t.byGame, from}
+		if apply(s.x, w, enter); t.white.Rows > 0 {
+			s.improve(pairs, t.steps)
+		} else {
+			s.improve(movedRows{pairs, w, leave, inverse}, t.steps)
+		}
 		apply(w, s.x, leave)
 		apply(t.y.Slice(from, to), w, root)
 	})
@@ -154,22 +167,35 @@ func (r playerRows) curvatures(dst []float32, x kernel.Matrix) {
 	kernel.Curvatures(dst, x, r.pairs, r.w)
 }
 
-// gameRows is some games' pairs with the whitened players. It moves the games'
-// vectors out of that space and back, instead of moving the players into it.
+// gameRows is some games' pairs with the players.
 type gameRows struct {
-	ctx            context.Context
-	pairs          shards
-	first          int
+	ctx   context.Context
+	pairs shards
+	first int
+}
+
+func (r gameRows) gradients(dst, v kernel.Matrix, target float32) {
+	copy(dst.Data, r.pairs.gradients(r.ctx, r.first, v, target).Data)
+}
+
+func (r gameRows) curvatures(dst []float32, v kernel.Matrix) {
+	r.pairs.curvatures(r.ctx, dst, r.first, v)
+}
+
+// movedRows is gameRows for players who are not whitened. It moves the games'
+// vectors out of that space and back, instead of moving the players into it.
+type movedRows struct {
+	gameRows
 	scratch        kernel.Matrix
 	leave, inverse kernel.Transform
 }
 
-func (r gameRows) gradients(dst, v kernel.Matrix, target float32) {
+func (r movedRows) gradients(dst, v kernel.Matrix, target float32) {
 	apply(r.scratch, v, r.leave)
 	apply(dst, r.pairs.gradients(r.ctx, r.first, r.scratch, target), r.inverse)
 }
 
-func (r gameRows) curvatures(dst []float32, v kernel.Matrix) {
+func (r movedRows) curvatures(dst []float32, v kernel.Matrix) {
 	apply(r.scratch, v, r.leave)
-	r.pairs.curvatures(r.ctx, dst, r.first, r.scratch)
+	r.gameRows.curvatures(dst, r.scratch)
 }

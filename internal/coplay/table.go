@@ -55,26 +55,23 @@ type Sums struct {
 	Links   []float32
 	Squares []float32 // of the links above zero
 	Lifts   []float32
+
+	scatter *kernel.Scatter
 }
 
 // NewSums returns room for t's sums.
 func (t *Table) NewSums() Sums {
 	m := kernel.NewMatrix(3, t.Width())
-	return Sums{m.Row(0), m.Row(1), m.Row(2)}
+	return Sums{m.Row(0), m.Row(1), m.Row(2), new(kernel.Scatter)}
 }
 
-// Sum sets s to the sums of the played games' rows, each times its weight.
+// Sum sets s to the sums of the played games' rows, each times its weight, which is
+// not below zero.
 func (t *Table) Sum(s Sums, played []int32, weights []float32) {
 	if len(t.Start) == 0 {
 		kernel.SumPairs(s.Links, s.Squares, s.Lifts, t.Pairs, played, weights)
-		return
-	}
-	clear(s.Links)
-	clear(s.Squares)
-	clear(s.Lifts)
-	for i, j := range played {
-		from, to := t.Start[j], t.Start[j+1]
-		kernel.ScatterPairs(s.Links, s.Squares, s.Lifts, t.Pairs[from:to], t.Columns[from:to], weights[i])
+	} else {
+		s.scatter.SumPairs(s.Links, s.Squares, s.Lifts, t.Pairs, t.Start, t.Columns, played, weights)
 	}
 }
 

@@ -96,7 +96,7 @@ func (s *Split) Measure(ctx context.Context, k int, newScorer func() Scorer, p p
 	var shares [][][groups]tally
 	var done atomic.Int64
 	kernel.Parallel(s.Players(), chunk, func() func(from, to int) {
-		j := judge{k: k, games: s.Games, scores: kernel.Floats(kernel.Pad(len(s.Train.Games)))}
+		j := judge{k: k, games: s.Games, scores: kernel.Floats((len(s.Train.Games)/kernel.CountLanes + 1) * kernel.CountLanes)}
 		score, tallies := newScorer(), s.newTallies()
 		mu.Lock()
 		defer mu.Unlock()

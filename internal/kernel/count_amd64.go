@@ -8,3 +8,8 @@ package kernel
 //
 //go:noescape
 func countAroundAVX2(values []float32, pivot float32) (above int, below int)
+
+// countAroundAVX512 counts the values on each side of pivot.
+//
+//go:noescape
+func countAroundAVX512(values []float32, pivot float32) (above int, below int)

@@ -10,23 +10,35 @@ TEXT ·countAroundAVX2(SB), NOSPLIT, $0-48
 	MOVQ         values_base+0(FP), AX
 	MOVQ         values_len+8(FP), CX
 	VBROADCASTSS pivot+24(FP), Y0
+	VBROADCASTSS X0, Y0
+	VXORPS       Y1, Y1, Y1
+	VPCMPEQD     Y1, Y1, Y1
+	VPBROADCASTD X1, Y1
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
 	MOVQ         $+0, DX
 	CMPQ         DX, CX
 	JGE          done2
 
 loop1:
-	VMOVUPS (AX)(DX*4), Y3
-	VCMPPS  $0x11, Y3, Y0, Y4
-	VCMPPS  $0x11, Y0, Y3, Y3
-	VPSUBD  Y4, Y1, Y1
-	VPSUBD  Y3, Y2, Y2
-	ADDQ    $+8, DX
+	VMOVUPS (AX)(DX*4), Y5
+	VCMPPS  $0x11, Y5, Y0, Y6
+	VPSUBD  Y6, Y1, Y1
+	VCMPPS  $0x11, Y0, Y5, Y5
+	VPSUBD  Y5, Y3, Y3
+	VMOVUPS 32(AX)(DX*4), Y5
+	VCMPPS  $0x11, Y5, Y0, Y6
+	VPSUBD  Y6, Y2, Y2
+	VCMPPS  $0x11, Y0, Y5, Y5
+	VPSUBD  Y5, Y4, Y4
+	ADDQ    $+16, DX
 	CMPQ    DX, CX
 	JL      loop1
 
 done2:
+	VPADDD       Y2, Y1, Y1
 	VCVTDQ2PS    Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
@@ -36,14 +48,76 @@ done2:
 	VADDSS       X0, X1, X1
 	VCVTTSS2SIQ  X1, AX
 	MOVQ         AX, above+32(FP)
-	VCVTDQ2PS    Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VADDPS       X0, X2, X2
-	VMOVHLPS     X2, X2, X0
-	VADDPS       X0, X2, X2
-	VMOVSHDUP    X2, X0
-	VADDSS       X0, X2, X2
-	VCVTTSS2SIQ  X2, AX
+	VPADDD       Y4, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X0
+	VADDPS       X0, X3, X3
+	VMOVHLPS     X3, X3, X0
+	VADDPS       X0, X3, X3
+	VMOVSHDUP    X3, X0
+	VADDSS       X0, X3, X3
+	VCVTTSS2SIQ  X3, AX
 	MOVQ         AX, below+40(FP)
+	VZEROUPPER
+	RET
+
+// func countAroundAVX512(values []float32, pivot float32) (above int, below int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·countAroundAVX512(SB), NOSPLIT, $0-48
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_len+8(FP), CX
+	VBROADCASTSS pivot+24(FP), Y0
+	VBROADCASTSS X0, Z0
+	VXORPS       Y1, Y1, Y1
+	VPCMPEQD     Y1, Y1, Y1
+	VPBROADCASTD X1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
+	JGE          done4
+
+loop3:
+	VMOVUPS (AX)(DX*4), Z6
+	VCMPPS  $0x11, Z6, Z0, K1
+	VPSUBD  Z1, Z2, K1, Z2
+	VCMPPS  $0x11, Z0, Z6, K1
+	VPSUBD  Z1, Z4, K1, Z4
+	VMOVUPS 64(AX)(DX*4), Z6
+	VCMPPS  $0x11, Z6, Z0, K1
+	VPSUBD  Z1, Z3, K1, Z3
+	VCMPPS  $0x11, Z0, Z6, K1
+	VPSUBD  Z1, Z5, K1, Z5
+	ADDQ    $+32, DX
+	CMPQ    DX, CX
+	JL      loop3
+
+done4:
+	VPADDD        Z3, Z2, Z2
+	VCVTDQ2PS     Z2, Z2
+	VEXTRACTF32X8 $0x01, Z2, Y0
+	VADDPS        Y2, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VMOVHLPS      X0, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VADDSS        X1, X0, X0
+	VCVTTSS2SIQ   X0, AX
+	MOVQ          AX, above+32(FP)
+	VPADDD        Z5, Z4, Z4
+	VCVTDQ2PS     Z4, Z4
+	VEXTRACTF32X8 $0x01, Z4, Y0
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VMOVHLPS      X0, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VADDSS        X1, X0, X0
+	VCVTTSS2SIQ   X0, AX
+	MOVQ          AX, below+40(FP)
 	VZEROUPPER
 	RET

@@ -2,4 +2,4 @@
 
 package kernel
 
-var countAroundAVX2 = countAroundGo
+var countAroundAVX2, countAroundAVX512 = countAroundGo, countAroundGo

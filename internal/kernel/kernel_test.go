@@ -48,7 +48,9 @@ func fenced(t *testing.T, n int) []float32 {
 	return buf[fence : fence+n : fence+n]
 }
 
-func TestRowKernelsMatchTheirFormulas(t *testing.T) {
+func TestRowKernelsMatchTheirFormulas(t *testing.T) { eachForm(t, testRowKernels) }
+
+func testRowKernels(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for cols := 1; cols < 150; cols += 7 {
 		for _, n := range []int{0, 1, 3, 4, 7, 64, 65, 131} {
@@ -82,24 +84,30 @@ func TestRowKernelsMatchTheirFormulas(t *testing.T) {
 	}
 }
 
-func TestPairSumsAgreeDenseAndSparse(t *testing.T) {
+func TestPairSumsAgreeDenseAndSparse(t *testing.T) { eachForm(t, testPairSums) }
+
+func testPairSums(t *testing.T) {
 	const width = 3 * PairLanes
 	random := rand.New(rand.NewPCG(2, 2))
-	table, columns := make([]uint32, 5*width), make([]int32, width)
+	table, columns := make([]uint32, 5*width), make([]int32, 5*width)
 	for i := range table {
 		a, b := float32(random.NormFloat64()), random.Float32()
-		table[i], columns[i%width] = Pack(a, b), int32(i%width)
+		table[i], columns[i] = Pack(a, b), int32(i%width)
 		gotA, gotB := Unpack(table[i])
 		wantNear(t, "a", gotA/a, 1, 1.0/512)
 		wantNear(t, "b", gotB/b, 1, 1.0/512)
 	}
 	rows, weights := []int32{4, 0, 2}, []float32{0.5, 1, 3}
-	dense, sparse := [3][]float32{fenced(t, width), fenced(t, width), fenced(t, width)}, NewMatrix(3, width)
+	var dense, sparse [3][]float32
+	for s := range dense {
+		dense[s], sparse[s] = fenced(t, width), fenced(t, width)
+	}
 	SumPairs(dense[0], dense[1], dense[2], table, []int32{1}, weights)
 	SumPairs(dense[0], dense[1], dense[2], table, rows, weights)
-	for i, r := range rows {
-		ScatterPairs(sparse.Row(0), sparse.Row(1), sparse.Row(2), table[r*width:], columns, weights[i])
-	}
+	var scatter Scatter
+	start := []int32{0, width, 2 * width, 3 * width, 4 * width, 5 * width}
+	scatter.SumPairs(sparse[0], sparse[1], sparse[2], table, start, columns, []int32{1}, weights)
+	scatter.SumPairs(sparse[0], sparse[1], sparse[2], table, start, columns, rows, weights)
 	for j := range width {
 		var want [3]float32
 		for i, r := range rows {
@@ -109,7 +117,7 @@ func TestPairSumsAgreeDenseAndSparse(t *testing.T) {
 		}
 		for s := range want {
 			wantNear(t, "SumPairs", dense[s][j], float64(want[s]), 1e-6)
-			wantNear(t, "ScatterPairs", sparse.Row(s)[j], float64(want[s]), 1e-6)
+			wantNear(t, "Scatter", sparse[s][j], float64(want[s]), 1e-6)
 		}
 	}
 }

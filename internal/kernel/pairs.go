@@ -46,8 +46,39 @@ func sumPairsGo(sumA, squares, sumB []float32, table []uint32, rows []int32, wei
 	}
 }
 
-// ScatterPairs is SumPairs for one sparse row, and adds to the sums.
-func ScatterPairs(sumA, squares, sumB []float32, row []uint32, columns []int32, weight float32) {
+// Scatter adds up sparse rows of pairs. It is scratch space for one goroutine.
+type Scatter struct {
+	cells []float32 // four for each column; all zero between calls
+}
+
+// SumPairs is the function SumPairs for a table whose row r is the indexes
+// start[r] to start[r+1] of table and columns. No weight is below zero.
+func (s *Scatter) SumPairs(sumA, squares, sumB []float32, table []uint32, start, columns, rows []int32, weights []float32) {
+	squares, sumB, weights = squares[:len(sumA)], sumB[:len(sumA)], weights[:len(rows)]
+	pairs := 0
+	for _, r := range rows {
+		pairs += int(start[r+1] - start[r])
+	}
+	// The assembly is quicker for each pair, but has more to do for each column.
+	if !useAVX2 || pairs < len(sumA)/4 {
+		clear(sumA)
+		clear(squares)
+		clear(sumB)
+		for i, r := range rows {
+			scatterGo(sumA, squares, sumB, table[start[r]:start[r+1]], columns[start[r]:start[r+1]], weights[i])
+		}
+		return
+	}
+	if len(s.cells) < 4*len(sumA) {
+		s.cells = Floats(4 * len(sumA))
+	}
+	for i, r := range rows {
+		scatterAVX2(s.cells, table[start[r]:start[r+1]], columns[start[r]:start[r+1]], weights[i])
+	}
+	drainAVX2(sumA, squares, sumB, s.cells)
+}
+
+func scatterGo(sumA, squares, sumB []float32, row []uint32, columns []int32, weight float32) {
 	squares, sumB, row = squares[:len(sumA)], sumB[:len(sumA)], row[:len(columns)]
 	for i, j := range columns {
 		a, b := Unpack(row[i])

@@ -18,3 +18,13 @@ func combineAVX2(dst []float32, data []float32, rows []int32, weights []float32)
 //
 //go:noescape
 func sumPairsAVX2(sumA []float32, squares []float32, sumB []float32, table []uint32, rows []int32, weights []float32)
+
+// scatterAVX2 adds the weighted a, max(a, 0)² and b of each pair to the four floats of its column.
+//
+//go:noescape
+func scatterAVX2(cells []float32, row []uint32, columns []int32, weight float32)
+
+// drainAVX2 moves each column's cell into the three sums, and leaves zeros.
+//
+//go:noescape
+func drainAVX2(sumA []float32, squares []float32, sumB []float32, cells []float32)

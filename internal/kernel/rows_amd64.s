@@ -489,3 +489,88 @@ done37:
 done35:
 	VZEROUPPER
 	RET
+
+// func scatterAVX2(cells []float32, row []uint32, columns []int32, weight float32)
+// Requires: AVX, FMA3
+TEXT ·scatterAVX2(SB), NOSPLIT, $0-76
+	MOVQ         cells_base+0(FP), AX
+	MOVQ         row_base+24(FP), CX
+	MOVQ         columns_base+48(FP), DX
+	VMOVDQU      spreadPair<>+0(SB), X0
+	VBROADCASTSS weight+72(FP), Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDPS     $0x05, X1, X2, X3
+	VMULPS       X1, X1, X1
+	VBLENDPS     $0x02, X1, X2, X1
+	MOVQ         $+0, BX
+	MOVQ         columns_len+56(FP), SI
+	CMPQ         BX, SI
+	JGE          done39
+
+loop38:
+	MOVLQSX      (DX)(BX*4), DI
+	ADDQ         DI, DI
+	VBROADCASTSS (CX)(BX*4), X2
+	VPSHUFB      X0, X2, X2
+	VMULPS       X1, X2, X4
+	VMAXPS       X3, X4, X4
+	VFMADD213PS  (AX)(DI*8), X4, X2
+	VMOVUPS      X2, (AX)(DI*8)
+	ADDQ         $+1, BX
+	CMPQ         BX, SI
+	JL           loop38
+
+done39:
+	VZEROUPPER
+	RET
+
+DATA spreadPair<>+0(SB)/4, $0x0302ffff
+DATA spreadPair<>+4(SB)/4, $0x0302ffff
+DATA spreadPair<>+8(SB)/4, $0x0100ffff
+DATA spreadPair<>+12(SB)/4, $0xffffffff
+GLOBL spreadPair<>(SB), RODATA|NOPTR, $16
+
+// func drainAVX2(sumA []float32, squares []float32, sumB []float32, cells []float32)
+// Requires: AVX
+TEXT ·drainAVX2(SB), NOSPLIT, $0-96
+	MOVQ   sumA_base+0(FP), AX
+	MOVQ   squares_base+24(FP), CX
+	MOVQ   sumB_base+48(FP), DX
+	MOVQ   cells_base+72(FP), BX
+	MOVQ   $+0, SI
+	VXORPS Y0, Y0, Y0
+	MOVQ   sumA_len+8(FP), DI
+	CMPQ   SI, DI
+	JGE    done41
+
+loop40:
+	VMOVUPS     (BX), X1
+	VINSERTF128 $0x01, 64(BX), Y1, Y1
+	VMOVUPS     16(BX), X2
+	VINSERTF128 $0x01, 80(BX), Y2, Y2
+	VMOVUPS     32(BX), X3
+	VINSERTF128 $0x01, 96(BX), Y3, Y3
+	VMOVUPS     48(BX), X4
+	VINSERTF128 $0x01, 112(BX), Y4, Y4
+	VMOVUPS     Y0, (BX)
+	VMOVUPS     Y0, 32(BX)
+	VMOVUPS     Y0, 64(BX)
+	VMOVUPS     Y0, 96(BX)
+	VUNPCKLPS   Y2, Y1, Y5
+	VUNPCKLPS   Y4, Y3, Y6
+	VUNPCKHPS   Y2, Y1, Y2
+	VUNPCKHPS   Y4, Y3, Y4
+	VUNPCKLPD   Y4, Y2, Y3
+	VUNPCKLPD   Y6, Y5, Y1
+	VUNPCKHPD   Y6, Y5, Y2
+	VMOVUPS     Y1, (AX)(SI*4)
+	VMOVUPS     Y2, (CX)(SI*4)
+	VMOVUPS     Y3, (DX)(SI*4)
+	ADDQ        $+128, BX
+	ADDQ        $+8, SI
+	CMPQ        SI, DI
+	JL          loop40
+
+done41:
+	VZEROUPPER
+	RET

@@ -6,4 +6,6 @@ var (
 	dotsAVX2     = dotsGo
 	combineAVX2  = combineGo
 	sumPairsAVX2 = sumPairsGo
+	scatterAVX2  func(cells []float32, row []uint32, columns []int32, weight float32)
+	drainAVX2    func(sumA, squares, sumB, cells []float32)
 )

@@ -26,6 +26,17 @@ func (isa ISA) Zero() reg.VecVirtual {
 	return v
 }
 
+// Narrow returns a 256-bit vector whose lanes have the same sum as v's.
+func (isa ISA) Narrow(v reg.VecVirtual) reg.VecVirtual {
+	if isa.Bytes == AVX2.Bytes {
+		return v
+	}
+	half := YMM()
+	VEXTRACTF32X8(U8(1), v, half)
+	VADDPS(v.AsY(), half, half)
+	return half
+}
+
 // Panels counts down a number of bytes in panels of up to widest vectors, and
 // emits the body once for each width.
 func (isa ISA) Panels(bytes reg.Register, widest int, body func(width int)) {

@@ -10,26 +10,48 @@ import (
 )
 
 func main() {
-	const less = 0x11 // false for NaN, and quiet
 	ConstraintExpr("!noasm")
-	asm.Func("countAroundAVX2", "func(values []float32, pivot float32) (above, below int)", "counts the values on each side of pivot.")
-	values, n, pivot := asm.Base("values"), asm.Len("values"), asm.Broadcast("pivot")
-	above, below := asm.Zero(), asm.Zero()
+	countAround(asm.AVX2)
+	countAround(asm.AVX512)
+	Generate()
+}
+
+func countAround(isa asm.ISA) {
+	const less = 0x11 // false for NaN, and quiet
+	asm.Func("countAround"+isa.Name, "func(values []float32, pivot float32) (above, below int)", "counts the values on each side of pivot.")
+	values, n, pivot, truth := asm.Base("values"), asm.Len("values"), isa.New(), isa.New()
+	VBROADCASTSS(asm.Broadcast("pivot").AsX(), pivot)
+	ones := asm.Zero()
+	VPCMPEQD(ones, ones, ones) // true is −1
+	VPBROADCASTD(ones.AsX(), truth)
+	countLess := func(a, b, counts reg.VecVirtual) {
+		if isa.Bytes == asm.AVX2.Bytes {
+			is := YMM()
+			VCMPPS(U8(less), b, a, is)
+			VPSUBD(is, counts, counts)
+		} else {
+			is := K()
+			VCMPPS(U8(less), b, a, is)
+			VPSUBD(truth, counts, is, counts)
+		}
+	}
+	// Two vectors a turn, so that no sum waits for the one before.
+	above, below := [2]reg.VecVirtual{isa.Zero(), isa.Zero()}, [2]reg.VecVirtual{isa.Zero(), isa.Zero()}
 	i := asm.Int(0)
-	asm.For(i, n, 8, func() {
-		v, isAbove, isBelow := YMM(), YMM(), YMM()
-		VMOVUPS(Mem{Base: values, Index: i, Scale: 4}, v)
-		VCMPPS(U8(less), v, pivot, isAbove)
-		VCMPPS(U8(less), pivot, v, isBelow)
-		VPSUBD(isAbove, above, above) // true is −1
-		VPSUBD(isBelow, below, below)
+	asm.For(i, n, len(above)*isa.Bytes/4, func() {
+		for turn := range above {
+			v := isa.New()
+			VMOVUPS(Mem{Base: values, Index: i, Scale: 4, Disp: turn * isa.Bytes}, v)
+			countLess(pivot, v, above[turn])
+			countLess(v, pivot, below[turn])
+		}
 	})
-	for result, counts := range []reg.VecVirtual{above, below} {
-		VCVTDQ2PS(counts, counts) // exact up to 2²⁴
+	for result, counts := range [][2]reg.VecVirtual{above, below} {
+		VPADDD(counts[1], counts[0], counts[0])
+		VCVTDQ2PS(counts[0], counts[0]) // exact up to 2²⁴
 		total := GP64()
-		VCVTTSS2SIQ(asm.Sum(counts), total)
+		VCVTTSS2SIQ(asm.Sum(isa.Narrow(counts[0])), total)
 		Store(total, ReturnIndex(result))
 	}
 	asm.End()
-	Generate()
 }

@@ -14,6 +14,8 @@ func main() {
 	dots()
 	combine()
 	sumPairs()
+	scatter()
+	drain()
 	Generate()
 }
 
@@ -125,6 +127,75 @@ func sumPairs() {
 			}
 		}
 		ADDQ(I32(32*width), table)
+	})
+	asm.End()
+}
+
+// constant returns a vector of four words.
+func constant(name string, words ...uint32) reg.VecVirtual {
+	data, v := GLOBL(name, RODATA|NOPTR), XMM()
+	for i, word := range words {
+		DATA(4*i, U32(word))
+	}
+	VMOVDQU(data, v)
+	return v
+}
+
+// scatter adds (a, a, b, 0) times (weight, max(a, 0)·weight², weight, 0) to a
+// column's cell, which is one load and one store for all three sums.
+func scatter() {
+	asm.Func("scatterAVX2", "func(cells []float32, row []uint32, columns []int32, weight float32)",
+		"adds the weighted a, max(a, 0)² and b of each pair to the four floats of its column.")
+	const high, low, none = 0x0302ffff, 0x0100ffff, 0xffffffff // bytes to take; 0xff gives zero
+	cells, row, columns := asm.Base("cells"), asm.Base("row"), asm.Base("columns")
+	spread, weight, zero := constant("spreadPair", high, high, low, none), asm.Broadcast("weight").AsX(), asm.Zero().AsX()
+	plain, square := XMM(), XMM()
+	VBLENDPS(U8(0b0101), weight, zero, plain)
+	VMULPS(weight, weight, square)
+	VBLENDPS(U8(0b0010), square, zero, square)
+	i := asm.Int(0)
+	asm.For(i, asm.Len("columns"), 1, func() {
+		at, pair, scale := GP64(), XMM(), XMM()
+		MOVLQSX(Mem{Base: columns, Index: i, Scale: 4}, at)
+		ADDQ(at, at)
+		cell := Mem{Base: cells, Index: at, Scale: 8}
+		VBROADCASTSS(Mem{Base: row, Index: i, Scale: 4}, pair)
+		VPSHUFB(spread, pair, pair)
+		VMULPS(square, pair, scale)
+		VMAXPS(plain, scale, scale)
+		VFMADD213PS(cell, scale, pair)
+		VMOVUPS(pair, cell)
+	})
+	asm.End()
+}
+
+// drain transposes eight cells at a time.
+func drain() {
+	asm.Func("drainAVX2", "func(sumA, squares, sumB, cells []float32)", "moves each column's cell into the three sums, and leaves zeros.")
+	sums, cells := []reg.Register{asm.Base("sumA"), asm.Base("squares"), asm.Base("sumB")}, asm.Base("cells")
+	i, zero := asm.Int(0), asm.Zero()
+	asm.For(i, asm.Len("sumA"), 8, func() {
+		var v [4]reg.VecVirtual // cells c and c + 4
+		for c := range v {
+			v[c] = YMM()
+			VMOVUPS(Mem{Base: cells, Disp: 16 * c}, v[c].AsX())
+			VINSERTF128(U8(1), Mem{Base: cells, Disp: 16 * (c + 4)}, v[c], v[c])
+		}
+		for c := range v {
+			VMOVUPS(zero, Mem{Base: cells, Disp: 32 * c})
+		}
+		front, back := YMM(), YMM()
+		VUNPCKLPS(v[1], v[0], front)
+		VUNPCKLPS(v[3], v[2], back)
+		VUNPCKHPS(v[1], v[0], v[1])
+		VUNPCKHPS(v[3], v[2], v[3])
+		VUNPCKLPD(v[3], v[1], v[2])
+		VUNPCKLPD(back, front, v[0])
+		VUNPCKHPD(back, front, v[1])
+		for s, sum := range sums {
+			VMOVUPS(v[s], Mem{Base: sum, Index: i, Scale: 4})
+		}
+		ADDQ(I32(128), cells)
 	})
 	asm.End()
 }

@@ -18,11 +18,17 @@ const (
 	groupStudy   = "Models, without servers"
 )
 
-var commands = map[string][]func() kong.Option{} // by group
+type command struct {
+	name, group string
+	option      kong.Option
+}
+
+var commands []command
 
 // register adds the subcommand whose flags are T. Each has a file of its own.
 func register[T any](name, group, help string) {
-	commands[group] = append(commands[group], func() kong.Option { return kong.DynamicCommand(name, help, group, new(T)) })
+	fresh := func(k *kong.Kong) error { return kong.DynamicCommand(name, help, group, new(T)).Apply(k) }
+	commands = append(commands, command{name, group, kong.OptionFunc(fresh)})
 }
 
 const about = `A real-time game recommender. The programs consumer and retrain run it; this one loads data, shows what is going on, and studies models.
@@ -33,11 +39,18 @@ Examples:
   foldin import history history.csv
   foldin status`
 
-func program() cli.Program {
+// program returns the grammar that args need. Building that of every command
+// would take as long as a small job.
+func program(args ...string) cli.Program {
 	p := cli.Program{Name: "foldin", About: about, Grammar: &struct{}{}}
 	for _, group := range []string{groupTry, groupData, groupOperate, groupStudy} {
-		for _, command := range commands[group] {
-			p.Options = append(p.Options, command())
+		for _, c := range commands {
+			if len(args) > 0 && args[0] == c.name {
+				p.Options = []kong.Option{c.option}
+				return p
+			} else if c.group == group {
+				p.Options = append(p.Options, c.option)
+			}
 		}
 	}
 	return p
@@ -47,5 +60,5 @@ func main() {
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
 	}
-	program().Main()
+	program(os.Args[1:]...).Main()
 }

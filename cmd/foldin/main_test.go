@@ -12,7 +12,7 @@ import (
 func foldin(t *testing.T, args ...string) (string, error) {
 	t.Helper()
 	var out bytes.Buffer
-	err := program().Run(t.Context(), args, &out, t.Output())
+	err := program(args...).Run(t.Context(), args, &out, t.Output())
 	return out.String(), err
 }
 

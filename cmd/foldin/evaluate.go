@@ -104,7 +104,7 @@ func (c *evaluateCmd) Run(ctx context.Context, env *cli.Env) error {
 			sections = append(sections, sweep.Section(c.K, *score.Settings))
 		}
 	}
-	return study.Page("Foldin evaluation", c.source(), s.Split.Train, sections...).Save(c.Report)
+	return saveReport(c.Report, study.Page("Foldin evaluation", c.source(), s.Split.Train, sections...))
 }
 
 func (c *evaluateCmd) replay(ctx context.Context, env *cli.Env, recipe study.Recipe, names []string) error {
@@ -125,7 +125,7 @@ func (c *evaluateCmd) replay(ctx context.Context, env *cli.Env, recipe study.Rec
 	if err := c.print(env, replays.JSON(), replays.Section()); err != nil || c.Report == "" {
 		return err
 	}
-	return study.Page("Foldin replay", c.source(), l.Dataset(), replays.Section()).Save(c.Report)
+	return saveReport(c.Report, study.Page("Foldin replay", c.source(), l.Dataset(), replays.Section()))
 }
 
 func (c *evaluateCmd) print(env *cli.Env, value any, s report.Section) error {

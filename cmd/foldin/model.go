@@ -50,7 +50,7 @@ func (c *modelListCmd) Run(ctx context.Context, env *cli.Env) error {
 				case e.RolledBack(m):
 					state = "rolled back"
 				}
-				t.Row(m.Version, state, cli.DescribeScores(m.Info), m.Info.Players, m.Info.Games, cli.DescribeModel(m.Settings))
+				t.Row(m.Version, state, cli.DescribeScores(m.Info), m.Info.Players, m.Info.Games, m.Settings.Describe())
 			}
 		})
 	})

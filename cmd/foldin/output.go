@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"os"
+
+	"foldin/internal/report"
 
 	"github.com/moby/sys/atomicwriter"
 )
@@ -28,4 +31,23 @@ func checkOutput(path string, inputs ...string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+// replaceFile leaves either all of data at path, or what was there before.
+func replaceFile(path string, data []byte, mode os.FileMode) error {
+	if path == os.DevNull {
+		return nil
+	}
+	if err := atomicwriter.WriteFile(path, data, mode); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func saveReport(path string, page report.Page) error {
+	var html bytes.Buffer
+	if err := page.Write(&html); err != nil {
+		return fmt.Errorf("writing the report: %w", err)
+	}
+	return replaceFile(path, html.Bytes(), 0o644)
 }

@@ -74,7 +74,7 @@ func (c *playtimeEvaluateCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err := c.Print(env.Out, results, results.table); err != nil || c.Report == "" {
 		return err
 	}
-	return results.page(c.Grid.Folds).Save(c.Report)
+	return saveReport(c.Report, results.page(c.Grid.Folds))
 }
 
 func (c *playtimeEvaluateCmd) check() error {

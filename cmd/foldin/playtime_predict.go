@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/moby/sys/atomicwriter"
-
 	"foldin/internal/cli"
 	"foldin/internal/files"
 	"foldin/internal/plays"
@@ -175,10 +173,7 @@ func savePlaytime(m *playtime.Model, path string) error {
 	if err != nil {
 		return err
 	}
-	if err := atomicwriter.WriteFile(path, encoded, 0o600); err != nil { // it holds players' histories
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	return replaceFile(path, encoded, 0o600) // it holds players' histories
 }
 
 func loadPlaytime(path string) (*playtime.Model, error) {

@@ -91,11 +91,12 @@ func (c *recommendCmd) Run(ctx context.Context, env *cli.Env) error {
 		for i, reasons := range lister.Explain(list) {
 			r.Reasons[i] = reasonsOf(reasons)
 		}
-		return c.Print(env.Out, r, func(t *cli.Table) { r.table(t, e.Games, record.History(nil)) })
+		return c.Print(env.Out, r, func(t *cli.Table) { r.table(t, e, record.History(nil)) })
 	})
 }
 
-func (r recommendation) table(t *cli.Table, games plays.Catalogue, history plays.History) {
+func (r recommendation) table(t *cli.Table, e *store.Edition, history plays.History) {
+	games, speed := e.Games, e.Speed
 	switch {
 	case r.Source == store.Suppressed:
 		t.Row(r.Player + " is suppressed, and is shown nothing.")
@@ -103,7 +104,6 @@ func (r recommendation) table(t *cli.Table, games plays.Catalogue, history plays
 	case !r.Known:
 		t.Row(r.Player + " has not been seen, and gets the popular list.")
 	default:
-		speed := games.Speeds()
 		slices.SortStableFunc(history, func(a, b plays.Play) int { return cmp.Compare(b.Seconds(speed(b.Game)), a.Seconds(speed(a.Game))) })
 		var most []string
 		for _, p := range history[:min(len(history), 3)] {

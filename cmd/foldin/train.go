@@ -5,11 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
-
-	"github.com/moby/sys/atomicwriter"
 
 	"foldin/internal/cli"
 	"foldin/internal/files"
@@ -75,11 +72,11 @@ func (c *trainCmd) Run(ctx context.Context, env *cli.Env) error {
 		return err
 	}
 	r := trainResult{m.Version, m.Settings, len(d.Players), len(d.Games), len(d.Game), read.Sub(start).Seconds(), time.Since(read).Seconds()}
-	if err := errors.Join(replaceFile(c.Out, m.Encode()), c.writeVectors(m)); err != nil {
+	if err := errors.Join(replaceFile(c.Out, m.Encode(), 0o644), c.writeVectors(m)); err != nil {
 		return err
 	}
 	return c.Print(env.Out, r, func(t *cli.Table) {
-		t.Row("Model", cli.DescribeModel(r.Settings))
+		t.Row("Model", r.Settings.Describe())
 		t.Row("Data", fmt.Sprintf("%d players, %d games, %d pairs", r.Players, r.Games, r.Pairs))
 		t.Row("Time", fmt.Sprintf("%.2f s to read, %.2f s to fit", r.ReadSeconds, r.FitSeconds))
 		t.Row("Written", c.Out)
@@ -106,16 +103,5 @@ func (c *trainCmd) writeVectors(m *model.Model) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(c.Vectors, append(data, '\n'))
-}
-
-// replaceFile leaves either all of data at path, or what was there before.
-func replaceFile(path string, data []byte) error {
-	if path == os.DevNull {
-		return nil
-	}
-	if err := atomicwriter.WriteFile(path, data, 0o644); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	return replaceFile(c.Vectors, append(data, '\n'), 0o644)
 }

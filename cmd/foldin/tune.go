@@ -96,7 +96,7 @@ func (c *tuneCmd) writeSettings(best study.Trial) error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(c.Out, append(data, '\n'))
+	return replaceFile(c.Out, append(data, '\n'), 0o644)
 }
 
 func (c *tuneCmd) writeReport(ctx context.Context, s study.Study, recipe study.Recipe, search *study.Search) error {
@@ -111,5 +111,5 @@ func (c *tuneCmd) writeReport(ctx context.Context, s study.Study, recipe study.R
 	effects := search.Section(c.K, best.Settings)
 	effects.Tables = []report.Table{search.Table(c.K, 20)}
 	quality := study.Evaluation{Study: s, Scores: append([]study.Score{best.Score}, baselines...)}
-	return study.Page("Foldin tuning", c.source(), s.Split.Train, effects, quality.Section()).Save(c.Report)
+	return saveReport(c.Report, study.Page("Foldin tuning", c.source(), s.Split.Train, effects, quality.Section()))
 }

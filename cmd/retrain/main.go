@@ -74,7 +74,7 @@ func (c *command) print(env *cli.Env, r train.Result) error {
 			verb = "Staged"
 		}
 		t.Row(verb, r.Version)
-		t.Row("Model", cli.DescribeModel(r.Settings))
+		t.Row("Model", r.Settings.Describe())
 		if r.Info.Refused != "" {
 			t.Row("Because", r.Info.Refused)
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"foldin/internal/cli"
+	"foldin/internal/clock"
 	"foldin/internal/events"
 	"foldin/internal/store"
 )
@@ -41,7 +42,7 @@ func (t story) tell(ctx context.Context, rounds []events.Round) error {
 
 	var stored string
 	for _, round := range rounds {
-		if err := wait(ctx, beat); err != nil {
+		if err := clock.Sleep(ctx, beat); err != nil {
 			return err
 		}
 		fmt.Fprintln(t.out, "plays "+name(round.Game))
@@ -72,18 +73,9 @@ func (t story) nextList(ctx context.Context, player, old string) (string, error)
 		if lists[0] != old {
 			return lists[0], nil
 		}
-		if err := wait(ctx, time.Millisecond); err != nil {
+		if err := clock.Sleep(ctx, time.Millisecond); err != nil {
 			return "", err
 		}
-	}
-}
-
-func wait(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
 	}
 }
 

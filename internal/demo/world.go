@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"foldin/internal/clock"
 	"foldin/internal/events"
 	"foldin/internal/files"
 	"foldin/internal/plays"
@@ -53,7 +54,7 @@ func readWorld(source files.Source) (w *world, err error) {
 		return nil, fmt.Errorf("%s has no play in it", source.History)
 	}
 	if source.Games != "" {
-		w.catalogue, err = files.ReadCatalogue(source.Games, files.Options{})
+		w.catalogue, err = source.CatalogueFile()
 	}
 	return w, err
 }
@@ -126,7 +127,7 @@ func ownWorld(source files.Source) (*world, error) {
 	}
 	w.crowd = func(ctx context.Context, send func([]events.Round) error) error {
 		var h plays.History
-		for wait(ctx, time.Second/crowdRate) == nil {
+		for clock.Sleep(ctx, time.Second/crowdRate) == nil {
 			i := random.IntN(len(players))
 			h = w.totals.History(i, h)
 			if err := send([]events.Round{{Player: players[i], Game: h[random.IntN(len(h))].Game, Total: oneRound}}); err != nil {

@@ -46,7 +46,7 @@ func (v value) absent() bool { return v.kind == jx.Invalid || v.kind == jx.Null 
 // Decoder reads events. It serves one goroutine at a time.
 type Decoder struct {
 	paths []string // by slot: the fields, then the conditions
-	where []condition
+	where []Condition
 	root  node
 
 	json     jx.Decoder
@@ -61,8 +61,8 @@ func (d *Decoder) Decode(data []byte) (Round, error) {
 	if err := d.scan(data); err != nil {
 		return Round{}, err
 	}
-	for i, c := range d.where {
-		if !c.holds(d.values[len(fieldNames)+i]) {
+	for i := range d.where {
+		if v := d.values[len(fieldNames)+i]; !d.where[i].Holds(string(v.text), !v.absent()) {
 			return Round{}, ErrIgnored
 		}
 	}
@@ -167,7 +167,7 @@ func (d *Decoder) id(field int) string {
 		return ""
 	}
 	if v.kind == jx.Number {
-		v.text = wholeNumber(v.text)
+		v.text = WholeNumber(v.text)
 	}
 	if v.kind != jx.String && (v.kind != jx.Number || v.text == nil) {
 		d.fail(field, "is not a string or a whole number")
@@ -180,9 +180,9 @@ func (d *Decoder) id(field int) string {
 	return id
 }
 
-// wholeNumber returns the digits of a JSON number such as 7, 7.0 or 7e0, and
+// WholeNumber returns the digits of a JSON number such as 7, 7.0 or 7e0, and
 // nil if it has a fraction or its exponent hides digits.
-func wholeNumber(number []byte) []byte {
+func WholeNumber(number []byte) []byte {
 	if bytes.ContainsAny(number, "eE") {
 		n, err := strconv.ParseFloat(string(number), 64)
 		if err != nil || n != math.Trunc(n) || math.Abs(n) >= 1<<53 {

@@ -1,7 +1,6 @@
 package events
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,14 +55,6 @@ func (n *node) child(key string) *node {
 	return n.children[i]
 }
 
-// A condition is what --where asks of one path. Letter case does not matter.
-type condition struct{ oneOf, noneOf [][]byte }
-
-func (c condition) holds(v value) bool {
-	is := func(text []byte) bool { return !v.absent() && bytes.EqualFold(text, v.text) }
-	return (len(c.oneOf) == 0 || slices.ContainsFunc(c.oneOf, is)) && !slices.ContainsFunc(c.noneOf, is)
-}
-
 // Validate reports a mapping that cannot be used.
 func (m Mapping) Validate() error {
 	_, err := NewDecoder(m)
@@ -81,21 +72,12 @@ func NewDecoder(m Mapping) (*Decoder, error) {
 		}
 		d.paths[field] = path
 	}
-	for _, pair := range m.Where {
-		path, value, ok := strings.Cut(pair, "=")
-		path, negated := strings.CutSuffix(path, "!")
-		if path = strings.TrimSpace(path); !ok || path == "" || strings.ContainsAny(path[len(path)-1:], "<>~") || strings.HasPrefix(value, "=") {
-			return nil, fmt.Errorf("--where %q: want PATH=VALUE or PATH!=VALUE", pair)
-		}
-		i := slices.Index(d.paths[len(fieldNames):], path)
-		if i < 0 {
-			i, d.paths, d.where = len(d.where), append(d.paths, path), append(d.where, condition{})
-		}
-		values := &d.where[i].oneOf
-		if negated {
-			values = &d.where[i].noneOf
-		}
-		*values = append(*values, []byte(strings.TrimSpace(value)))
+	var err error
+	if d.where, err = ParseWhere(m.Where, "PATH", func(a, b string) bool { return a == b }); err != nil {
+		return nil, err
+	}
+	for _, c := range d.where {
+		d.paths = append(d.paths, c.Name)
 	}
 	for slot, path := range d.paths {
 		d.root.add(path, slot)

@@ -78,10 +78,12 @@ func (f *CatalogueFile) Ignored() []string { return f.ignored }
 
 // Apply returns a copy of old with the file's games added or changed. Only
 // columns that the file has overwrite. An empty cell clears its detail, except
-// that an empty enabled changes nothing: it must not bring a game back.
+// that an empty enabled changes nothing, as it must not bring a game back, and
+// an empty released clears only a date to come, as it must not end a launch.
 func (f *CatalogueFile) Apply(old plays.Catalogue) plays.Catalogue {
 	c := make(plays.Catalogue, max(len(old), len(f.games)))
 	maps.Copy(c, old)
+	now := time.Now().Unix()
 	for id, to := range f.games {
 		g := c[id]
 		overwrite(&g.Name, to.Name, to.given[gameName])
@@ -89,7 +91,7 @@ func (f *CatalogueFile) Apply(old plays.Catalogue) plays.Catalogue {
 		overwrite(&g.Speed, to.Speed, to.given[speed])
 		overwrite(&g.Markets, to.Markets, to.given[markets])
 		overwrite(&g.Disabled, to.Disabled || g.Pulled, to.given[enabled])
-		overwrite(&g.Released, to.Released, to.given[released])
+		overwrite(&g.Released, to.Released, to.given[released] && (to.Released != 0 || g.Released > now))
 		c[id] = g
 	}
 	return c

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"foldin/internal/events"
 )
 
 // field is a column that Foldin understands.
@@ -93,14 +95,8 @@ type request struct {
 
 // test is the --where flags of one column.
 type test struct {
-	heading       string
-	column        int
-	anyOf, noneOf []string
-}
-
-func (t *test) passes(cell string) bool {
-	equal := func(value string) bool { return strings.EqualFold(cell, value) }
-	return (t.anyOf == nil || slices.ContainsFunc(t.anyOf, equal)) && !slices.ContainsFunc(t.noneOf, equal)
+	events.Condition
+	column int
 }
 
 func newRequest(s schema, o Options) (request, error) {
@@ -118,23 +114,11 @@ func newRequest(s schema, o Options) (request, error) {
 		}
 		q.mapped[fields[i]] = column
 	}
-	for _, flag := range o.Where {
-		heading, value, ok := strings.Cut(flag, "=")
-		heading, negated := strings.CutSuffix(heading, "!")
-		if heading, value = strings.TrimSpace(heading), strings.TrimSpace(value); !ok || heading == "" {
-			return q, fmt.Errorf("--where %q: write COLUMN=VALUE or COLUMN!=VALUE", flag)
-		}
-		i := slices.IndexFunc(q.tests, func(t test) bool { return headingKey(t.heading) == headingKey(heading) })
-		if i < 0 {
-			i, q.tests = len(q.tests), append(q.tests, test{heading: heading})
-		}
-		if t := &q.tests[i]; negated {
-			t.noneOf = append(t.noneOf, value)
-		} else {
-			t.anyOf = append(t.anyOf, value)
-		}
+	conditions, err := events.ParseWhere(o.Where, "COLUMN", func(a, b string) bool { return headingKey(a) == headingKey(b) })
+	for _, c := range conditions {
+		q.tests = append(q.tests, test{Condition: c})
 	}
-	return q, nil
+	return q, err
 }
 
 // binding is where a file keeps what a request asks for.
@@ -199,7 +183,7 @@ func (q request) bind(headings []string) (b binding, err error) {
 		}
 	}
 	for _, t := range q.tests {
-		t.column = named("--where", t.heading)
+		t.column = named("--where", t.Name)
 		b.tests = append(b.tests, t)
 	}
 	return b, err

@@ -37,7 +37,7 @@ func (t *table) expectJSON(q request, o Options) (err error) {
 		add(f.String())
 	}
 	for _, test := range q.tests {
-		add(test.heading)
+		add(test.Name)
 	}
 	if i := slices.IndexFunc(names, isNumeral); i >= 0 {
 		return fmt.Errorf("%s is JSON, whose values have names; give a key instead of the number %s", t.name, names[i])
@@ -130,8 +130,7 @@ func (r *row) readValue(d *jx.Decoder, column int) error {
 		return err
 	}
 	if kind != jx.String && (column == r.column[playerID] || column == r.column[gameID]) {
-		cell = strings.TrimSuffix(cell, ".0") // as pandas writes a column of ids with gaps
-		if strings.Trim(cell, "-0123456789") != "" {
+		if cell = string(events.WholeNumber([]byte(cell))); kind != jx.Number || cell == "" {
 			return errNotID
 		}
 	}

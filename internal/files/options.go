@@ -37,12 +37,17 @@ type Source struct {
 	Options
 }
 
+// CatalogueFile reads the file that Games names.
+func (s Source) CatalogueFile() (*CatalogueFile, error) {
+	return ReadCatalogue(s.Games, Options{Decimal: s.Decimal, DateOrder: s.DateOrder})
+}
+
 // Catalogue reads the catalogue. It is empty if no file is named.
 func (s Source) Catalogue() (plays.Catalogue, error) {
 	if s.Games == "" {
 		return plays.Catalogue{}, nil
 	}
-	f, err := ReadCatalogue(s.Games, Options{Decimal: s.Decimal, DateOrder: s.DateOrder})
+	f, err := s.CatalogueFile()
 	if err != nil {
 		return nil, err
 	}

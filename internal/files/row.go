@@ -85,7 +85,7 @@ func (r *row) splitCSV() (next int, isData bool, err error) {
 
 func (r *row) selected() bool {
 	for i := range r.tests {
-		if t := &r.tests[i]; !t.passes(r.cells[t.column]) {
+		if t := &r.tests[i]; !t.Holds(r.cells[t.column], true) {
 			return false
 		}
 	}

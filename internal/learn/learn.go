@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"runtime"
 	"time"
@@ -29,9 +28,6 @@ func Retrain(ctx context.Context, d *plays.Dataset, current *model.Model, o Opti
 	s := pins.apply(start(d, cmp.Or(pins.Model, model.KindBlend)))
 	if err := s.Check(); err != nil {
 		return nil, err
-	}
-	if o.Budget < 0 {
-		return nil, fmt.Errorf("budget is %v: want a time above zero", o.Budget)
 	}
 	if err := checkSize(d, current); err != nil && !o.AllowShrink {
 		return nil, err
@@ -121,7 +117,7 @@ func start(d *plays.Dataset, kind string) model.Settings {
 			squares += float64(players) * float64(players)
 		}
 		s.Alpha, s.Iterations = 1, 10
-		s.Regularization = rounded(2 * math.Sqrt(max(squares/float64(max(len(d.Game), 1)), 1)))
+		s.Regularization = model.Rounded(2 * math.Sqrt(max(squares/float64(max(len(d.Game), 1)), 1)))
 	}
 	if kind == model.KindBlend {
 		s.Factors, s.Alpha = 16, 9

@@ -77,7 +77,7 @@ func (c Choice) CheckUsedBy(models ...string) error {
 		kinds []string
 	}{
 		{"factors", c.Factors != nil, all}, {"regularization", c.Regularization != nil, all}, {"iterations", c.Iterations != nil, all},
-		{"quantile", c.Quantile != nil, all}, {"drop", c.Drop != nil, all}, {"learning-rate", c.LearningRate != nil, bpr},
+		{"quantile", c.Quantile != nil && p.Drop == nil, timed}, {"drop", c.Drop != nil, all}, {"learning-rate", c.LearningRate != nil, bpr},
 		{"confidence", c.Confidence != "", timed}, {"alpha", c.Alpha != nil, timed}, {"unit", c.Unit != nil, timed},
 		{"smoothing", c.Smoothing != nil, blend}, {"focus", c.Focus != nil, blend},
 	} {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"foldin/internal/eval"
@@ -62,12 +61,6 @@ func axes(kind string, p Pins, players int) []axis {
 		all = []axis{rate, regularization, factors}
 	}
 	return slices.DeleteFunc(all, func(a axis) bool { return a.pinned })
-}
-
-// rounded keeps three digits, so that settings are easy to read and to retype.
-func rounded(x float64) float64 {
-	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 3, 64), 64) // FormatFloat's output parses
-	return x
 }
 
 // search walks along one axis at a time for as long as that gains.
@@ -144,7 +137,7 @@ func (s *search) walk(ctx context.Context, a axis, factor float64) (moved bool) 
 	}
 	for {
 		next := s.best.settings
-		value := rounded(a.get(next) * factor)
+		value := model.Rounded(a.get(next) * factor)
 		if value < a.low || value > a.high || s.spent(ctx) {
 			return moved
 		}

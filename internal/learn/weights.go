@@ -54,7 +54,7 @@ func fitWeights(all []lesson, from model.Weights) (model.Weights, float64) {
 	}
 	var fitted model.Weights
 	for i, v := range w {
-		fitted[i/terms][i%terms] = float32(rounded(v))
+		fitted[i/terms][i%terms] = float32(model.Rounded(v))
 	}
 	for knot := range fitted { // data with no pattern still gets the popular list
 		fitted[knot][model.Popularity] = max(fitted[knot][model.Popularity], 0.01)

@@ -85,7 +85,11 @@ func (t *Trainer) Fit(ctx context.Context, s Settings, p progress.Func) (*Model,
 func (t *Trainer) fitBPR(ctx context.Context, m *Model, p progress.Func) (err error) {
 	s := m.Settings
 	settings := bpr.Settings{Factors: s.Factors, Epochs: s.Iterations, LearningRate: s.LearningRate, Regularization: s.Regularization, Seed: s.Seed}
-	if m.BPR, err = bpr.Train(ctx, t.data, settings, p); err != nil {
+	d := t.data
+	if s.Drop {
+		d, _ = d.Partition(func(pair int) bool { return !m.Confidence.Keeps(t.data.Seconds[pair]) })
+	}
+	if m.BPR, err = bpr.Train(ctx, d, settings, p); err != nil {
 		return err
 	}
 	m.Factors = m.BPR.Factors

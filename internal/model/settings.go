@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"strconv"
 
 	"foldin/internal/plays"
 )
@@ -63,7 +64,7 @@ func Defaults(kind string) Settings {
 
 // Check says which setting is out of range, if any.
 func (s Settings) Check() error {
-	within := func(x, low, high float64) bool { return x >= low && x <= high } // false for NaN
+	between := func(x, low, high float64) bool { return x >= low && x <= high } // false for NaN
 	switch {
 	case s.Kind == KindPopular:
 		return nil
@@ -73,21 +74,21 @@ func (s Settings) Check() error {
 		return fmt.Errorf("factors is %d: want 1 to %d", s.Factors, MaxFactors)
 	case s.Iterations < 1 || s.Iterations > MaxIterations:
 		return fmt.Errorf("iterations is %d: want 1 to %d", s.Iterations, MaxIterations)
-	case !within(s.Regularization, 0, 1e9):
+	case !between(s.Regularization, 0, 1e9):
 		return fmt.Errorf("regularization is %g: want 0 to 1e9", s.Regularization)
-	case s.Kind == KindBPR && (s.LearningRate == 0 || !within(s.LearningRate, 0, 10)):
+	case s.Kind == KindBPR && (s.LearningRate == 0 || !between(s.LearningRate, 0, 10)):
 		return fmt.Errorf("learning rate is %g: want above 0, up to 10", s.LearningRate)
 	case s.Confidence != Linear && s.Confidence != Log:
 		return fmt.Errorf("confidence is %q: want linear or log", s.Confidence)
-	case !within(s.Alpha, 0, 1e6):
+	case !between(s.Alpha, 0, 1e6):
 		return fmt.Errorf("alpha is %g: want 0 to 1e6", s.Alpha)
-	case s.Unit != 0 && !within(s.Unit, 1e-3, 1e12):
+	case s.Unit != 0 && !between(s.Unit, 1e-3, 1e12):
 		return fmt.Errorf("unit is %g: want 0.001 to 1e12 seconds, or 0 for the median", s.Unit)
-	case s.Quantile == 0 || !within(s.Quantile, 0, 1):
+	case s.Quantile == 0 || !between(s.Quantile, 0, 1):
 		return fmt.Errorf("quantile is %g: want above 0, up to 1", s.Quantile)
-	case s.Kind == KindBlend && !within(s.Smoothing, 0.01, 1000):
+	case s.Kind == KindBlend && !between(s.Smoothing, 0.01, 1000):
 		return fmt.Errorf("smoothing is %g: want 0.01 to 1000", s.Smoothing)
-	case !within(s.Focus, 0, 1):
+	case !between(s.Focus, 0, 1):
 		return fmt.Errorf("focus is %g: want 0 to 1", s.Focus)
 	case s.Kind == KindBlend && !s.Weights.usable():
 		return fmt.Errorf("weights are %v: want %d rows of %d numbers from -1e6 to 1e6, with no row all zero", s.Weights, Knots, Terms)
@@ -102,4 +103,22 @@ func (s Settings) Rule(d *plays.Dataset) plays.Confidence {
 		c.Unit = d.Quantile(0.5)
 	}
 	return c
+}
+
+// Describe puts the main settings in a few words.
+func (s Settings) Describe() string {
+	if s.Kind == KindPopular {
+		return s.Kind
+	}
+	text := fmt.Sprintf("%s, %d factors, λ %.4g, %d iterations, ", s.Kind, s.Factors, s.Regularization, s.Iterations)
+	if s.Kind == KindBPR {
+		return text + fmt.Sprintf("learning rate %.4g", s.LearningRate)
+	}
+	return text + fmt.Sprintf("%s confidence, α %.4g", s.Confidence, s.Alpha)
+}
+
+// Rounded keeps three digits, so that a setting is easy to read and to retype.
+func Rounded(x float64) float64 {
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 3, 64), 64) // FormatFloat's output parses
+	return x
 }

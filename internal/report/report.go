@@ -3,14 +3,9 @@
 package report
 
 import (
-	"bytes"
 	_ "embed"
-	"fmt"
 	"html/template"
 	"io"
-	"os"
-
-	"github.com/moby/sys/atomicwriter"
 )
 
 // Page is a whole report.
@@ -50,16 +45,3 @@ var page = template.Must(template.New("page").Funcs(template.FuncMap{"draw": dra
 
 // Write writes p as HTML.
 func (p Page) Write(w io.Writer) error { return page.Execute(w, p) }
-
-// Save writes p to the file at path, or else leaves what was there.
-func (p Page) Save(path string) error {
-	var html bytes.Buffer
-	err := p.Write(&html)
-	if err == nil && path != os.DevNull {
-		err = atomicwriter.WriteFile(path, html.Bytes(), 0o644)
-	}
-	if err != nil {
-		return fmt.Errorf("writing the report: %w", err)
-	}
-	return nil
-}

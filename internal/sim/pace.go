@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"foldin/internal/clock"
 	"foldin/internal/events"
 )
 
@@ -21,7 +22,7 @@ func (t *Traffic) Run(ctx context.Context, rate float64, count int, send func([]
 		if rate > 0 {
 			due := time.Since(start).Seconds()*rate + 1 - float64(sent)
 			if due < 1 {
-				sleep(ctx, min((1-due)/rate, 1))
+				_ = clock.Sleep(ctx, time.Duration(min((1-due)/rate, 1)*float64(time.Second))+1) // the loop looks at ctx
 				continue
 			}
 			size = int(min(due, maxBatch))
@@ -41,11 +42,4 @@ func (t *Traffic) Run(ctx context.Context, rate float64, count int, send func([]
 		sent += size
 	}
 	return sent, nil
-}
-
-func sleep(ctx context.Context, seconds float64) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(time.Duration(seconds*float64(time.Second)) + 1):
-	}
 }

@@ -112,8 +112,11 @@ func (d *Draft) tidy() {
 		}
 	}
 	old := max(0, len(d.Models)-keptModels)
-	spared := slices.DeleteFunc(d.Models[:old], func(m ModelEntry) bool { return !slices.Contains(used, m.Version) })
-	d.Models = append(spared, d.Models[old:]...)
+	for _, m := range slices.Clone(d.Models[:old]) {
+		if !slices.Contains(used, m.Version) {
+			d.drop(m.Version)
+		}
+	}
 
 	for _, game := range d.Catalogue {
 		for _, market := range game.Markets {
@@ -122,6 +125,17 @@ func (d *Draft) tidy() {
 			}
 		}
 	}
+}
+
+// drop forgets a model, and closes the gap in the line of those that replaced each other.
+func (d *Draft) drop(version string) {
+	at := d.find(version)
+	for i := range d.Models {
+		if d.Models[i].Replaced == version {
+			d.Models[i].Replaced = d.Models[at].Replaced
+		}
+	}
+	d.Models = slices.Delete(d.Models, at, at+1)
 }
 
 // ModelEntry describes a kept model. The JSON names are a stored format.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
@@ -30,9 +29,6 @@ const (
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-// ErrDamaged marks a stored value that cannot be read.
-var ErrDamaged = errors.New("damaged")
 
 func (r *Record) scalars() [9]*int64 {
 	t := &r.Trial

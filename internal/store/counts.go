@@ -108,8 +108,9 @@ const (
 	RejectBytes = 1024
 )
 
-// rejectBucket takes the rejects that name no player. The others are committed
-// with their player, whose bucket keeps only its share.
+// rejectBucket takes the records that cannot be decoded. A round that its player's
+// record refuses is committed with that player,
+// whose bucket keeps only its share.
 const rejectBucket = 0
 
 func (k keys) keptRejects(bucket int) int {

@@ -20,12 +20,8 @@ func (s *Store) writeDefaults(ctx context.Context) error {
 	e, err := s.Edition(ctx)
 	for done := false; err == nil && !done; {
 		markets := append([]string{""}, e.Markets...)
-		keys := make([]string, len(markets))
-		for i, market := range markets {
-			keys[i] = s.defaultKey(market)
-		}
 		var stored []string
-		if stored, err = s.getAll(ctx, keys); err != nil {
+		if stored, err = s.readLists(ctx, markets, s.defaultKey); err != nil {
 			return err
 		}
 		seen := e

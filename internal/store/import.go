@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -75,13 +76,22 @@ func (s *Store) Import(ctx context.Context, name string, totals *files.Totals, m
 
 // HoldsExport reports whether a file that foldin export wrote has been imported.
 func (s *Store) HoldsExport(ctx context.Context) (bool, error) {
-	stored, err := s.redis.HGetAll(ctx, s.key("imports")).Result()
-	for _, text := range stored {
-		if e := (importEntry{}); json.Unmarshal([]byte(text), &e) == nil && e.Export {
-			return true, nil
+	entries, _, err := s.imports(ctx)
+	return slices.ContainsFunc(slices.Collect(maps.Values(entries)), func(e importEntry) bool { return e.Export }), err
+}
+
+// imports returns the entries by digest, decoded and as they are stored.
+func (s *Store) imports(ctx context.Context) (entries map[string]importEntry, stored map[string]string, err error) {
+	stored, err = s.redis.HGetAll(ctx, s.key("imports")).Result()
+	entries = map[string]importEntry{}
+	for digest, text := range stored {
+		var e importEntry
+		if err := json.Unmarshal([]byte(text), &e); err != nil {
+			return nil, nil, fmt.Errorf("%s is %w: %w", s.key("imports"), ErrDamaged, err)
 		}
+		entries[digest] = e
 	}
-	return false, s.fail("reading earlier imports", err)
+	return entries, stored, s.fail("reading earlier imports", err)
 }
 
 func indexOf(totals *files.Totals, player string) int {
@@ -139,22 +149,13 @@ return 1`)
 // entry is stored only if check passes and no other import has begun meanwhile.
 func (s *Store) register(ctx context.Context, digest string, fresh importEntry, check func(others []importEntry) error) (entry importEntry, resumed bool, err error) {
 	for {
-		stored, err := s.redis.HGetAll(ctx, s.key("imports")).Result()
+		entries, stored, err := s.imports(ctx)
 		if err != nil {
-			return entry, false, s.fail("reading earlier imports", err)
+			return entry, false, err
 		}
-		var others []importEntry
-		for key, text := range stored {
-			var e importEntry
-			if err := json.Unmarshal([]byte(text), &e); err != nil {
-				return entry, false, fmt.Errorf("%s is %w: %w", s.key("imports"), ErrDamaged, err)
-			}
-			if key == digest {
-				entry, resumed = e, true
-			} else {
-				others = append(others, e)
-			}
-		}
+		entry, resumed = entries[digest]
+		delete(entries, digest)
+		others := slices.Collect(maps.Values(entries))
 		if resumed {
 			overtaken := slices.ContainsFunc(others, func(e importEntry) bool { return e.Started >= entry.Started })
 			if fresh.Mode != Replace || entry.Mode != Add && !overtaken {
@@ -186,9 +187,11 @@ func (s *Store) checkImport(ctx context.Context, totals *files.Totals, mode stri
 		if r.ErasedAt != 0 {
 			erased++
 		}
-		history = totals.History(indexOf(totals, id), history)
-		imported.add(id, history, r.Imported)
-		streamed.add(id, history, r.Streamed)
+		if mode != Add {
+			history = totals.History(indexOf(totals, id), history)
+			imported.add(id, history, r.Imported)
+			streamed.add(id, history, r.Streamed)
+		}
 		return nil
 	})
 	switch {
@@ -196,7 +199,7 @@ func (s *Store) checkImport(ctx context.Context, totals *files.Totals, mode stri
 		return 0, err
 	case len(damaged) > 0:
 		return 0, fmt.Errorf("the record of player %q is %w: restore or erase it first", damaged[0], ErrDamaged)
-	case streamed.pairs > 0 && totals.IsExport() && mode != Add:
+	case streamed.pairs > 0 && totals.IsExport():
 		return 0, invalid("the file is an export, and shares %v with rounds from Kafka, which would count twice if it holds them too: "+
 			"import it into an empty namespace, or use --add if it holds other play", streamed)
 	case imported.pairs > 0 && mode == Refuse:

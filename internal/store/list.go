@@ -113,19 +113,23 @@ func (l *Lister) List(id string, r *Record, now int64, q Query) Listing {
 func (l *Lister) rank(id string, history plays.History, q Query) Listing {
 	list := l.start(id)
 	q.Popular = q.Popular || list.lineup.popular
-	if list.List, list.Source = list.ranker.Rank(history, q), Popular; list.Personal {
-		list.Source = Personal
-	}
+	list.fill(list.ranker.Rank(history, q))
 	return list
+}
+
+func (l *Listing) fill(games fold.List) {
+	if l.List, l.Source = games, Popular; games.Personal {
+		l.Source = Personal
+	}
 }
 
 // Similar returns the games most like game, by the model that player id is
 // served from. It reports false if that model lacks the game.
 func (l *Lister) Similar(id, game string, q Query) (Listing, bool) {
 	list := l.start(id)
-	var known bool
-	list.List, known = list.ranker.Similar(game, q)
-	list.Source = Personal
+	q.Popular = q.Popular || list.lineup.popular
+	games, known := list.ranker.Similar(game, q)
+	list.fill(games)
 	return list, known
 }
 
@@ -216,21 +220,12 @@ func (s *Store) StoredLists(ctx context.Context, players ...string) ([]string, e
 	if err := checkPlayers(players...); err != nil {
 		return nil, err
 	}
-	keys := make([]string, len(players))
-	for i, id := range players {
-		keys[i] = s.listKey(id)
-	}
-	return s.getAll(ctx, keys)
+	return s.readLists(ctx, players, s.listKey)
 }
 
-func (s *Store) getAll(ctx context.Context, keys []string) ([]string, error) {
-	pipe, cmds := s.redis.Pipeline(), make([]*redis.StringCmd, len(keys))
-	for i, key := range keys {
-		cmds[i] = pipe.Get(ctx, key)
-	}
-	_, _ = pipe.Exec(ctx) // each command has its own error
-	lists := make([]string, len(keys))
-	for i, cmd := range cmds {
+func (s *Store) readLists(ctx context.Context, names []string, key func(string) string) ([]string, error) {
+	lists := make([]string, len(names))
+	for i, cmd := range s.getEach(ctx, names, key) {
 		if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) {
 			return nil, s.fail("reading lists", err)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/redis/go-redis/v9"
@@ -37,13 +36,8 @@ func (s *Store) read(ctx context.Context, players []string) ([]storedRecord, err
 	if len(players) == 0 {
 		return nil, nil
 	}
-	pipe, cmds := s.redis.Pipeline(), make([]*redis.StringCmd, len(players))
-	for i, id := range players {
-		cmds[i] = pipe.Get(ctx, s.recordKey(id))
-	}
-	_, _ = pipe.Exec(ctx) // each command has its own error
 	records := make([]storedRecord, len(players))
-	for i, cmd := range cmds {
+	for i, cmd := range s.getEach(ctx, players, s.recordKey) {
 		switch err := cmd.Err(); {
 		case err == nil:
 			records[i].value = cmd.Val()
@@ -54,6 +48,16 @@ func (s *Store) read(ctx context.Context, players []string) ([]storedRecord, err
 		}
 	}
 	return records, nil
+}
+
+// getEach reads the key of each name, in one round trip.
+func (s *Store) getEach(ctx context.Context, names []string, key func(string) string) []*redis.StringCmd {
+	pipe, cmds := s.redis.Pipeline(), make([]*redis.StringCmd, len(names))
+	for i, name := range names {
+		cmds[i] = pipe.Get(ctx, key(name))
+	}
+	_, _ = pipe.Exec(ctx) // each command has its own error
+	return cmds
 }
 
 // Player returns a player's record, which is empty if there is none.
@@ -91,15 +95,6 @@ func (s *Store) Unknown(ctx context.Context, players []string) ([]string, error)
 	}
 	return unknown, nil
 }
-
-// ErrInvalid marks a request that is at fault itself.
-var ErrInvalid = errors.New("invalid request")
-
-type invalidError struct{ error }
-
-func (invalidError) Is(target error) bool { return target == ErrInvalid }
-
-func invalid(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
 
 func checkPlayers(ids ...string) error {
 	for _, id := range ids {
@@ -190,83 +185,4 @@ func (s *Store) Scan(ctx context.Context, players []string, report progress.Func
 		return nil
 	})
 	return damaged, running.Wait()
-}
-
-// Dataset reads every player's totals, but for those whose records are damaged.
-func (s *Store) Dataset(ctx context.Context, report progress.Func) (d *plays.Dataset, damaged []string, err error) {
-	return s.Sample(ctx, math.MaxInt, report)
-}
-
-// Sample is Dataset for at most that many players, evenly spread.
-func (s *Store) Sample(ctx context.Context, most int, report progress.Func) (d *plays.Dataset, damaged []string, err error) {
-	edition, err := s.Edition(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	games, err := s.Games(ctx, edition.Catalogue)
-	if err != nil {
-		return nil, nil, err
-	}
-	players, err := s.Players(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	players = every(1+len(players)/most, players)
-	pairs, err := s.estimatePairs(ctx, players)
-	if err != nil {
-		return nil, nil, err
-	}
-	builder := plays.NewBuilder(games, pairs)
-	var history plays.History
-	damaged, err = s.Scan(ctx, players, report, func(id string, r *Record) error {
-		history = r.History(history)
-		builder.Add(id, history)
-		return nil
-	})
-	return builder.Dataset(), damaged, err
-}
-
-// estimatePairs errs on the high side, so that the matrix need not be copied as it grows.
-func (s *Store) estimatePairs(ctx context.Context, players []string) (int, error) {
-	const step = 200
-	var history plays.History
-	pairs := 0
-	_, err := s.Scan(ctx, every(step, players), nil, func(_ string, r *Record) error {
-		history = r.History(history)
-		pairs += len(history)
-		return nil
-	})
-	return pairs * step * 11 / 10, err
-}
-
-func every(step int, players []string) []string {
-	sample := make([]string, 0, len(players)/step+1)
-	for i := step / 2; i < len(players); i += step {
-		sample = append(sample, players[i])
-	}
-	return sample
-}
-
-const mostDamagedNoted = 1000
-
-// noteDamage remembers damaged records for Damaged.
-func (s *Store) noteDamage(ctx context.Context, players []string) error {
-	if len(players) == 0 {
-		return nil
-	}
-	noted, err := s.redis.SCard(ctx, s.key("damaged")).Result()
-	if err == nil && noted < mostDamagedNoted {
-		err = s.redis.SAdd(ctx, s.key("damaged"), players[:min(len(players), mostDamagedNoted)]).Err()
-	}
-	return s.fail("noting damaged records", err)
-}
-
-// Damaged returns the players whose records were found damaged, and still are.
-func (s *Store) Damaged(ctx context.Context) ([]string, error) {
-	noted, err := s.redis.SMembers(ctx, s.key("damaged")).Result()
-	if err != nil {
-		return nil, s.fail("listing damaged records", err)
-	}
-	slices.Sort(noted)
-	return s.Scan(ctx, noted, nil, func(string, *Record) error { return nil })
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"foldin/internal/events"
+	"foldin/internal/model"
 	"foldin/internal/testbed"
 )
 
@@ -121,7 +122,7 @@ func TestACatalogueImportDoesNotUndoGameDisable(t *testing.T) {
 func TestALateWriterLeavesTheDefaultListAlone(t *testing.T) {
 	s := open(t)
 	publish(t, s, fit(t, 1))
-	seen := must(s.getAll(t.Context(), []string{s.defaultKey("")}))(t)
+	seen := must(s.readLists(t.Context(), []string{""}, s.defaultKey))(t)
 	publish(t, s, fit(t, 2))
 	late, game := s.Serving(), listAt(t, s, "default").Games[0]
 	newFeed(t, s, 1).send(t, round("p", game, ""))
@@ -241,5 +242,28 @@ func TestDamagedModelIsReportedAndTheOneBeforeServes(t *testing.T) {
 	check(t, s.redis.HSet(t.Context(), s.key("edition"), modelField+second.Version, stored).Err())
 	if e := connect(t, config).Serving(); len(e.Damage) != 1 || e.Label() != first.Version {
 		t.Errorf("serving %s, with damage %q", e.Label(), e.Damage)
+	}
+}
+
+func TestImportingACatalogueAgainKeepsALaunch(t *testing.T) {
+	s := open(t)
+	publish(t, s, fit(t, 1))
+	importGames(t, s, "game_id,released\nnew,\nplanned,2099-01-01\n")
+	launched := s.Serving().Games["new"].Released
+	importGames(t, s, "game_id,released\nnew,\nplanned,\n")
+	if games := s.Serving().Games; launched == 0 || games["new"].Released != launched || !games["planned"].OfferedIn("") {
+		t.Errorf("launched at %d, the games are now %+v and %+v", launched, games["new"], games["planned"])
+	}
+}
+
+func TestAnArmKeepsItsModelThroughManyRetrains(t *testing.T) {
+	var d Draft
+	d.Publish(&model.Model{Version: "als", Settings: model.Settings{Kind: model.KindALS}}, false)
+	d.Experiment = &Experiment{Started: 1, Arms: []Arm{{Name: "control", Model: model.KindALS}}}
+	for night := range 3 * keptModels {
+		d.Publish(&model.Model{Version: fmt.Sprint(night), Settings: model.Settings{Kind: model.KindBlend}}, false)
+		if d.tidy(); d.resolve(model.KindALS) != "als" || len(d.Models) > keptModels+1 {
+			t.Fatalf("after night %d, the arm has %q of %d models", night, d.resolve(model.KindALS), len(d.Models))
+		}
 	}
 }

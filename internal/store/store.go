@@ -39,20 +39,6 @@ func (s *Store) Namespace() string { return strings.TrimSuffix(s.prefix, ":") }
 // Close releases the connections.
 func (s *Store) Close() error { return s.redis.Close() }
 
-// fail says what was being done, and where.
-func (s *Store) fail(doing string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s in Redis at %s: %w", doing, s.address, err)
-}
-
-// SetupError is a fault in the settings or the server that waiting cannot mend.
-type SetupError struct{ Err error }
-
-func (e SetupError) Error() string { return e.Err.Error() }
-func (e SetupError) Unwrap() error { return e.Err }
-
 // Prepare readies the namespace for writing. It refuses a server that may
 // evict keys, since that would drop totals without an error.
 func (s *Store) Prepare(ctx context.Context) error {
@@ -123,13 +109,3 @@ local holder = redis.call('GET', KEYS[1])
 if holder and holder ~= ARGV[1] then return 0 end
 redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
 return 1`)
-
-// pause waits for d, or until ctx ends.
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}

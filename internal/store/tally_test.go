@@ -221,6 +221,10 @@ func TestDamagedRecordIsNotTakenForANewPlayer(t *testing.T) {
 			if damaged := must(s.Damaged(t.Context()))(t); !slices.Equal(damaged, []string{"p"}) || listOf(t, s, "p").Source != Suppressed {
 				t.Errorf("damaged are %q, and the list is %+v", damaged, listOf(t, s, "p"))
 			}
+			check(t, s.Erase(t.Context(), []string{"p"}))
+			if damaged := must(s.Damaged(t.Context()))(t); len(damaged) > 0 || s.redis.SCard(t.Context(), s.key("damaged")).Val() > 0 {
+				t.Errorf("the mended record is still noted: %q", damaged)
+			}
 		})
 	}
 }

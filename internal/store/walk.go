@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"foldin/internal/clock"
 	"foldin/internal/progress"
 )
 
@@ -82,7 +83,7 @@ func (k *walk) awaitQuiet(ctx context.Context, s *Store, while time.Duration) er
 		if err != nil || len(now) == 0 || slices.Equal(before, now) {
 			return err
 		}
-		if before, err = now, pause(ctx, while); err != nil {
+		if before, err = now, clock.Sleep(ctx, while); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"foldin/internal/clock"
+
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
 )
@@ -126,7 +128,7 @@ func (w *worker) commit(ctx context.Context, changes []*change) error {
 			}
 		}
 		if busy {
-			if err := pause(ctx, 2*time.Millisecond); err != nil {
+			if err := clock.Sleep(ctx, 2*time.Millisecond); err != nil {
 				return err
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/segmentio/kafka-go"
 
+	"foldin/internal/clock"
 	"foldin/internal/events"
 	"foldin/internal/store"
 )
@@ -48,7 +49,7 @@ func (c *Consumer) Run(ctx context.Context) error {
 		if errors.Is(err, kafka.SASLAuthenticationFailed) || errors.Is(err, kafka.UnsupportedSASLMechanism) {
 			return err
 		}
-		if c.fault(ctx, "waiting for Kafka", err); !pause(ctx, 250*time.Millisecond) {
+		if c.fault(ctx, "waiting for Kafka", err); clock.Sleep(ctx, 250*time.Millisecond) != nil {
 			return nil
 		}
 	}
@@ -103,7 +104,7 @@ func (c *Consumer) serve(ctx context.Context, generation *kafka.Generation, assi
 }
 
 func (c *Consumer) sessions(ctx context.Context, assignments []kafka.PartitionAssignment, assigned int) error {
-	for delay := time.Duration(0); pause(ctx, delay); {
+	for delay := time.Duration(0); clock.Sleep(ctx, delay) == nil; {
 		started, s := time.Now(), &session{Consumer: c, assigned: assigned}
 		err := s.run(ctx, assignments)
 		if _, fatal := errors.AsType[store.SetupError](err); fatal {
@@ -134,7 +135,7 @@ func (c *Consumer) fault(ctx context.Context, doing string, err error) {
 // publishOffsets commits offsets to Kafka, for the lag dashboards that read them.
 func (c *Consumer) publishOffsets(ctx context.Context, generation *kafka.Generation) {
 	var published map[int]int64
-	for pause(ctx, time.Second) {
+	for clock.Sleep(ctx, time.Second) == nil {
 		offsets := map[int]int64{}
 		for _, l := range c.health.lanes() {
 			if l.gap == nil {

@@ -157,13 +157,3 @@ func kafkaError(code int16) error {
 	}
 	return kafka.Error(code)
 }
-
-// pause waits for d, and reports false if ctx ends first.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}

@@ -66,8 +66,9 @@ func (s *session) bind(ctx context.Context, t *topic) (store.Binding, error) {
 // findStart sets each log's start to the first offset that the namespace wants.
 func (s *session) findStart(ctx context.Context, t *topic) error {
 	s.kafka.measure(ctx, t)
-	start := s.options.Start
+	start, oldest := s.options.Start, make([]bool, len(t.logs))
 	for p := range t.logs {
+		first := t.logs[p].start
 		if l := &t.logs[p]; start.time != 0 {
 			s.kafka.listOffsets(ctx, t, l.leader, []int32{int32(p)}, start.time, readCommitted, func(l *log) *int64 { return &l.start })
 			if l.start < 0 { // no record is that late
@@ -77,14 +78,12 @@ func (s *session) findStart(ctx context.Context, t *topic) error {
 		if err := t.logs[p].err; err != nil {
 			return err
 		}
+		oldest[p] = t.logs[p].start == first
 	}
-	switch {
-	case start.time != 0:
-		return nil
-	case start.offsets != nil:
+	if start.offsets != nil {
 		return start.place(t)
 	}
-	return s.recover(ctx, t)
+	return s.recover(ctx, t, oldest)
 }
 
 func (s Start) place(t *topic) error {
@@ -102,14 +101,20 @@ func (s Start) place(t *topic) error {
 }
 
 // recover handles a group that has read the topic before, whose Redis has
-// therefore lost its data. What Kafka has deleted since is a gap like any other.
-func (s *session) recover(ctx context.Context, t *topic) error {
+// therefore lost its data. What Kafka has deleted since is a gap like any other,
+// in each partition that would begin at its oldest record.
+func (s *session) recover(ctx context.Context, t *topic, oldest []bool) error {
 	known, err := s.kafka.hasCommitted(ctx, s.options.Group, len(t.logs))
 	if err != nil || !known {
 		return err
 	}
 	for p := range t.logs {
-		t.logs[p].start = 0
+		if oldest[p] {
+			t.logs[p].start = 0
+		}
+	}
+	if s.options.Start.time != 0 {
+		return nil
 	}
 	exported, err := s.store.HoldsExport(ctx)
 	if exported {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"foldin/internal/clock"
 	"foldin/internal/events"
 	"foldin/internal/store"
 )
@@ -35,7 +36,9 @@ func (s *session) watch(ctx context.Context, start func(func())) error {
 				start(func() { f.run(ctx) })
 			}
 		}
-		pause(ctx, 100*time.Millisecond)
+		if err := clock.Sleep(ctx, 100*time.Millisecond); err != nil {
+			return err
+		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()

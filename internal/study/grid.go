@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"foldin/internal/eval"
 	"foldin/internal/model"
@@ -47,8 +46,7 @@ func newAxis[T int | float64](name string, field func(*model.Settings) *T, given
 		for _, multiple := range multiples {
 			s := base
 			if multiple != 1 {
-				rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.3g", a.get(base)*multiple), 64) // it parses what was just printed
-				a.set(&s, rounded)
+				a.set(&s, model.Rounded(a.get(base)*multiple))
 			}
 			if s.Check() == nil {
 				a.values = append(a.values, a.get(s))

@@ -92,11 +92,7 @@ func describe(s *model.Settings) string {
 	if s.Kind == model.KindPopular {
 		return "the popular list, which retrain would publish instead"
 	}
-	text := fmt.Sprintf("%d factors, regularization %.4g, %d iterations, ", s.Factors, s.Regularization, s.Iterations)
-	if s.Kind == model.KindBPR {
-		return text + fmt.Sprintf("learning rate %.4g", s.LearningRate)
-	}
-	return text + fmt.Sprintf("%s confidence with alpha %.4g", s.Confidence, s.Alpha)
+	return s.Describe()
 }
 
 // Table returns the best trials, up to a limit, for lists of k games.

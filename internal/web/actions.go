@@ -11,6 +11,7 @@ import (
 	"foldin/internal/events"
 	"foldin/internal/plays"
 	"foldin/internal/store"
+	"foldin/internal/train"
 )
 
 type playerIDs struct {
@@ -98,7 +99,7 @@ func (a *api) setEnabled(ctx context.Context, r *http.Request, enabled bool) (an
 		return nil, err
 	}
 	a.log.Info("operator action", "route", r.URL.Path, "from", r.RemoteAddr, "game", body.Game)
-	return a.refresh(ctx)
+	return a.refreshed(a.Store.Refresh(ctx, nil))
 }
 
 func (a *api) rollback(ctx context.Context, r *http.Request) (any, error) {
@@ -113,11 +114,10 @@ func (a *api) rollback(ctx context.Context, r *http.Request) (any, error) {
 		return nil, err
 	}
 	a.log.Info("operator action", "route", r.URL.Path, "from", r.RemoteAddr, "model", version)
-	return a.refresh(ctx)
+	return a.refreshed(train.Settle(ctx, a.Store, nil))
 }
 
-func (a *api) refresh(ctx context.Context) (any, error) {
-	lists, err := a.Store.Refresh(ctx, nil)
+func (a *api) refreshed(lists int, err error) (any, error) {
 	if err != nil {
 		return nil, store.Unfinished(err)
 	}

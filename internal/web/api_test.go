@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
@@ -144,7 +145,7 @@ func checkVisitor(t *testing.T, w *world, s *site) {
 	_, before, err := w.store.Counts(t.Context())
 	must(t, err)
 	got := s.post("recommendations", object{"explain": true, "history": []object{
-		{"game_id": b, "rounds": 7}, {"game_id": a, "seconds": 1000}, {"game_id": a, "seconds": 200}, {"game_id": 404},
+		{"game_id": b, "rounds": 7}, {"game_id": a, "seconds": 1000}, {"game_id": a, "seconds": 200}, {"game_id": json.Number("404.0")},
 	}})
 	want := s.get("list", "player_id", "twin")
 	if same(t, "a visitor with a player's history", got.Games, want.Games); !slices.Equal(got.Scores, want.Scores) || got.Source != store.Personal {
@@ -336,8 +337,10 @@ func checkRollback(t *testing.T, w *world, s *site) {
 	}
 	next := w.publish(2)
 	serves(next)
+	w.editGame("since", func(g *plays.Game) { g.Category = "added since" })
 	s.post("models/rollback", object{})
 	serves(old)
+	same(t, "games added since the model", s.get("recommendations", "player_id", dataset.Players[0], "category", "added since").Games, []string{"since"})
 	s.post("models/rollback", object{"version": next})
 	serves(next)
 }
@@ -357,6 +360,9 @@ func checkExperiment(t *testing.T, w *world, s *site) {
 			if a.Arm != arm {
 				t.Errorf("%s of %s names arm %q, and the list %q", call, player, a.Arm, arm)
 			}
+		}
+		if like := s.get("similar", "player_id", player, "game_id", dataset.Games[5]); (like.Source == store.Popular) != (arm == "control") {
+			t.Errorf("in arm %s, similar games are %s", arm, like.Source)
 		}
 		if arm == "control" && (lobby.Source != store.Popular || lobby.Rows[2].Because != "") {
 			t.Errorf("the control got a personal lobby: %+v", lobby)

@@ -82,7 +82,7 @@ func (s *snapshot) lobby(l *store.Lister, q store.Query, trending []string) lobb
 			unplayed.Exclude = slices.Concat(q.Exclude, played)
 		}
 		for _, game := range resume {
-			if like, known := l.Similar(s.id, game, unplayed); known {
+			if like, known := l.Similar(s.id, game, unplayed); known && like.Personal {
 				because.Because, because.Games = game, take(like.IDs())
 				break
 			}

@@ -10,12 +10,14 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/go-faster/jx"
+
+	"foldin/internal/events"
 	"foldin/internal/plays"
 	"foldin/internal/store"
 )
@@ -158,12 +160,11 @@ func (n narrowing) query(explain bool) (store.Query, error) {
 // An id is a JSON string or whole number, as in events.
 type id string
 
-var wholeNumber = regexp.MustCompile(`^-?\d+$`)
-
 func (i *id) UnmarshalJSON(data []byte) error {
-	if wholeNumber.Match(data) {
-		*i = id(data)
-		return nil
+	if jx.DecodeBytes(data).Next() == jx.Number {
+		if *i = id(events.WholeNumber(data)); *i != "" {
+			return nil
+		}
 	}
 	return json.Unmarshal(data, (*string)(i))
 }

@@ -5,15 +5,13 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"foldin/internal/store"
 )
 
 // A route is one call of the API. Its answer is JSON, or a value to marshal.
@@ -97,12 +95,7 @@ func (m mux) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, fail(http.StatusNotFound, "no_route", "there is no %.80q: see /v1/openapi.yaml. Ids go in the query, as in /v1/list?player_id=p42", r.URL.Path))
 		return
 	}
-	var allowed []string
-	for method := range methods {
-		allowed = append(allowed, method)
-	}
-	slices.Sort(allowed)
-	h.Set("Allow", strings.Join(allowed, ", "))
+	h.Set("Allow", strings.Join(slices.Sorted(maps.Keys(methods)), ", "))
 	refuse(w, fail(http.StatusMethodNotAllowed, "wrong_method", "%s takes %s", r.URL.Path, h.Get("Allow")))
 }
 
@@ -199,41 +192,4 @@ func send(w http.ResponseWriter, status int, body []byte) {
 	h["Content-Type"], h["Content-Length"] = jsonType, []string{strconv.Itoa(len(body) + 1)}
 	w.WriteHeader(status)
 	_, _ = w.Write(append(body, '\n')) // the caller has gone
-}
-
-// An apiError is an error as the API sends it.
-type apiError struct {
-	status  int
-	Code    string `json:"code"`
-	Message string `json:"message"`
-}
-
-func (r *apiError) Error() string { return r.Message }
-
-func fail(status int, code, format string, args ...any) error {
-	return &apiError{status, code, fmt.Sprintf(format, args...)}
-}
-
-func invalid(format string, args ...any) error {
-	return fail(http.StatusBadRequest, "invalid", format, args...)
-}
-
-// refuse sends err, and returns its status.
-func refuse(w http.ResponseWriter, err error) int {
-	r, ok := errors.AsType[*apiError](err)
-	switch {
-	case ok:
-	case errors.Is(err, store.ErrInvalid):
-		r = &apiError{http.StatusBadRequest, "invalid", err.Error()}
-	case errors.Is(err, store.ErrDamaged):
-		r = &apiError{http.StatusInternalServerError, "damaged", err.Error()}
-	default:
-		r = &apiError{http.StatusServiceUnavailable, "unavailable", err.Error()}
-	}
-	if r.status == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	}
-	body, _ := json.Marshal(map[string]any{"error": r}) // strings always marshal
-	send(w, r.status, body)
-	return r.status
 }

@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -229,4 +230,28 @@ func TestLogCutShort(t *testing.T) {
 	w.run("foldin", "resume", "1")
 	w.want.next[1] = 300
 	w.verify()
+}
+
+// A --start-at that stays in the settings must not hide what a Redis that came back empty cannot read again.
+func TestRetentionPassesAStartTimeThatIsNeededAgain(t *testing.T) {
+	const lost = 2
+	w := newWorld(t, setup{})
+	c := w.consumer("--start-at", "2020-01-01")
+	w.send(w.keyed, w.plays(2000)...)
+	w.verify()
+	testbed.Eventually(t, "the group's offsets", func() error {
+		offsets, err := w.admin.FetchOffsets(t.Context(), w.access.Namespace)
+		if at, _ := offsets.Lookup(w.topic, lost); err == nil && at.At <= 0 {
+			err = errors.New("there are none")
+		}
+		return err
+	})
+	c.Kill()
+	var start kadm.Offsets
+	start.AddOffset(w.topic, lost, 100, -1)
+	deleted, err := w.admin.DeleteRecords(t.Context(), start)
+	w.must(cmp.Or(err, deleted.Error()))
+	w.restart()
+	c.Start()
+	w.mentions(w.awaitStop(c, lost), "100 records")
 }

@@ -24,6 +24,13 @@ groups:
         annotations:
           summary: Partition {{ $labels.partition }} is stopped or cannot be read. See foldin status.
 
+      - alert: FoldinSelectsNothing
+        expr: sum(rate(foldin_ignored_total[15m])) > 0 and sum(rate(foldin_events_total[15m])) == 0
+        for: 15m
+        labels: {severity: page}
+        annotations:
+          summary: Records are being read, and none counts. Check --where.
+
       - alert: FoldinFallingBehind
         expr: sum(foldin_lag_records) > 100000
         for: 10m

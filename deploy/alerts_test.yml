@@ -51,3 +51,13 @@ tests:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 90m
         exp_samples: [{labels: '{alertname="FoldinModelOld"}', value: 1}]
+
+  - name: a wrong --where
+    interval: 1m
+    input_series:
+      - {series: foldin_events_total, values: 0+0x90}
+      - {series: foldin_ignored_total, values: 0+6000x90}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="FoldinSelectsNothing", alertstate="firing"})
+        eval_time: 90m
+        exp_samples: [{value: 1}]

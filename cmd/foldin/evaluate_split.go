@@ -32,7 +32,7 @@ type studyFlags struct {
 	Test    string  `help:"File of play to predict, laid out like the history. If none of its players is in the history, they are tested as newcomers, in the file's order." placeholder:"FILE"`
 	Holdout float64 `help:"Share of games, players or rows to hide." default:"0.2"`
 	K       int     `help:"Length of the lists that are scored." default:"10" short:"k"`
-	Thesis  bool    `help:"Follow the thesis: drop the 15% of pairs with the most rounds, and start from its settings."`
+	Thesis  bool    `help:"Follow the thesis that docs/evaluation.md names: drop the 15% of pairs with the most rounds, and start from its settings."`
 	Report  string  `help:"Also write an HTML page of tables and charts." placeholder:"FILE"`
 }
 

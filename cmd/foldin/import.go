@@ -72,10 +72,10 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 			t.Row(fmt.Sprintf("Imported %s, %s and %s from %s.",
 				cli.Count(stats.Players, "player"), cli.Count(stats.Games, "game"), cli.Count(stats.Pairs, "pair"), cli.Count(stats.Rows, "row")))
 			if stats.Skipped > 0 {
-				t.Row(fmt.Sprintf("Left out %d rows that have no play or that --where does not select.", stats.Skipped))
+				t.Row(fmt.Sprintf("Left out %s with no play, or not selected by --where.", cli.Count(stats.Skipped, "row")))
 			}
 			if imported.Erased > 0 {
-				t.Row(fmt.Sprintf("Left out %d players who have been erased.", imported.Erased))
+				t.Row(fmt.Sprintf("Left out %s.", cli.Count(imported.Erased, "erased player")))
 			}
 			t.Row("Run retrain to learn from them.")
 		})
@@ -90,7 +90,7 @@ type importGamesCmd struct {
 }
 
 func (*importGamesCmd) Help() string {
-	return `The file has game_id, and optionally name, game_category, speed (seconds per round), markets and enabled. Games and columns that it lacks stay as they are. When the command returns, every stored list follows the new rules.
+	return `The file has game_id, and optionally name, game_category, speed (seconds per round), markets, enabled and released. Games and columns that it lacks stay as they are. When the command returns, every stored list follows the new rules.
 
 Examples:
 
@@ -116,6 +116,9 @@ func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
 			t.Row(fmt.Sprintf("Imported %s, and refreshed %s.", cli.Count(file.Len(), "game"), cli.Count(lists, "list")))
 			if len(file.Ignored()) > 0 {
 				t.Row("Columns that were not read: " + strings.Join(file.Ignored(), ", "))
+				if !file.HasMarkets() {
+					t.Row("No column gave markets, so new games are offered in every market. --column markets=NAME names one.")
+				}
 			}
 		})
 	})

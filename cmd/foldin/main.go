@@ -3,7 +3,9 @@
 package main
 
 import (
+	"fmt"
 	"os"
+	"slices"
 
 	"github.com/alecthomas/kong"
 
@@ -31,7 +33,7 @@ func register[T any](name, group, help string) {
 	commands = append(commands, command{name, group, kong.OptionFunc(fresh)})
 }
 
-const about = `A real-time game recommender. The programs consumer and retrain run it; this one loads data, shows what is going on, and studies models.
+const about = `A real-time game recommender. The programs consumer and retrain run it; this one loads data, shows what is going on, and studies models. Flags go after the command.
 
 Examples:
 
@@ -43,12 +45,13 @@ Examples:
 // would take as long as a small job.
 func program(args ...string) cli.Program {
 	p := cli.Program{Name: "foldin", About: about, Grammar: &struct{}{}}
+	if i := slices.IndexFunc(commands, func(c command) bool { return len(args) > 0 && args[0] == c.name }); i >= 0 {
+		p.Options = []kong.Option{commands[i].option}
+		return p
+	}
 	for _, group := range []string{groupTry, groupData, groupOperate, groupStudy} {
 		for _, c := range commands {
-			if len(args) > 0 && args[0] == c.name {
-				p.Options = []kong.Option{c.option}
-				return p
-			} else if c.group == group {
+			if c.group == group {
 				p.Options = append(p.Options, c.option)
 			}
 		}
@@ -59,6 +62,10 @@ func program(args ...string) cli.Program {
 func main() {
 	if len(os.Args) == 1 {
 		os.Args = append(os.Args, "--help")
+	}
+	if name := os.Args[1]; name == "retrain" || name == "consumer" {
+		fmt.Fprintf(os.Stderr, "foldin: %s is a program of its own: run it without foldin\n", name)
+		os.Exit(1)
 	}
 	program(os.Args[1:]...).Main()
 }

@@ -60,7 +60,7 @@ func (c playerChoice) act(ctx context.Context, env *cli.Env, verb, ending string
 			}
 			t.Row(verb + " " + who + ending + ".")
 			if len(unknown) > 0 {
-				t.Row(fmt.Sprintf("Never seen before: %d, such as %q. Check the spelling.", len(unknown), unknown[0]))
+				t.Row(fmt.Sprintf("Never seen before: %d, such as %q. Check the spelling, and that the namespace is %q.", len(unknown), unknown[0], s.Namespace()))
 			}
 		})
 	})

@@ -118,9 +118,9 @@ func (r recommendation) table(t *cli.Table, e *store.Edition, history plays.Hist
 		t.Row("There is no game to offer.")
 		return
 	}
-	t.Row("", "GAME", "SCORE", "BECAUSE OF")
+	t.Row("", "GAME", "ID", "SCORE", "BECAUSE OF")
 	for i, game := range r.Games {
-		t.Row(i+1, title(games, game), fmt.Sprintf("%.3f", r.Scores[i]), mainReasons(games, r.Reasons[i]))
+		t.Row(i+1, title(games, game), game, fmt.Sprintf("%.3f", r.Scores[i]), mainReasons(games, r.Reasons[i]))
 	}
 }
 

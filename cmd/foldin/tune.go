@@ -28,7 +28,7 @@ type tuneCmd struct {
 	Confidence string     `help:"ALS: form of the confidence rule, linear or log." placeholder:"FORM"`
 	Unit       *float64   `help:"ALS: seconds that count as one unit of time; 0 is the median pair's time." placeholder:"SECONDS"`
 	Quantile   *float64   `help:"ALS: quantile of time at which a pair is capped." placeholder:"Q"`
-	Seed       uint64     `help:"Seed of the split and of training."`
+	Seed       uint64     `help:"Seed of the split and of training." placeholder:"N"`
 	Grid       study.Grid `embed:"" group:"Grid (comma-separated; by default, a few values around the usual one)"`
 }
 

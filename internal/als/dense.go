@@ -56,7 +56,9 @@ func transposed(m kernel.Matrix) kernel.Matrix {
 // gram returns the upper triangle of mᵀm. Its parts are added in a fixed order.
 func gram(ctx context.Context, m kernel.Matrix) blas64.Symmetric {
 	const block, maxParts = 64, 128 // a block of rows stays in the first cache
-	k, size := m.Cols, max(min(max(1024, 16*m.Cols), m.Rows/4), 2*m.Cols, m.Rows/maxParts+1)
+	// A part is long enough to pay for its own sums, but a small matrix still gives each core one.
+	k, size := m.Cols, min(max(1024, 16*m.Cols), m.Rows/4)
+	size = max(size, 2*k, m.Rows/maxParts+1)
 	parts := make([]kernel.Matrix, (m.Rows+size-1)/size)
 	parallel(ctx, m.Rows, size, func(from, to int) {
 		part := newMatrix(m.Stride, k)

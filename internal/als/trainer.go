@@ -116,7 +116,8 @@ func (t *trainer) improveGames(ctx context.Context, players whitening) {
 	}
 	t.gameSolvers.each(ctx, t.w, t.byGame.batch(), func(s *solver, from, to int) {
 		w, pairs := t.w.Slice(from, to), gameRows{ctx, t.byGame, from}
-		if apply(s.x, w, enter); t.white.Rows > 0 {
+		apply(s.x, w, enter)
+		if t.white.Rows > 0 {
 			s.improve(pairs, t.steps)
 		} else {
 			s.improve(movedRows{pairs, w, leave, inverse}, t.steps)

@@ -45,9 +45,10 @@ func (v value) absent() bool { return v.kind == jx.Invalid || v.kind == jx.Null 
 
 // Decoder reads events. It serves one goroutine at a time.
 type Decoder struct {
-	paths []string // by slot: the fields, then the conditions
-	where []Condition
-	root  node
+	paths  []string // by slot: the fields, then the conditions
+	where  []Condition
+	root   node
+	survey survey
 
 	json     jx.Decoder
 	values   []value // by slot
@@ -61,10 +62,12 @@ func (d *Decoder) Decode(data []byte) (Round, error) {
 	if err := d.scan(data); err != nil {
 		return Round{}, err
 	}
-	for i := range d.where {
-		if v := d.values[len(fieldNames)+i]; !d.where[i].Holds(string(v.text), !v.absent()) {
-			return Round{}, ErrIgnored
-		}
+	selected := d.selects()
+	if d.survey.records < surveyed {
+		d.survey.add(d.values, selected)
+	}
+	if !selected {
+		return Round{}, ErrIgnored
 	}
 	d.err = nil
 	d.require(fieldPlayer)
@@ -89,6 +92,15 @@ func (d *Decoder) Decode(data []byte) (Round, error) {
 		return Round{}, ErrIgnored
 	}
 	return r, nil
+}
+
+func (d *Decoder) selects() bool {
+	for i := range d.where {
+		if v := d.values[len(fieldNames)+i]; !d.where[i].Holds(string(v.text), !v.absent()) {
+			return false
+		}
+	}
+	return true
 }
 
 // scan checks that data is one JSON object, and fills d.values.

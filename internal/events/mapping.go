@@ -82,6 +82,6 @@ func NewDecoder(m Mapping) (*Decoder, error) {
 	for slot, path := range d.paths {
 		d.root.add(path, slot)
 	}
-	d.values = make([]value, len(d.paths))
+	d.values, d.survey.example = make([]value, len(d.paths)), make([]string, len(d.paths))
 	return d, nil
 }

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -72,6 +73,11 @@ func ReadCatalogue(path string, o Options) (*CatalogueFile, error) {
 // Len is the number of games in the file.
 func (f *CatalogueFile) Len() int { return len(f.games) }
 
+// HasMarkets reports whether the file says where any game may be offered.
+func (f *CatalogueFile) HasMarkets() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(f.games)), func(c *change) bool { return c.given[markets] })
+}
+
 // Ignored returns the headings or keys that were not read, so that a
 // misspelt one can be pointed out.
 func (f *CatalogueFile) Ignored() []string { return f.ignored }
@@ -79,7 +85,7 @@ func (f *CatalogueFile) Ignored() []string { return f.ignored }
 // Apply returns a copy of old with the file's games added or changed. Only
 // columns that the file has overwrite. An empty cell clears its detail, except
 // that an empty enabled changes nothing, as it must not bring a game back, and
-// an empty released clears only a date to come, as it must not end a launch.
+// an empty released only brings a date to come forward to now.
 func (f *CatalogueFile) Apply(old plays.Catalogue) plays.Catalogue {
 	c := make(plays.Catalogue, max(len(old), len(f.games)))
 	maps.Copy(c, old)
@@ -91,7 +97,7 @@ func (f *CatalogueFile) Apply(old plays.Catalogue) plays.Catalogue {
 		overwrite(&g.Speed, to.Speed, to.given[speed])
 		overwrite(&g.Markets, to.Markets, to.given[markets])
 		overwrite(&g.Disabled, to.Disabled || g.Pulled, to.given[enabled])
-		overwrite(&g.Released, to.Released, to.given[released] && (to.Released != 0 || g.Released > now))
+		overwrite(&g.Released, cmp.Or(to.Released, min(g.Released, now)), to.given[released])
 		c[id] = g
 	}
 	return c

@@ -52,7 +52,8 @@ type Scatter struct {
 }
 
 // SumPairs is the function SumPairs for a table whose row r is the indexes
-// start[r] to start[r+1] of table and columns. No weight is below zero.
+// start[r] to start[r+1] of table and columns. No weight is below zero, and the
+// length of sumA is a multiple of Lanes.
 func (s *Scatter) SumPairs(sumA, squares, sumB []float32, table []uint32, start, columns, rows []int32, weights []float32) {
 	squares, sumB, weights = squares[:len(sumA)], sumB[:len(sumA)], weights[:len(rows)]
 	pairs := 0
@@ -78,6 +79,7 @@ func (s *Scatter) SumPairs(sumA, squares, sumB []float32, table []uint32, start,
 	drainAVX2(sumA, squares, sumB, s.cells)
 }
 
+// scatterGo is the twin of scatterAVX2 and drainAVX2 together.
 func scatterGo(sumA, squares, sumB []float32, row []uint32, columns []int32, weight float32) {
 	squares, sumB, row = squares[:len(sumA)], sumB[:len(sumA)], row[:len(columns)]
 	for i, j := range columns {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -77,13 +78,17 @@ func (c Choice) CheckUsedBy(models ...string) error {
 		kinds []string
 	}{
 		{"factors", c.Factors != nil, all}, {"regularization", c.Regularization != nil, all}, {"iterations", c.Iterations != nil, all},
-		{"quantile", c.Quantile != nil && p.Drop == nil, timed}, {"drop", c.Drop != nil, all}, {"learning-rate", c.LearningRate != nil, bpr},
+		{"quantile", c.Quantile != nil, all}, {"drop", c.Drop != nil, all}, {"learning-rate", c.LearningRate != nil, bpr},
 		{"confidence", c.Confidence != "", timed}, {"alpha", c.Alpha != nil, timed}, {"unit", c.Unit != nil, timed},
 		{"smoothing", c.Smoothing != nil, blend}, {"focus", c.Focus != nil, blend},
 	} {
 		if flag.given && !slices.ContainsFunc(models, func(kind string) bool { return slices.Contains(flag.kinds, kind) }) {
 			return fmt.Errorf("--%s is a setting of %s, and not of %s", flag.name, strings.Join(flag.kinds, ", "), strings.Join(models, ", "))
 		}
+	}
+	onlyBPR := !slices.ContainsFunc(models, func(kind string) bool { return slices.Contains(timed, kind) })
+	if c.Quantile != nil && onlyBPR && (p.Drop == nil || !*p.Drop) {
+		return errors.New("bpr does not weigh time, so --quantile needs --drop")
 	}
 	return nil
 }

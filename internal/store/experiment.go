@@ -63,7 +63,7 @@ func (s *Store) StartExperiment(ctx context.Context, name string, arms []Arm) er
 		return invalid("the experiment's name %w", err)
 	}
 	if len(arms) < 2 || len(arms) > maxArms {
-		return invalid("an experiment needs 2 to %d arms", maxArms)
+		return invalid("an experiment needs a name, here %q, and then 2 to %d arms", name, maxArms)
 	}
 	x := &Experiment{Name: name, Arms: arms, Started: time.Now().UnixMilli()}
 	return s.Amend(ctx, func(d *Draft) error {

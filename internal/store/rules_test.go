@@ -251,7 +251,7 @@ func TestImportingACatalogueAgainKeepsALaunch(t *testing.T) {
 	importGames(t, s, "game_id,released\nnew,\nplanned,2099-01-01\n")
 	launched := s.Serving().Games["new"].Released
 	importGames(t, s, "game_id,released\nnew,\nplanned,\n")
-	if games := s.Serving().Games; launched == 0 || games["new"].Released != launched || !games["planned"].OfferedIn("") {
+	if games := s.Serving().Games; launched == 0 || games["new"].Released != launched || !games["planned"].NewAt(time.Now().Unix()) {
 		t.Errorf("launched at %d, the games are now %+v and %+v", launched, games["new"], games["planned"])
 	}
 }

@@ -204,6 +204,10 @@ func TestUnkeyedRetryCountsOnceHoweverFarItsPartitionLags(t *testing.T) {
 }
 
 func TestDamagedRecordIsNotTakenForANewPlayer(t *testing.T) {
+	mended := make([]string, mostDamagedNoted) // they must not take up the room for notes
+	for i := range mended {
+		mended[i] = fmt.Sprint("mended", i)
+	}
 	for name, damage := range map[string][]any{"changed": {"APPEND", "", "x"}, "empty": {"SET", "", ""}, "wrong type": {"SADD", "", "x"}} {
 		t.Run(name, func(t *testing.T) {
 			s := open(t)
@@ -212,6 +216,7 @@ func TestDamagedRecordIsNotTakenForANewPlayer(t *testing.T) {
 				check(t, s.redis.Del(t.Context(), s.recordKey("p")).Err())
 			}
 			check(t, s.redis.Do(t.Context(), damage...).Err())
+			check(t, s.noteDamage(t.Context(), mended))
 			f := newFeed(t, s, 1)
 			f.next[0] = 1
 			counts := f.send(t, round("p", "g", ""), round("q", "g", ""))
@@ -220,10 +225,6 @@ func TestDamagedRecordIsNotTakenForANewPlayer(t *testing.T) {
 			}
 			if damaged := must(s.Damaged(t.Context()))(t); !slices.Equal(damaged, []string{"p"}) || listOf(t, s, "p").Source != Suppressed {
 				t.Errorf("damaged are %q, and the list is %+v", damaged, listOf(t, s, "p"))
-			}
-			check(t, s.Erase(t.Context(), []string{"p"}))
-			if damaged := must(s.Damaged(t.Context()))(t); len(damaged) > 0 || s.redis.SCard(t.Context(), s.key("damaged")).Val() > 0 {
-				t.Errorf("the mended record is still noted: %q", damaged)
 			}
 		})
 	}

@@ -3,6 +3,7 @@ package stream
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -21,6 +22,7 @@ type fetcher struct {
 	topic  [16]byte
 	broker int32
 	inbox  *inbox
+	log    *slog.Logger
 	unpacker
 	buffer []byte
 	turn   int
@@ -75,6 +77,9 @@ func (f *fetcher) fetch(ctx context.Context, wants []want, wait time.Duration) (
 		if problem != nil && ctx.Err() == nil {
 			f.inbox.fail(w.lane, problem)
 		}
+	}
+	if doubts := f.decoder.Doubts(); doubts != nil {
+		f.log.Warn("check --field and --where", "reasons", doubts)
 	}
 	return got
 }

@@ -31,7 +31,7 @@ func (s *session) watch(ctx context.Context, start func(func())) error {
 				if err != nil {
 					return err
 				}
-				f := &fetcher{kafka: s.kafka, topic: s.topicID, broker: l.leader, inbox: s.inbox, unpacker: unpacker{topic: s.kafka.topic, decoder: decoder}}
+				f := &fetcher{kafka: s.kafka, topic: s.topicID, broker: l.leader, inbox: s.inbox, log: s.log, unpacker: unpacker{topic: s.kafka.topic, decoder: decoder}}
 				fetchers[l.leader] = true
 				start(func() { f.run(ctx) })
 			}

@@ -1,0 +1,45 @@
+package events
+
+import (
+	"fmt"
+	"slices"
+)
+
+// surveyed is how many of its first records a Decoder compares with the mapping.
+const surveyed = 100
+
+// A survey looks for mistakes in a mapping that make no record unusable.
+type survey struct {
+	records, selected int
+	example           []string // by slot: the first value seen, in quotes
+}
+
+func (s *survey) add(values []value, selected bool) {
+	if s.records++; selected {
+		s.selected++
+	}
+	for slot, v := range values {
+		if s.example[slot] == "" && !v.absent() {
+			s.example[slot] = fmt.Sprintf("%.40q", v.text)
+		}
+	}
+}
+
+// Doubts says what the first records suggest is wrong with the mapping. It
+// speaks once, when there have been enough.
+func (d *Decoder) Doubts() (doubts []string) {
+	s := &d.survey
+	if s.records != surveyed {
+		return nil
+	}
+	s.records++
+	for slot, path := range d.paths {
+		switch isCondition := slot >= len(fieldNames); {
+		case s.example[slot] == "" && (isCondition || !slices.Contains(fieldNames, path)):
+			doubts = append(doubts, fmt.Sprintf("none of %d records has %s", surveyed, path))
+		case isCondition && s.selected == 0:
+			doubts = append(doubts, fmt.Sprintf("--where selects none of %d records, in which %s has values such as %s", surveyed, path, s.example[slot]))
+		}
+	}
+	return doubts
+}

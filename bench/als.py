@@ -7,7 +7,7 @@ import shutil
 import statistics
 import tempfile
 import time
-import timeit
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -34,6 +34,7 @@ class Job:
     factors: int = 60
     iterations: int = 4
     collector: bool = False  # add one player who has played every game
+    runs: int = 1
 
     def history(self) -> Path:
         """Return the history file."""
@@ -50,7 +51,7 @@ class Job:
 STANDARD = Job("standard", iterations=60)
 SHAPES = [
     Job("Standard"),
-    Job("100 players", common.Platform(100, 333, 3400), iterations=15),
+    Job("100 players", common.Platform(100, 333, 3400), iterations=15, runs=9),
     Job("1 M players, 36 M pairs", common.Platform(1_000_000, 333, 36_000_000)),
     Job("5,000 games", replace(common.THESIS, games=5000)),
     Job("50,000 games", replace(common.THESIS, games=50_000)),
@@ -69,6 +70,11 @@ class Fit:
     seconds: float
     iteration: float
     command: common.Run | None = None
+
+
+def fastest(fits: Iterable[Fit]) -> Fit:
+    """Return the fit that took the least time."""
+    return min(fits, key=lambda fit: fit.seconds)
 
 
 def fit_foldin(job: Job, form: str) -> Fit:
@@ -122,13 +128,6 @@ def loss(weights: sparse.csr_matrix, games: Factors, every: int = 1) -> float:
     return float(total / sample.nnz + REGULARIZATION * (games**2).sum() / weights.nnz)
 
 
-def blas_rate() -> float:
-    """Return the multiply-adds a second of a large float32 product on all cores, which is near the CPU's limit."""
-    a = np.ones((3072, 3072), dtype=np.float32)
-    with threadpool_limits(os.cpu_count(), "blas"):
-        return len(a) ** 3 / min(timeit.repeat(lambda: a @ a, number=1, repeat=4))
-
-
 def against(seconds: float, peer: float) -> str:
     """Show a time, and how many times as fast as the peer's it is."""
     return f"{seconds:.3g} s ({peer / seconds:.1f}x)"
@@ -146,7 +145,7 @@ def standard(runs: dict[str, list[Fit]]) -> None:
         rows.append([f"Foldin, {form}", *times, f"{loss(weights, fits[0].games):.5f}"])
     # Each side makes two passes of a dot and a sum, and one of a dot. Each player has two triangular products.
     work = 10 * weights.nnz * STANDARD.factors + weights.shape[0] * STANDARD.factors**2
-    share = work / statistics.median(fit.iteration for fit in runs["default"]) / blas_rate()
+    share = work / statistics.median(fit.iteration for fit in runs["default"]) / common.blas_rate(os.cpu_count() or 1)
     common.write_section(f"""## ALS training
 
 {STANDARD.factors} factors, λ = {REGULARIZATION}, confidence 1 + {ALPHA}·ln(1 + seconds/{UNIT}), on the standard
@@ -167,7 +166,7 @@ def shapes(runs: dict[Job, list[Fit]]) -> None:
     rows = []
     for job, fits in runs.items():
         weights = confidences(job)
-        peer = fit_implicit(job, weights)
+        peer = fastest(fit_implicit(job, weights) for _ in range(job.runs))
         every = max(1, weights.shape[0] * job.factors**2 // (20_000 * 60**2))
         change = loss(weights, fits[0].games, every) / loss(weights, peer.games, every) - 1
         times = [against(fit.seconds, peer.seconds) for fit in fits]
@@ -176,9 +175,9 @@ def shapes(runs: dict[Job, list[Fit]]) -> None:
     peak, largest = max((fits[0].command.peak_mib, job.name) for job, fits in runs.items() if fits[0].command)
     text = f"""### Other shapes
 
-Each row changes what it names in the job above. The times are single runs of the fit alone, with its preparation, which
-weighs more over so few iterations. `noasm` is the plain Go that other CPUs run. The loss is relative to `implicit`'s,
-and is estimated from an even sample of players on the larger shapes.
+Each row changes what it names in the job above. The times are single runs of the fit alone (at 100 players, the best of
+nine), with its preparation, which weighs more over so few iterations. `noasm` is the plain Go that other CPUs run. The
+loss is relative to `implicit`'s, and is estimated from an even sample of players on the larger shapes.
 
 {common.table(header, rows)}
 
@@ -192,7 +191,11 @@ def main() -> None:
     parser.add_argument("--only", choices=["standard", "shapes"])
     only = parser.parse_args().only
     with threadpool_limits(1, "blas"):
-        wide = {job: [fit_foldin(job, form) for form in FORMS] for job in SHAPES if only != "standard"}
+        wide = {
+            job: [fastest(fit_foldin(job, form) for _ in range(job.runs)) for form in FORMS]
+            for job in SHAPES
+            if only != "standard"
+        }
         if only != "shapes":
             standard({form: [fit_foldin(STANDARD, form) for _ in range(3)] for form in FORMS[:2]})
         if wide:

@@ -13,8 +13,8 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import common
+from beds import Bed, background, free_port, redis_cluster, redis_server, topic, until
 from common import THESIS
-from stream import Bed, background, free_port, redis_cluster, redis_server, topic, until
 
 SECONDS = 3
 CONNECTIONS = 32

@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from common import program, program_without_assembly, run, table
+from common import blas_rate, program, program_without_assembly, run, table
 from masked import (
     BPR,
     SHAPES,
@@ -29,8 +29,8 @@ def few_epochs(split: Split) -> int:
     return min(max(12_000_000 // int(split.train.nnz), 3), 400)
 
 
-def compare(name: str, foldin: Path, split: Split, settings: Settings) -> tuple[list[object], Model]:
-    """Return a row of the table, and the peer's model. A short run picks the peer's number of threads."""
+def compare(name: str, foldin: Path, split: Split, settings: Settings) -> tuple[list[object], Model, float]:
+    """Return a row, the peer's model and Foldin's seconds. A short run picks the peer's number of threads."""
     with tempfile.TemporaryDirectory() as scratch:
         ours = run([foldin, "train", "--history", split.file("train.csv"), *flags(settings), f"--out={scratch}/model"])
     trial, cores = {**settings, "iterations": few_epochs(split)}, os.cpu_count() or 1
@@ -38,16 +38,19 @@ def compare(name: str, foldin: Path, split: Split, settings: Settings) -> tuple[
     threads = min(trials, key=lambda n: trials[n][1])
     model, seconds = trials[threads] if trial == settings else fit(split, settings, threads)
     times = [f"{ours.seconds:.2f} s", f"{seconds:.2f} s", threads, f"{seconds / ours.seconds:.1f}x"]
-    return [name, settings["iterations"], *times], model
+    return [name, settings["iterations"], *times], model, ours.seconds
 
 
 def standard() -> str:
     """Run the thesis's settings on the standard platform, and compare quality too."""
     split = mask(STANDARD.history())
-    row, model = compare("standard", program(), split, BPR)
+    row, model, seconds = compare("standard", program(), split, BPR)
     model.save(saved_model(split, BPR))
     ours = evaluate(split, "bpr", BPR)["models"]["bpr"]["ndcg@10"]
     theirs = score(model, split.train, split.test)["ndcg"]
+    # For each factor, a sample has a product with x, a sum for x, and a decay and a sum for each of two games.
+    work = 6 * split.train.nnz * int(BPR["iterations"]) * int(BPR["factors"])
+    share = work / seconds / blas_rate(os.cpu_count() or 1)
     return f"""## Training BPR
 
 `foldin train --model bpr`, from start to exit with reading the CSV, against `implicit`'s fit alone at its best number
@@ -55,7 +58,9 @@ of threads. Both have 60 factors, learning rate 0.02 and λ = 0.01.
 
 {table([*HEADER, "NDCG@10, Foldin", "NDCG@10, `implicit`"], [[*row, f"{ours:.3f}", f"{theirs:.3f}"]])}
 
-The platform has {split.size()}."""
+The platform has {split.size()}.
+The job is {work / 1e9:.0f} G multiply-adds, done at {share:.0%} of the rate of a large dense product in NumPy's BLAS.
+Each sample draws, loads and stores two rows, which a dense product is spared."""
 
 
 def wide() -> str:

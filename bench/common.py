@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = ROOT / ".cache" / "bench"
@@ -121,6 +123,13 @@ def run(command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> 
             sys.exit(f"{' '.join(map(str, command))} failed:\n{errors.read().decode(errors='replace')}")
     peak = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
     return Run(output, seconds, usage.ru_utime + usage.ru_stime, peak)
+
+
+def blas_rate(cores: int) -> float:
+    """Return the multiply-adds a second of a large float32 product, which is near the CPU's limit."""
+    a = np.ones((3072, 3072), dtype=np.float32)
+    with threadpool_limits(cores, "blas"):
+        return len(a) ** 3 / min(timeit.repeat(lambda: a @ a, number=1, repeat=4))
 
 
 def hardware() -> str:

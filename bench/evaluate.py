@@ -153,6 +153,11 @@ thesis's tables take four.
 {table(header, [speed_of("ALS", split, ALS), speed_of("BPR", split, BPR)])}"""
 
 
+def cell(ours: float, theirs: float) -> str:
+    """Show two times and their ratio."""
+    return f"{ours:.3g} s / {theirs:.3g} s, {theirs / ours:.1f}x"
+
+
 def wide_row(shape: Shape) -> list[str]:
     """Time one evaluation, and a search over two settings."""
     split, foldin = mask(shape.platform.history()), program() if shape.assembly else program_without_assembly()
@@ -165,17 +170,24 @@ def wide_row(shape: Shape) -> list[str]:
         return seconds, timed(lambda: score(model, split.train, split.test))
 
     first, second = trial(250), trial(25)
-    ranking = json.loads(one.output)["fits"]["als"]["ranking_seconds"]
-    times = [(one.seconds, sum(first)), (ranking, first[1]), (search.seconds, sum(first + second))]
-    return [shape.name, *(f"{ours:.3g} s / {theirs:.3g} s, {theirs / ours:.1f}x" for ours, theirs in times)]
+    ours = json.loads(one.output)["fits"]["als"]
+    start = run([sys.executable, "-c", "import implicit.cpu.als, implicit.evaluation"]).seconds
+    calls = [(ours["fit_seconds"], first[0]), (ours["ranking_seconds"], first[1])]
+    commands = [(one.seconds, sum(first)), (search.seconds, sum(first + second))]
+    return [
+        shape.name,
+        *(cell(mine, theirs) for mine, theirs in calls),
+        *(f"{cell(mine, start + theirs)} ({theirs / mine:.1f}x)" for mine, theirs in commands),
+    ]
 
 
 def wide() -> str:
     """Return short runs on the other shapes."""
-    header = ["Shape", "`foldin evaluate`", "of which ranking", "`foldin tune`, two settings"]
+    header = ["Shape", "Fit", "Ranking", "`foldin evaluate`", "`foldin tune`, two settings"]
     return f"""Short runs of ALS, 5 iterations, on the shapes of the BPR table. A cell is Foldin / `implicit`.
-Foldin's commands count from start to exit with reading the CSV; `implicit` counts its fits, and one call of its
-evaluator for each.
+The first two columns are inside each process. Foldin's commands count from start to exit with reading the CSV. Against
+them stand `implicit`'s fits and one call of its evaluator for each, with no reading. The first ratio also counts
+Python's start with the import of `implicit`, and the one in brackets counts only Foldin's start.
 
 {table(header, map(wide_row, SHAPES))}"""
 

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
+import beds
 import common
-import stream
 from common import THESIS
 
 LIST, BATCH = 20, 1000
@@ -106,6 +106,10 @@ def fold_in() -> None:
     plays = {platform: common.load(platform.history()) for platform in {shape.platform for shape in SHAPES}}
     with tempfile.TemporaryDirectory() as folder:
         rows = [compare(shape, plays[shape.platform], Path(folder)) for shape in SHAPES]
+    n = np.diff(plays[THESIS].seconds[: SHAPES[0].players].indptr).astype(np.float64)
+    k, games = SHAPES[0].factors, THESIS.games
+    work = np.minimum(n**3 / 6 + n * games, n * k**2 / 2 + k**3 / 6 + k * games).mean()
+    least = work / common.blas_rate(1)
     common.write_section(f"""## Fold-in
 
 The time for one player's exact fold-in and top {LIST}, on one core, with 60 factors unless a row says otherwise.
@@ -113,12 +117,16 @@ Foldin's call is the consumer's: it also looks up game ids and works out confide
 the same factors, and runs `recommend` with `recalculate_user` in batches of {BATCH:,}. Each side has its best pass.
 
 {common.table(["Shape", "`implicit`", "Foldin, ALS", "Foldin, blend", "Games that the ALS lists share"], rows)}
+
+The mean standard ALS fold-in is {work:,.0f} multiply-adds, which would take {least * 1e6:.2f} µs at
+the rate of a large dense product on one core. The rest is looking up ids, gathering the system, the chain of pivots
+in its Cholesky factor, and choosing the top.
 """)
 
 
 def retrain() -> None:
     """Write the section on the retrain."""
-    with stream.redis_server() as port:
+    with beds.redis_server() as port:
         env = {"FOLDIN_REDIS": f"redis://127.0.0.1:{port}"}
         common.run([common.program(), "import", "history", THESIS.history()], env)
         ours = common.run([common.program("retrain")], env)

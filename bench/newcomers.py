@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
+import beds
 import common
-import stream
 
 LENGTHS: dict[str, Callable[[int], int]] = {"1 game": lambda _: 1, "3 games": lambda _: 3, "80%": lambda n: n * 4 // 5}
 DISCOUNTS = 1 / np.log2(np.arange(2, 12))
@@ -64,18 +64,18 @@ def ndcg(cases: list[Case], lists: list[list[str]]) -> list[float]:
 
 def served(train: Path, cases: list[Case], *flags: str) -> list[list[str]]:
     """Return the lists that Foldin serves."""
-    with stream.redis_server() as port, stream.topic(1) as topic:
-        bed = stream.Bed(port)
+    with beds.redis_server() as port, beds.topic(1) as topic:
+        bed = beds.Bed(port)
         env = {"FOLDIN_REDIS": bed.url, "FOLDIN_NAMESPACE": bed.namespace}
         common.run([common.program(), "import", "history", train], env)
         common.run([common.program("retrain"), *flags], env)
-        producer = Producer({"bootstrap.servers": stream.BROKERS, "queue.buffering.max.messages": 0})
+        producer = Producer({"bootstrap.servers": beds.BROKERS, "queue.buffering.max.messages": 0})
         events = [{"player_id": c.player, "game_id": g, "seconds": s} for c in cases for g, s in c.shown.items()]
         for event in events:
             producer.produce(topic, json.dumps(event), str(event["player_id"]))
         producer.flush()
         with bed.foldin(topic) as (_, counted):
-            stream.until(lambda: counted() >= len(events))
+            beds.until(lambda: counted() >= len(events))
         client = redis.Redis(port=port)
         return [json.loads(client.get(f"{bed.namespace}:recs:{{{c.player}}}") or "")["games"] for c in cases]
 

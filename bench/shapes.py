@@ -10,9 +10,10 @@ from urllib.parse import urlencode
 import redis
 
 import common
+import store_peer
 from api import measure, server
+from beds import DRIVE, SHAPES, Bed, background, build_drive, free_port, redis_cluster, redis_server, until
 from common import THESIS
-from stream import DRIVE, SHAPES, Bed, background, build_drive, free_port, redis_cluster, redis_server, until
 
 COMMANDS = ["import history", "retrain", "export history", "game disable", "player erase", "recommend", "consumer"]
 CALLS = ["list", "recommendations", "with reasons", "lobby", "similar"]
@@ -20,11 +21,7 @@ CALLS = ["list", "recommendations", "with reasons", "lobby", "similar"]
 
 def beds() -> Iterator[tuple[str, Bed]]:
     """Give each shape an empty Redis."""
-    for name, platform in {
-        "Standard": THESIS,
-        "1 M players": common.Platform(1_000_000, 333, 36_000_000),
-        **SHAPES,
-    }.items():
+    for name, platform in {"Standard": THESIS, **SHAPES}.items():
         with redis_server() as port:
             yield name, Bed(port, platform=platform)
     with redis_cluster() as port:
@@ -67,6 +64,12 @@ def run(name: str, bed: Bed) -> tuple[list[object], list[list[object]]]:
         [foldin, "recommend", players[0]],
     ]
     seconds = [common.run(command, env).seconds for command in commands]
+    peers = {
+        "import history": store_peer.command("load", bed.url, history),
+        "export history": store_peer.command("export", bed.url),
+        "game disable": store_peer.command("refresh", bed.url, bed.peer_state),
+    }
+    theirs = {command: common.run(peer).seconds for command, peer in peers.items()}
     start = time.perf_counter()
     with server(bed, "--no-consume") as url:
         seconds.append(time.perf_counter() - start)
@@ -77,7 +80,10 @@ def run(name: str, bed: Bed) -> tuple[list[object], list[list[object]]]:
                 file.flush()
                 common.run([foldin, "import", "history", file.name], env)
             calls.append(["There, a player with 5,000", *rates(url, ["collector"], games)[:-1], ""])
-    return [name, *(f"{s:.2f}" for s in seconds)], calls
+    cells = (
+        f"{s:.2f} ({theirs[c] / s:.1f}x)" if c in theirs else f"{s:.2f}" for c, s in zip(COMMANDS, seconds, strict=True)
+    )
+    return [name, *cells], calls
 
 
 def main() -> None:
@@ -86,12 +92,14 @@ def main() -> None:
     commands, calls = zip(*(run(name, bed) for name, bed in beds()), strict=True)
     common.write_section(f"""## Commands and calls on other shapes
 
-These have no peer. Each row changes what it names in the standard platform, and keeps about 35 games a player. The
-seconds are single runs from start to exit, and for `consumer --no-consume` until it is ready.
+Each row changes what it names in the standard platform, and keeps about 35 games a player. The seconds are single runs
+from start to exit, and for `consumer --no-consume` until it is ready. In brackets is how many times as long the Python
+of `bench/store_peer.py` takes, also from start to exit. It keeps only each pair's seconds, checks nothing, writes no
+lists on import, and refreshes from a local file. `retrain` has its peer in the tables of training.
 
 {common.table(["Seconds", *(f"`{command}`" for command in COMMANDS)], commands)}
 
-HTTP requests a second over 8 connections, for up to 10,000 of the players or games:
+HTTP requests a second, which have no peer, over 8 connections, for up to 10,000 of the players or games:
 
 {common.table(["Requests/s", *CALLS], [row for rows in calls for row in rows])}
 """)

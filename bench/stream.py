@@ -1,187 +1,38 @@
 """The consumer against the Python peer, on Apache Kafka and Redis: a backlog, and the time from event to list."""
 
 import json
-import multiprocessing
-import os
-import re
-import socket
 import subprocess
 import sys
-import tempfile
 import time
-import urllib.request
-import uuid
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from contextlib import ExitStack
 
+import numpy as np
 import redis
-from confluent_kafka.admin import AdminClient
-from confluent_kafka.cimpl import NewTopic
 from threadpoolctl import threadpool_limits
 
 import common
 import stream_peer
-from common import THESIS
+from beds import (
+    BATCH,
+    BROKERS,
+    CORES,
+    DRIVE,
+    SERVICES,
+    SHAPES,
+    Bed,
+    Running,
+    background,
+    build_drive,
+    free_port,
+    redis_cluster,
+    redis_server,
+    topic,
+    until,
+)
 
-BROKERS = "127.0.0.1:9092"
-SERVICES = common.ROOT / "scripts" / "services"
-DRIVE = common.CACHE / "drive"
-BATCH, HUGE_BATCH = 10_000, 250_000
-CORES = os.cpu_count() or 1
-SHAPES = {
-    "100 players": common.Platform(100, 333, 3400),
-    "5,000 games": replace(THESIS, games=5000),
-    "50,000 games": replace(THESIS, games=50_000),
-}
-
-# A running consumer gives the time at which it had its partitions, and a function that tells how much it has counted.
-Running = tuple[float, Callable[[], int]]
-
-
-def free_port() -> int:
-    """Return a loopback port that nothing listens on."""
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return int(server.getsockname()[1])
-
-
-def until(done: Callable[[], object]) -> None:
-    """Wait for something, for ten minutes at most."""
-    deadline = time.monotonic() + 600
-    while time.monotonic() < deadline:
-        with suppress(OSError, redis.ConnectionError):
-            if done():
-                return
-        time.sleep(0.02)
-    sys.exit("gave up waiting")
-
-
-@contextmanager
-def background(command: Sequence[str | Path], stderr: int | None = None) -> Iterator["subprocess.Popen[bytes]"]:
-    """Run a program for the length of a block."""
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=stderr) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
-@contextmanager
-def redis_server(*settings: str) -> Iterator[int]:
-    """Run a Redis of our own that keeps nothing on disk, and give its port."""
-    port = free_port()
-    with tempfile.TemporaryDirectory() as folder:
-        basics = ["--port", str(port), "--bind", "127.0.0.1", "--dir", folder, "--save", ""]
-        with background([SERVICES, "redis", *basics, *settings]):
-            until(redis.Redis(port=port).ping)
-            yield port
-
-
-@contextmanager
-def redis_cluster() -> Iterator[int]:
-    """Run a Cluster of three masters, and give the port of one."""
-    with ExitStack() as stack:
-        buses = [free_port() for _ in range(3)]
-        ports = [stack.enter_context(redis_server("--cluster-enabled", "yes", "--cluster-port", str(b))) for b in buses]
-        nodes = [redis.Redis(port=port) for port in ports]
-        for i, node in enumerate(nodes):
-            node.execute_command("CLUSTER", "ADDSLOTSRANGE", 16384 * i // 3, 16384 * (i + 1) // 3 - 1)  # type: ignore[no-untyped-call]
-            node.execute_command("CLUSTER", "MEET", "127.0.0.1", ports[0], buses[0])  # type: ignore[no-untyped-call]
-        until(lambda: all("cluster_state:ok" in str(n.execute_command("CLUSTER", "INFO")) for n in nodes))  # type: ignore[no-untyped-call]
-        yield ports[0]
-
-
-@contextmanager
-def topic(partitions: int) -> Iterator[str]:
-    """Create a topic for the length of a block."""
-    name, admin = f"bench-{uuid.uuid4().hex[:8]}", AdminClient({"bootstrap.servers": BROKERS})
-    admin.create_topics([NewTopic(name, partitions, 1)])[name].result()
-    until(lambda: all(p.leader >= 0 for p in admin.list_topics(name).topics[name].partitions.values()))
-    try:
-        yield name
-    finally:
-        admin.delete_topics([name])[name].result()
-
-
-@dataclass(frozen=True)
-class Bed:
-    """A Redis with a platform in it, and the programs that run against it."""
-
-    port: int
-    cluster: bool = False
-    consumer: Path = field(default_factory=lambda: common.program("consumer"))
-    namespace: str = field(default_factory=lambda: f"bench-{uuid.uuid4().hex[:8]}")
-    listen: str = field(default_factory=lambda: f"127.0.0.1:{free_port()}")
-    platform: common.Platform = THESIS
-
-    @property
-    def peer_state(self) -> Path:
-        """Return the peer's factors and histories, which are made once."""
-        path = self.platform.history().with_suffix(".peer.npz")
-        if not path.exists():
-            stream_peer.train(self.platform.history(), path)
-        return path
-
-    @property
-    def url(self) -> str:
-        """Name the Redis."""
-        return f"redis://127.0.0.1:{self.port}"
-
-    def metric(self, name: str) -> float:
-        """Read one of the running consumer's metrics."""
-        with urllib.request.urlopen(f"http://{self.listen}/metrics") as page:
-            return float(re.findall(rf"\n{name} (\S+)", page.read().decode())[0])
-
-    def redis_cpu(self) -> float:
-        """Return the processor seconds that Redis, or one of its masters, has used."""
-        info: Any = redis.Redis(port=self.port).info("cpu")
-        return float(info["used_cpu_sys"] + info["used_cpu_user"])
-
-    def load(self) -> "Bed":
-        """Import the platform, and retrain with no flags."""
-        env = {"FOLDIN_REDIS": self.url, "FOLDIN_NAMESPACE": self.namespace}
-        common.run([common.program(), "import", "games", self.platform.catalogue()], env)
-        common.run([common.program(), "import", "history", self.platform.history()], env)
-        common.run([common.program("retrain")], env)
-        return self
-
-    @contextmanager
-    def foldin(self, name: str) -> Iterator[Running]:
-        """Run the consumer with its defaults."""
-        flags = [f"--topic={name}", f"--redis={self.url}", f"--namespace={self.namespace}", f"--listen={self.listen}"]
-
-        with background([self.consumer, *flags], stderr=subprocess.PIPE) as process:
-            if not any(b"joined the consumer group" in line for line in process.stderr or ()):
-                sys.exit("the consumer did not start")
-            yield time.perf_counter(), lambda: int(self.metric("foldin_events_total"))
-
-    @contextmanager
-    def peer(self, name: str, partitions: int, processes: int, batch: int = BATCH) -> Iterator[Running]:
-        """Run the peer, with the partitions and the cores shared among its processes."""
-        context = multiprocessing.get_context("spawn")
-        ready, counted = context.Barrier(processes + 1), context.Value("q", 0)
-        workers = []
-        for i in range(processes):
-            own = list(range(i, partitions, processes))
-            settings = stream_peer.Settings(
-                self.peer_state, BROKERS, name, own, self.url, self.cluster, batch, CORES // processes
-            )
-            workers.append(context.Process(target=stream_peer.consume, args=(settings, ready, counted), daemon=True))
-            workers[-1].start()
-        try:
-            ready.wait(120)
-            yield time.perf_counter(), lambda: int(counted.get_obj().value)
-        finally:
-            for worker in workers:
-                worker.kill()
-                worker.join()
-
-
-def build_drive() -> None:
-    """Build the program that makes the load."""
-    subprocess.run(["go", "build", "-o", DRIVE, "./bench/drive"], cwd=common.ROOT, check=True)
+HUGE_BATCH = 250_000
+TURNS = 5
 
 
 def drive(bed: Bed, name: str, *flags: str) -> bytes:
@@ -215,24 +66,31 @@ def backlog(bed: Bed, label: str, online: int = 25_000, partitions: int = 4, bat
     return row
 
 
-def latency(bed: Bed, per_second: int) -> list[str]:
-    """Compare the times from event to list."""
-
-    def measure(name: str, namespace: str) -> tuple[float, float]:
-        flags = [f"--online={int(per_second * 2.5)}", f"--rate={per_second}", f"--events={per_second * 12}"]
-        result = json.loads(drive(bed, name, *flags, f"--watch=127.0.0.1:{bed.port}", f"--prefix={namespace}"))
-        return result["p99"], result["p50"]
-
-    with topic(4) as name, bed.foldin(name):
-        ours = sorted(measure(name, bed.namespace) for _ in range(3))[1]
-    tries = []
-    for processes in sorted({1, min(CORES, 4)}):
-        with topic(4) as name, bed.peer(name, 4, processes):
-            tries.append(measure(name, "peer"))
-    theirs = min(tries)
-    row = [f"{per_second:,}", *(f"{ms:.2f}" for ms in (*theirs[::-1], *ours[::-1])), f"{theirs[0] / ours[0]:.1f}x"]
-    print(row, file=sys.stderr)
-    return row
+def latency(bed: Bed, per_second: int) -> list[list[str]]:
+    """Compare the times from event to list. The consumers take turns, so that the machine's moods fall on all alike."""
+    load = [f"--online={int(per_second * 2.5)}", f"--rate={per_second}", f"--events={per_second * 12}"]
+    watch = f"--watch=127.0.0.1:{bed.port}"
+    with ExitStack() as stack:
+        prefixes = {"Foldin": bed.namespace, "Relay": "relay", "Peer, one process": "peer", "Peer, one a core": "peer"}
+        topics = {side: stack.enter_context(topic(4)) for side in prefixes}
+        stack.enter_context(bed.foldin(topics["Foldin"]))
+        relay = [str(DRIVE), "--relay", f"--topic={topics['Relay']}", watch, "--prefix=relay"]
+        stack.enter_context(background(relay, stderr=subprocess.DEVNULL))
+        stack.enter_context(bed.peer(topics["Peer, one process"], 4, 1))
+        stack.enter_context(bed.peer(topics["Peer, one a core"], 4, min(CORES, 4)))
+        waits: dict[str, list[list[float]]] = {side: [] for side in prefixes}
+        for _ in range(TURNS):
+            for side, prefix in prefixes.items():
+                waits[side].append(json.loads(drive(bed, topics[side], *load, watch, f"--prefix={prefix}")))
+    pooled = {side: np.percentile(np.concatenate(turns), [50, 90, 99]) for side, turns in waits.items()}
+    peer = min(pooled[side][-1] for side, prefix in prefixes.items() if prefix == "peer")
+    rows = []
+    for side, turns in waits.items():
+        each = [np.percentile(turn, 99) for turn in turns]
+        times = [*(f"{ms:.2f}" for ms in pooled[side]), f"{min(each):.1f} to {max(each):.1f}"]
+        rows.append([f"{per_second:,}", side, *times, f"{peer / pooled[side][-1]:.1f}x"])
+    print(rows, file=sys.stderr)
+    return rows
 
 
 def chores(bed: Bed) -> str:
@@ -283,8 +141,9 @@ that Redis (on Cluster, one master) takes under Foldin: at 100% it would be the 
 {backlogs}
 
 Milliseconds from just before an event is sent until Redis announces the player's new list to a subscriber, for 200
-probe players a second among the rest, over 10 seconds. A player online has a round every 2.5 s. Foldin's is the median
-of three runs, and the peer's the better of one process and one a core. The broker has had 30 s of such load before:
+probe players a second among the rest, with a round every 2.5 s for each player online. The consumers take five turns
+each, of 10 s after 2 s of warm-up, and a row is all 10,000 probes. The relay is the limit that the servers set: it
+reads each record with franz-go and writes an empty list, and does nothing else. The broker has had 30 s of load before:
 just after its start it takes most of the cores to compile its code. Its collector's pauses are part of every p99.
 
 {latencies}
@@ -307,7 +166,7 @@ def main() -> None:
         backlogs = [backlog(bed, "Standard")]
         with topic(4) as name, bed.foldin(name):  # until the broker's code is compiled, it takes most of the cores
             drive(bed, name, "--online=25000", "--rate=10000", "--events=300000")
-        latencies = [latency(bed, 10_000), latency(bed, 1_000)]
+        latencies = latency(bed, 10_000) + latency(bed, 1_000)
         backlogs += [
             backlog(bed, f"The peer's batches up to {HUGE_BATCH:,}", batch=HUGE_BATCH),
             backlog(bed, "1,000 players online", online=1_000),
@@ -327,7 +186,7 @@ def main() -> None:
     for label, platform in SHAPES.items():
         with redis_server() as port:
             backlogs.append(backlog(Bed(port, platform=platform).load(), label, min(25_000, platform.players)))
-    header = ["Events a second", "Peer p50", "Peer p99", "Foldin p50", "Foldin p99", "p99 lower by"]
+    header = ["Events a second", "Consumer", "p50", "p90", "p99", "p99 of single turns", "Better peer's p99 over it"]
     common.write_section(
         METHOD.format(
             backlogs=common.table(["Shape", "Peer", "Foldin", "Faster by", "Redis busy"], backlogs),

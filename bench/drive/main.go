@@ -28,11 +28,15 @@ type command struct {
 	Watch   string  `help:"Address of the Redis in which to watch for the probes' lists."`
 	Prefix  string  `help:"Namespace of the lists."`
 	Delay   string  `help:"Instead, listen here and pass connections on to --watch, a millisecond late."`
+	Relay   bool    `help:"Instead, write an empty list to --watch for each record of the topic."`
 }
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	if c.Delay != "" {
 		return delay(ctx, c.Delay, c.Watch)
+	}
+	if c.Relay {
+		return c.relay(ctx)
 	}
 	client, err := kgo.NewClient(kgo.SeedBrokers(c.Brokers...), kgo.DefaultProduceTopic(c.Topic),
 		kgo.ProducerLinger(0), kgo.ProducerBatchCompression(kgo.NoCompression()))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -65,23 +64,18 @@ func (p *probes) sendDue(like events.Round, send func(*events.Round)) {
 	}
 }
 
-// finish waits for every probe's list, and returns quantiles in milliseconds.
-func (p *probes) finish(ctx context.Context) (map[string]float64, error) {
-	var waits []time.Duration
+// finish waits for every probe's list, and returns the milliseconds that each took.
+func (p *probes) finish(ctx context.Context) ([]float64, error) {
+	var waits []float64
 	for range p.sent {
 		select {
 		case s := <-p.seen:
 			if sent := p.sent[s.probe]; sent.Sub(p.sent[0]) >= warmUp {
-				waits = append(waits, s.at.Sub(sent))
+				waits = append(waits, s.at.Sub(sent).Seconds()*1000)
 			}
 		case <-time.After(time.Minute):
 			return nil, fmt.Errorf("some of %d probes never got a list", len(p.sent))
 		}
 	}
-	slices.Sort(waits)
-	result := map[string]float64{}
-	for _, percent := range []int{50, 90, 99} {
-		result[fmt.Sprint("p", percent)] = waits[len(waits)*percent/100].Seconds() * 1000
-	}
-	return result, p.client.ConfigSet(ctx, "notify-keyspace-events", "").Err()
+	return waits, p.client.ConfigSet(ctx, "notify-keyspace-events", "").Err()
 }

@@ -45,15 +45,21 @@ func (b *batch) touches(bucket, partition int) bool {
 	return b.touched[[2]int32{int32(bucket), int32(partition)}]
 }
 
-// group takes in the records that their buckets do not have yet.
-func (b *batch) group(ctx context.Context, t *Tally, stretches []Stretch) error {
+// batchPlayers ends a batch, so that its scripts keep lobbies' reads waiting
+// for tens of milliseconds at most.
+var batchPlayers = 24_000
+
+// group takes in the records that their buckets do not have yet, and returns
+// from how many of the first stretches.
+func (b *batch) group(ctx context.Context, t *Tally, stretches []Stretch) (taken int, err error) {
 	if err := b.games.admit(ctx, t.writer.Store, stretches); err != nil {
-		return err
+		return 0, err
 	}
 	if b.index == nil {
 		b.index, b.touched = make(map[string]int32, cap(b.chains)), map[[2]int32]bool{}
 	}
-	for _, s := range stretches {
+	for ; taken < len(stretches) && len(b.chains) < batchPlayers; taken++ {
+		s := &stretches[taken]
 		p := int32(s.Partition)
 		for _, r := range s.Rejects {
 			if r.Offset >= t.at[rejectBucket][p] {
@@ -80,7 +86,7 @@ func (b *batch) group(ctx context.Context, t *Tally, stretches []Stretch) error 
 		}
 	}
 	b.order()
-	return nil
+	return taken, nil
 }
 
 // order turns each chain's number of events into its range of ordered.

@@ -120,8 +120,8 @@ func (s *Store) readDraft(ctx context.Context) (*Draft, error) {
 		return nil, SetupError{Err: fmt.Errorf("the namespace has format %q, and this release reads %d: upgrade Foldin", fields[1], layoutFormat)}
 	}
 	if fields[2] != strconv.Itoa(s.buckets) {
-		return nil, SetupError{Err: fmt.Errorf("the namespace was copied between a single Redis and a Cluster, whose keys differ " +
-			"(docs/operation.md says how to move one)")}
+		return nil, SetupError{Err: fmt.Errorf("the namespace has %s buckets, and this server needs %d, as after a copy between "+
+			"a single Redis and a Cluster (docs/operation.md says how to move one)", fields[2], s.buckets)}
 	}
 	d.state, d.catalogue = fields[3], fields[4]
 	d.number, err = strconv.ParseInt(fields[0], 10, 64)

@@ -8,10 +8,11 @@ import (
 
 // The number of buckets is part of the stored format. A single Redis has more
 // than one so that a large batch becomes many short scripts, which lobbies'
-// reads can get between and which several cores can prepare.
+// reads can get between and which several cores can prepare. It has few,
+// because a small batch pays for a script in each that it touches.
 const (
 	slots         = 16384
-	singleBuckets = 32
+	singleBuckets = 8
 )
 
 type keys struct {

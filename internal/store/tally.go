@@ -83,25 +83,33 @@ func (t *Tally) Conflicts() int64 { return t.writer.conflicts.Swap(0) }
 
 // Count commits stretches, with one fold-in for each player that they change.
 // Every partition of the topic must have been counted up to the time settled.
-func (t *Tally) Count(ctx context.Context, stretches []Stretch, settled int64) (Counts, error) {
-	ends := slices.Clone(t.next)
-	for _, s := range stretches {
-		ends[s.Partition] = max(ends[s.Partition], s.End)
+func (t *Tally) Count(ctx context.Context, stretches []Stretch, settled int64) (counts Counts, err error) {
+	for len(stretches) > 0 && err == nil {
+		stretches, err = t.countBatch(ctx, stretches, settled, &counts)
 	}
+	return counts, err
+}
+
+// countBatch commits the first stretches, adds them to counts, and returns the rest.
+func (t *Tally) countBatch(ctx context.Context, stretches []Stretch, settled int64, counts *Counts) ([]Stretch, error) {
 	defer t.batch.reset()
-	if err := t.batch.group(ctx, t, stretches); err != nil {
-		return Counts{}, err
+	taken, err := t.batch.group(ctx, t, stretches)
+	if err != nil {
+		return nil, err
+	}
+	ends := slices.Clone(t.next)
+	for _, s := range stretches[:taken] {
+		ends[s.Partition] = max(ends[s.Partition], s.End)
 	}
 	changes := t.batch.changes(t, settled)
 	if err := t.commit(ctx, changes, ends, func(c *change, p int) bool { return t.batch.touches(c.bucket, p) }); err != nil {
-		return Counts{}, err
+		return nil, err
 	}
-	var counts Counts
 	for _, c := range changes {
 		counts.add(&c.counts)
 		t.notes.add(c.visits)
 	}
-	return counts, nil
+	return stretches[taken:], nil
 }
 
 // commit applies changes, each moving its bucket to ends in the chosen partitions.

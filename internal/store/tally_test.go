@@ -275,3 +275,21 @@ func TestTrendingCountsPlayersNotRounds(t *testing.T) {
 		t.Errorf("with a model that knows neither, trending is %q", got)
 	}
 }
+
+func TestStretchesOfManyPlayersCountOnceInSeveralBatches(t *testing.T) {
+	defer func(usual int) { batchPlayers = usual }(batchPlayers)
+	batchPlayers = 2
+	s := open(t)
+	f := newFeed(t, s, 2)
+	var stretches []Stretch
+	for i := range 6 {
+		stretches = append(stretches, f.stretch(i%2, round("regular", "g", ""), round(fmt.Sprint(i), "g", "")))
+	}
+	for _, want := range []int64{12, 0} {
+		tally := newFeed(t, s, 2).tally
+		if counts := must(tally.Count(t.Context(), stretches, 0))(t); counts.Events != want || tally.Next(0) != 6 || tally.Next(1) != 6 {
+			t.Errorf("%d events were counted, up to %d and %d; want %d", counts.Events, tally.Next(0), tally.Next(1), want)
+		}
+	}
+	wantMinutes(t, s, "regular", "g", 6)
+}

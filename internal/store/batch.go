@@ -47,7 +47,7 @@ func (b *batch) touches(bucket, partition int) bool {
 
 // batchPlayers ends a batch, so that its scripts keep lobbies' reads waiting
 // for tens of milliseconds at most.
-var batchPlayers = 24_000
+var batchPlayers = 32_000
 
 // group takes in the records that their buckets do not have yet, and returns
 // from how many of the first stretches.

@@ -133,7 +133,7 @@ func (w *worker) queue(ctx context.Context, pipe redis.Pipeliner, c *change, loa
 		values[n+i] = w.arena[start:]
 	}
 
-	rejects, err := c.encodeRejects(w.keptRejects(c.bucket))
+	rejects, err := c.encodeRejects(w.keptRejects(c))
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func (w *worker) queue(ctx context.Context, pipe redis.Pipeliner, c *change, loa
 	for i := range keys {
 		args = append(args, &keys[i]) // a pointer spares an allocation
 	}
-	args = append(args, w.lister.edition.Number, w.token, c.onChange(), heads, w.keptRejects(c.bucket),
+	args = append(args, w.lister.edition.Number, w.token, c.onChange(), heads, w.keptRejects(c),
 		len(c.moves), len(counts)/2, len(rejects), len(newcomers))
 	for _, m := range c.moves {
 		args = append(args, positionField+m.source, m.from, m.to)

@@ -113,8 +113,9 @@ const (
 // whose bucket keeps only its share.
 const rejectBucket = 0
 
-func (k keys) keptRejects(bucket int) int {
-	if bucket == rejectBucket {
+// keptRejects is the length to which c may grow its bucket's list of rejects.
+func (k keys) keptRejects(c *change) int {
+	if len(c.rejects) > 0 {
 		return KeptRejects
 	}
 	return max(KeptRejects/k.buckets, 8)

@@ -1,17 +1,21 @@
 package store
 
-import "strings"
+import "hash/maphash"
 
 // A cache holds records as they were last committed, within a number of bytes.
-// It may be out of date, because the commit checks every revision. Different
-// buckets may be used concurrently.
+// It may be wrong, because the commit checks every revision. Different buckets
+// may be used concurrently.
+//
+// Most of a consumer's memory is here, and the collector's runs are its slowest
+// moments. So a record is overwritten in place, and is known by its id's hash.
 type cache struct {
 	shelves []shelf // by bucket; none if there is no cache
 	room    int     // bytes for each
+	seed    maphash.Seed
 }
 
 type shelf struct {
-	records map[string]string
+	records map[uint64][]byte
 	bytes   int
 }
 
@@ -21,45 +25,44 @@ func newCache(buckets, bytes int) cache {
 	if bytes == 0 {
 		return cache{}
 	}
-	return cache{make([]shelf, buckets), bytes / buckets}
+	return cache{make([]shelf, buckets), bytes / buckets, maphash.MakeSeed()}
 }
 
-func (c cache) get(bucket int, id string) string {
+// get returns a record that is valid until the next put for its bucket, or nil.
+func (c cache) get(bucket int, id string) []byte {
 	if c.shelves == nil {
-		return ""
+		return nil
 	}
-	return c.shelves[bucket].records[id]
+	return c.shelves[bucket].records[maphash.String(c.seed, id)]
 }
 
-// put keeps the records of a change that was committed.
+// put copies the records of a change that was committed.
 func (c cache) put(done *change) {
-	if c.shelves == nil {
+	if c.shelves == nil || len(done.damaged) > 0 { // a repair must be seen, and no revision would reveal it
+		c.drop(done)
 		return
-	}
-	c.drop(done)
-	if len(done.damaged) > 0 {
-		return // a repair must be seen, and no revision would reveal it
 	}
 	s := &c.shelves[done.bucket]
 	if s.records == nil {
-		s.records = map[string]string{}
+		s.records = map[uint64][]byte{}
 	}
-	need := 0
 	for i, id := range done.players {
-		need += len(id) + len(done.stored[i].value) + entryOverhead
+		key, value := maphash.String(c.seed, id), done.stored[i].value
+		held := s.remove(key)
+		if len(value) == 0 || len(value)+entryOverhead > c.room {
+			continue
+		}
+		if cap(held) < len(value) {
+			held = nil // append would double it
+		}
+		held = append(held[:0], value...)
+		s.records[key], s.bytes = held, s.bytes+cap(held)+entryOverhead
 	}
-	if s.bytes+need > c.room {
-		for id := range s.records { // in random order
-			if s.remove(id); s.bytes+need <= c.room {
+	if s.bytes > c.room {
+		for key := range s.records { // in random order
+			if s.remove(key); s.bytes <= c.room {
 				break
 			}
-		}
-	}
-	for i, id := range done.players {
-		value := done.stored[i].value
-		if size := len(id) + len(value) + entryOverhead; value != "" && s.bytes+size <= c.room {
-			s.records[strings.Clone(id)] = value
-			s.bytes += size
 		}
 	}
 }
@@ -68,14 +71,16 @@ func (c cache) put(done *change) {
 func (c cache) drop(stale *change) {
 	if c.shelves != nil {
 		for _, id := range stale.players {
-			c.shelves[stale.bucket].remove(id)
+			c.shelves[stale.bucket].remove(maphash.String(c.seed, id))
 		}
 	}
 }
 
-func (s *shelf) remove(id string) {
-	if value, ok := s.records[id]; ok {
-		delete(s.records, id)
-		s.bytes -= len(id) + len(value) + entryOverhead
+func (s *shelf) remove(key uint64) []byte {
+	held, ok := s.records[key]
+	if ok {
+		delete(s.records, key)
+		s.bytes -= cap(held) + entryOverhead
 	}
+	return held
 }

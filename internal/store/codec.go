@@ -75,10 +75,10 @@ func (r *Record) reset() {
 	*r = Record{Streamed: r.Streamed[:0], Imported: r.Imported[:0], recent: r.recent[:0]}
 }
 
-// decode replaces r with a stored record. Its strings are parts of stored.
-func (r *Record) decode(stored string) error {
+// decode replaces r with a stored record. Its strings are parts of data, so
+// they last only as long as that is left alone.
+func (r *Record) decode(data []byte) error {
 	r.reset()
-	data := unsafe.Slice(unsafe.StringData(stored), len(stored)) //nolint:gosec // only read, and spares a copy of every record
 	body := len(data) - crc32.Size
 	if body < headBytes || crc32.Checksum(data[:body], castagnoli) != binary.LittleEndian.Uint32(data[body:]) {
 		return fmt.Errorf("%w: its checksum is wrong", ErrDamaged)
@@ -86,7 +86,7 @@ func (r *Record) decode(stored string) error {
 	if data[0] != recordFormat {
 		return SetupError{Err: fmt.Errorf("a player's record has format %d, and this release reads %d: upgrade Foldin", data[0], recordFormat)}
 	}
-	in := reader{data: stored[:body], at: headBytes}
+	in := reader{data: unsafe.String(&data[0], body), at: headBytes} //nolint:gosec // spares a copy of every record
 	r.Market = in.text(in.length())
 	for _, n := range r.scalars() {
 		*n = in.number()

@@ -24,7 +24,7 @@ var fullRecord = Record{
 
 func TestRecordSurvivesStoring(t *testing.T) {
 	var got Record
-	if err := got.decode(string(fullRecord.encode(nil))); err != nil || !reflect.DeepEqual(got, fullRecord) {
+	if err := got.decode(fullRecord.encode(nil)); err != nil || !reflect.DeepEqual(got, fullRecord) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -33,16 +33,16 @@ func TestEveryChangedOrMissingByteIsNoticed(t *testing.T) {
 	stored := fullRecord.encode(nil)
 	for i := range stored {
 		stored[i] ^= 4
-		changed := new(Record).decode(string(stored))
+		changed := new(Record).decode(stored)
 		stored[i] ^= 4
-		if cut := new(Record).decode(string(stored[:i])); !errors.Is(changed, ErrDamaged) || !errors.Is(cut, ErrDamaged) {
+		if cut := new(Record).decode(stored[:i]); !errors.Is(changed, ErrDamaged) || !errors.Is(cut, ErrDamaged) {
 			t.Fatalf("at byte %d, a change gave %v and a cut %v", i, changed, cut)
 		}
 	}
 }
 
-func sealed(body []byte) string {
-	return string(binary.LittleEndian.AppendUint32(body[:len(body):len(body)], crc32.Checksum(body, castagnoli)))
+func sealed(body []byte) []byte {
+	return binary.LittleEndian.AppendUint32(body[:len(body):len(body)], crc32.Checksum(body, castagnoli))
 }
 
 func TestLaterFormatIsRefusedAndNotCalledDamage(t *testing.T) {
@@ -62,7 +62,7 @@ func FuzzRecord(f *testing.F) {
 		if first.decode(sealed(body)) != nil {
 			return
 		}
-		if err := second.decode(string(first.encode(nil))); err != nil || !reflect.DeepEqual(first, second) {
+		if err := second.decode(first.encode(nil)); err != nil || !reflect.DeepEqual(first, second) {
 			t.Errorf("%+v came back as %+v, %v", first, second, err)
 		}
 	})

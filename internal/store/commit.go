@@ -67,7 +67,7 @@ type outcome struct {
 	damaged []string
 }
 
-// A player is a record being edited.
+// A player is a record being edited. The record's strings must not outlive the edit.
 type player struct {
 	id string
 	Record
@@ -89,8 +89,7 @@ const (
 type worker struct {
 	*writer
 	player
-	arena []byte // the lists of the commits in flight
-	buf   []byte
+	arena []byte // the records and lists of the commits in flight
 }
 
 // queue edits c's records, ranks their lists, and adds the commit to pipe.
@@ -119,8 +118,9 @@ func (w *worker) queue(ctx context.Context, pipe redis.Pipeliner, c *change, loa
 			if stored.absent || p.damage != nil {
 				newcomers = append(newcomers, id)
 			}
-			w.buf = p.encode(w.buf[:0])
-			*stored = storedRecord{value: string(w.buf)}
+			start := len(w.arena)
+			w.arena = p.encode(w.arena)
+			*stored = storedRecord{value: w.arena[start:]}
 			values[i] = stored.value
 		case p.damage != nil:
 			// Nobody can tell whether this player is suppressed, so show nothing.

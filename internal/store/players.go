@@ -18,7 +18,7 @@ const pageSize = 2000
 
 // A storedRecord is what Redis holds under a record's key.
 type storedRecord struct {
-	value  string // empty, though not absent, if the key has another type
+	value  []byte // empty, though not absent, if the key has another type
 	absent bool
 }
 
@@ -38,9 +38,9 @@ func (s *Store) read(ctx context.Context, players []string) ([]storedRecord, err
 	}
 	records := make([]storedRecord, len(players))
 	for i, cmd := range s.getEach(ctx, players, s.recordKey) {
-		switch err := cmd.Err(); {
+		switch value, err := cmd.Bytes(); {
 		case err == nil:
-			records[i].value = cmd.Val()
+			records[i].value = value
 		case errors.Is(err, redis.Nil):
 			records[i].absent = true
 		case !redis.HasErrorPrefix(err, "WRONGTYPE"):

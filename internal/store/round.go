@@ -58,7 +58,7 @@ func (s *sitting) count(e *Arrival) error {
 	if e.Voided {
 		play.Total = play.Add(e.Neg())
 	} else {
-		s.observe(play, when)
+		s.observe(e.Game, play, when)
 		play.Total, play.Last = play.Add(e.Total), max(play.Last, when/1000)
 	}
 	if s.onTrial(when) {
@@ -77,25 +77,25 @@ func (s *sitting) voidsErasedPlay(e *Arrival) bool {
 }
 
 // observe takes the measures of a round that is about to be added to play.
-func (s *sitting) observe(play *plays.Play, when int64) {
+func (s *sitting) observe(game string, play *plays.Play, when int64) {
 	if before, after := hourOf(play.Last), hourOf(when/1000); !s.reported || after > before {
 		s.reported = true
-		untrained := s.lister.edition.launching(play.Game)
+		untrained := s.lister.edition.launching(game)
 		if recent := hourOf(s.now/1000)-after < trendingHours; untrained || recent && after > before {
-			s.visits = append(s.visits, visit{s.id, play.Game, before, max(before, after), untrained})
+			s.visits = append(s.visits, visit{s.id, game, before, max(before, after), untrained})
 		}
 	}
 	if play.Last != 0 || s.Suppressed(s.now) {
 		return
 	}
-	if _, imported := s.Imported.Find(play.Game); imported {
+	if _, imported := s.Imported.Find(game); imported {
 		return
 	}
 	if !s.listed {
 		s.listed = true
 		s.lister.recall(s.id, s.market)
 	}
-	own, popular := s.lister.held(play.Game)
+	own, popular := s.lister.held(game)
 	s.counts.FirstPlays++
 	s.counts.Hits += own
 	s.counts.PopularHits += popular

@@ -18,17 +18,17 @@ const (
 // A fetcher fills the inbox from one broker, with one request for all the
 // partitions that it leads.
 type fetcher struct {
-	kafka  *Kafka
-	topic  [16]byte
-	broker int32
-	inbox  *inbox
-	log    *slog.Logger
+	line
 	unpacker
-	buffer []byte
-	turn   int
+	topic   [16]byte
+	inbox   *inbox
+	deliver func(weight int) // has what it put in the inbox counted
+	log     *slog.Logger
+	turn    int
 }
 
 func (f *fetcher) run(ctx context.Context) {
+	defer f.release(nil)
 	for ctx.Err() == nil {
 		wants, emptied := f.inbox.wants(f.broker)
 		if len(wants) > 0 && emptied == nil {
@@ -39,6 +39,7 @@ func (f *fetcher) run(ctx context.Context) {
 		if len(wants) > 0 && f.fetch(ctx, wants, 0) {
 			continue
 		}
+		f.release(nil) // a broker closes a connection that stays idle
 		select {
 		case <-ctx.Done():
 		case <-emptied:
@@ -50,13 +51,14 @@ func (f *fetcher) run(ctx context.Context) {
 // fetch reports whether it got anything.
 func (f *fetcher) fetch(ctx context.Context, wants []want, wait time.Duration) (got bool) {
 	asked := time.Now()
-	response, err := f.kafka.ask(ctx, f.broker, f.request(wants, wait), &f.buffer)
+	response, err := f.ask(ctx, f.request(wants, wait))
 	var answers []kmsg.FetchResponseTopicPartition
 	if r, ok := response.(*kmsg.FetchResponse); ok {
 		if err = kafkaError(r.ErrorCode); len(r.Topics) > 0 {
 			answers = r.Topics[0].Partitions
 		}
 	}
+	weight := 0
 	byPartition := make(map[int32]*kmsg.FetchResponseTopicPartition, len(answers))
 	for i := range answers {
 		byPartition[answers[i].Partition] = &answers[i]
@@ -72,7 +74,7 @@ func (f *fetcher) fetch(ctx context.Context, wants []want, wait time.Duration) (
 			if problem == nil || r.End > r.from {
 				f.inbox.put(w, r, answer.LastStableOffset, asked)
 			}
-			got = got || r.End > r.from
+			got, weight = got || r.End > r.from, weight+r.weight
 		}
 		if problem != nil && ctx.Err() == nil {
 			f.inbox.fail(w.lane, problem)
@@ -80,6 +82,9 @@ func (f *fetcher) fetch(ctx context.Context, wants []want, wait time.Duration) (
 	}
 	if doubts := f.decoder.Doubts(); doubts != nil {
 		f.log.Warn("check --field and --where", "reasons", doubts)
+	}
+	if got {
+		f.deliver(weight)
 	}
 	return got
 }

@@ -13,14 +13,13 @@ import (
 // batch is whatever has arrived: one event when idle, this much in a backlog.
 const inboxBytes = 40 << 20
 
-// An inbox passes events from the fetchers to the one goroutine that counts them.
+// An inbox passes events from the fetchers to whoever counts next.
 type inbox struct {
 	mu      sync.Mutex
 	lanes   []lane
 	waiting []store.Stretch
 	ignored int
 	turn    int           // the lane that may fill the next batch, if it is far behind
-	filled  chan struct{} // has a value when something waits
 	emptied chan struct{} // closed by the next take
 	suspect chan struct{} // has a value when the topic should be looked at again
 }
@@ -40,7 +39,7 @@ type lane struct {
 }
 
 func newInbox(partitions []store.Partition, next func(int) int64) *inbox {
-	in := &inbox{filled: make(chan struct{}, 1), emptied: make(chan struct{}), suspect: make(chan struct{}, 1)}
+	in := &inbox{emptied: make(chan struct{}), suspect: make(chan struct{}, 1)}
 	for i, p := range partitions {
 		at := store.Progress{Offset: next(i)}
 		in.lanes = append(in.lanes, lane{Partition: p, leader: anyBroker, fetched: at, counted: at})
@@ -121,7 +120,6 @@ func (in *inbox) put(w want, r reading, end int64, asked time.Time) {
 	}
 	r.Partition = w.lane
 	in.waiting, in.ignored, l.weight = append(in.waiting, r.Stretch), in.ignored+r.ignored, l.weight+max(r.weight, roundWeight)
-	nudge(in.filled)
 }
 
 // fail notes why a lane could not be fetched.

@@ -3,23 +3,16 @@
 package stream
 
 import (
-	"context"
 	"crypto/tls"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/sasl"
 	"github.com/segmentio/kafka-go/sasl/plain"
 	"github.com/segmentio/kafka-go/sasl/scram"
-	"github.com/twmb/franz-go/pkg/kbin"
-	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // Config names a topic and says how to reach it.
@@ -79,76 +72,6 @@ func (k *Kafka) Address() string { return strings.Join(k.brokers, ",") }
 
 // Topic names the topic.
 func (k *Kafka) Topic() string { return k.topic }
-
-// anyBroker sends a request to one of the configured addresses.
-const anyBroker = -1
-
-// ask sends a request over kafka-go's connections, in kmsg's encoding. The
-// messages that kafka-go has itself carry no topic ids, which are what tells a
-// recreated topic from the old one, and hide where a batch ends. The response
-// refers to buffer, if one is given.
-func (k *Kafka) ask(ctx context.Context, broker int32, request kmsg.Request, buffer *[]byte) (kmsg.Response, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	x := &exchange{broker: broker, request: request}
-	if buffer != nil {
-		x.buffer, *buffer = *buffer, nil // after a timeout, the connection may still write to it
-	}
-	if _, err := k.transport.RoundTrip(ctx, kafka.TCP(k.brokers...), x); err != nil {
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			err = fmt.Errorf("%w (the broker is stopping, wants TLS or SASL, or is older than Kafka 3.1)", err)
-		}
-		return nil, fmt.Errorf("reaching Kafka at %s: %w", k.Address(), err)
-	}
-	if buffer != nil {
-		*buffer = x.buffer
-	}
-	return x.response, nil
-}
-
-// An exchange is a protocol.RawExchanger, and its own reply.
-type exchange struct {
-	broker   int32
-	request  kmsg.Request
-	response kmsg.Response
-	buffer   []byte
-}
-
-var formatter = kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID))
-
-const maxResponse = 256 << 20
-
-func (x *exchange) ApiKey() protocol.ApiKey { return protocol.ApiKey(x.request.Key()) } //nolint:revive // kafka-go's name
-
-func (x *exchange) Required(map[protocol.ApiKey]int16) bool { return true }
-
-func (x *exchange) Broker(protocol.Cluster) (protocol.Broker, error) {
-	return protocol.Broker{ID: x.broker}, nil
-}
-
-func (x *exchange) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
-	if _, err := conn.Write(formatter.AppendRequest(x.buffer[:0], x.request, 0)); err != nil {
-		return nil, err
-	}
-	var prefix [4]byte
-	if _, err := io.ReadFull(conn, prefix[:]); err != nil {
-		return nil, err
-	}
-	size := int(binary.BigEndian.Uint32(prefix[:]))
-	if size > maxResponse {
-		return nil, fmt.Errorf("a response of %d bytes is past the limit of %d", size, maxResponse)
-	}
-	x.buffer = slices.Grow(x.buffer[:0], size)[:size]
-	if _, err := io.ReadFull(conn, x.buffer); err != nil {
-		return nil, err
-	}
-	body := kbin.Reader{Src: x.buffer}
-	body.Int32() // the correlation id: a connection has one request at a time
-	if x.response = x.request.ResponseKind(); x.response.IsFlexible() {
-		kmsg.SkipTags(&body)
-	}
-	return x, x.response.ReadFrom(body.Src)
-}
 
 // kafkaError is nil for code 0.
 func kafkaError(code int16) error {

@@ -22,13 +22,16 @@ type session struct {
 
 	topicID    [16]byte
 	partitions []store.Partition
-	tally      *store.Tally
+	all        []store.Partition // of the whole topic
 	inbox      *inbox
-	advanced   bool // it has stored something new
+	filled     chan struct{} // has a value when run should count
 
-	all     []store.Partition // of the whole topic
-	settled int64             // a time up to which they have all been counted
-	noted   []store.Progress
+	turn     sync.Mutex // guards the rest
+	ended    error      // why the tally is spent
+	tally    *store.Tally
+	advanced bool  // it has stored something new
+	settled  int64 // a time up to which all partitions have been counted
+	noted    []store.Progress
 }
 
 // retryMargin is how much later than its first attempt a producer's retry may
@@ -43,36 +46,60 @@ func (s *session) run(ctx context.Context, assignments []kafka.PartitionAssignme
 	defer helpers.Wait()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	helpers.Go(func() { stop(s.watch(ctx, helpers.Go)) })
-	if len(s.partitions) == 0 {
-		s.health.working(s.inbox)
-		<-ctx.Done()
-		return context.Cause(ctx)
-	}
 
 	// A commit that is under way when the session ends gets a moment to finish.
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	context.AfterFunc(ctx, func() { time.AfterFunc(3*time.Second, abandon) })
 
+	helpers.Go(func() { stop(s.watch(ctx, helpers.Go, func(weight int) { s.deliver(work, weight) })) })
+	if len(s.partitions) == 0 {
+		s.health.working(s.inbox)
+		<-ctx.Done()
+		return context.Cause(ctx)
+	}
+
 	const ticksPerSweep = 5
 	tick := time.NewTicker(time.Second / ticksPerSweep)
 	defer tick.Stop()
 	for ticks := 0; ; {
-		var err error
+		var step func() error
 		select {
-		case <-s.inbox.filled:
-			err = s.count(work)
+		case <-s.filled:
+			step = func() error { return s.count(work) }
 		case <-tick.C:
 			ticks++
-			err = s.tend(work, ticks%ticksPerSweep == 1)
+			step = func() error { return s.tend(work, ticks%ticksPerSweep == 1) }
 		case <-ctx.Done():
-			return cmp.Or(s.tally.Finish(work), s.noteProgress(work, true), context.Cause(ctx))
+			step = func() error { return cmp.Or(s.tally.Finish(work), s.noteProgress(work, true), context.Cause(ctx)) }
 		}
-		if err != nil {
+		s.turn.Lock()
+		if err := s.finishTurn(step); err != nil {
 			return err
 		}
 	}
+}
+
+// lightWeight is the most that a fetcher counts itself: some hundreds of events.
+const lightWeight = 128 << 10
+
+// deliver has the inbox counted, after a fetch of that weight. While the consumer
+// keeps up, the fetcher does it before it fetches again: that wakes no other
+// thread, and spares the broker the fetches that would only wait in the inbox.
+// In a backlog run does it, beside the next fetches.
+func (s *session) deliver(ctx context.Context, weight int) {
+	if weight > lightWeight || !s.turn.TryLock() || s.finishTurn(func() error { return s.count(ctx) }) != nil {
+		nudge(s.filled)
+	}
+}
+
+// finishTurn takes a step, unless an earlier one has failed, and unlocks s.turn.
+func (s *session) finishTurn(step func() error) error {
+	defer s.turn.Unlock()
+	if s.ended == nil {
+		s.ended = step()
+	}
+	return s.ended
 }
 
 func (s *session) open(ctx context.Context, assignments []kafka.PartitionAssignment) error {
@@ -93,7 +120,7 @@ func (s *session) open(ctx context.Context, assignments []kafka.PartitionAssignm
 			return err
 		}
 	}
-	s.inbox = newInbox(s.partitions, s.tally.Next)
+	s.inbox, s.filled = newInbox(s.partitions, s.tally.Next), make(chan struct{}, 1)
 	return nil
 }
 

@@ -31,7 +31,7 @@ func (t *topic) name() string { return base64.RawURLEncoding.EncodeToString(t.id
 // describe never creates the topic, whatever the brokers' settings.
 func (k *Kafka) describe(ctx context.Context) (*topic, error) {
 	request := &kmsg.MetadataRequest{Version: 10, Topics: []kmsg.MetadataRequestTopic{{Topic: &k.topic}}}
-	response, err := k.ask(ctx, anyBroker, request, nil)
+	response, err := k.ask(ctx, anyBroker, request)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (k *Kafka) listOffsets(ctx context.Context, t *topic, leader int32, partiti
 	}
 	// From version 5, a new leader refuses to answer until its offsets cannot go backwards.
 	request := &kmsg.ListOffsetsRequest{Version: 5, ReplicaID: -1, IsolationLevel: isolation, Topics: []kmsg.ListOffsetsRequestTopic{wanted}}
-	response, err := k.ask(ctx, leader, request, nil)
+	response, err := k.ask(ctx, leader, request)
 	for _, p := range wanted.Partitions {
 		t.logs[p.Partition].err = cmp.Or(err, errNoLeader)
 	}

@@ -19,7 +19,7 @@ var (
 
 // watch keeps a fetcher going for each leader, and stops partitions that cannot
 // be read without a gap. It returns when the session must start again.
-func (s *session) watch(ctx context.Context, start func(func())) error {
+func (s *session) watch(ctx context.Context, start func(func()), deliver func(weight int)) error {
 	fetchers := map[int32]bool{}
 	for {
 		if err := s.survey(ctx); err != nil {
@@ -31,7 +31,10 @@ func (s *session) watch(ctx context.Context, start func(func())) error {
 				if err != nil {
 					return err
 				}
-				f := &fetcher{kafka: s.kafka, topic: s.topicID, broker: l.leader, inbox: s.inbox, log: s.log, unpacker: unpacker{topic: s.kafka.topic, decoder: decoder}}
+				f := &fetcher{
+					line: line{kafka: s.kafka, broker: l.leader}, unpacker: unpacker{topic: s.kafka.topic, decoder: decoder},
+					topic: s.topicID, inbox: s.inbox, deliver: deliver, log: s.log,
+				}
 				fetchers[l.leader] = true
 				start(func() { f.run(ctx) })
 			}

@@ -405,7 +405,7 @@ narrower31:
 	RET
 
 // func sumPairsAVX2(sumA []float32, squares []float32, sumB []float32, table []uint32, rows []int32, weights []float32)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·sumPairsAVX2(SB), NOSPLIT, $0-144
 	MOVQ     table_base+72(FP), AX
 	MOVQ     rows_base+96(FP), CX
@@ -440,6 +440,8 @@ loop36:
 	IMULQ        BX, R9
 	ADDQ         AX, R9
 	VBROADCASTSS (SI)(R8*4), Y11
+	PREFETCHT0   192(R9)
+	PREFETCHT0   256(R9)
 	VMOVDQU      (R9), Y13
 	VPAND        Y1, Y13, Y12
 	VPSLLD       $0x10, Y13, Y13

@@ -51,7 +51,10 @@ const (
 // allocate, and have the system clear, again and again.
 var spare = sync.Pool{New: func() any { return new([spareRounds]store.Arrival) }}
 
-const spareRounds = partitionFetchBytes / 150
+const (
+	recordBytes = 150 // of a usual event
+	spareRounds = partitionFetchBytes / recordBytes
+)
 
 func recycle(rounds []store.Arrival) {
 	if cap(rounds) == spareRounds {
@@ -76,6 +79,8 @@ func (u *unpacker) unpack(p *kmsg.FetchResponseTopicPartition, from int64, room 
 	u.partition, u.room, u.reading = p.Partition, room, reading{Stretch: store.Stretch{End: from}, from: from}
 	if len(p.RecordBatches) >= partitionFetchBytes/2 {
 		u.Rounds = spare.Get().(*[spareRounds]store.Arrival)[:0] //nolint:forcetypeassert // the pool holds nothing else
+	} else {
+		u.Rounds = make([]store.Arrival, 0, len(p.RecordBatches)/recordBytes)
 	}
 	aborts := p.AbortedTransactions
 	slices.SortFunc(aborts, func(a, b kmsg.FetchResponseTopicPartitionAbortedTransaction) int {

@@ -108,6 +108,9 @@ func sumPairs() {
 		asm.For(i, n, 1, func() {
 			row, weight := rowAt(table, rows, i, stride, 0), YMM()
 			VBROADCASTSS(Mem{Base: weights, Index: i, Scale: 4}, weight)
+			// The processor follows too few rows at once, and between events the table leaves its cache.
+			PREFETCHT0(Mem{Base: row, Disp: 2 * 32 * width})
+			PREFETCHT0(Mem{Base: row, Disp: 2*32*width + 64})
 			for v, sum := range sums {
 				a, b := YMM(), YMM()
 				VMOVDQU(Mem{Base: row, Disp: 32 * v}, b)

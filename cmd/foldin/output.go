@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"os"
 
-	"foldin/internal/report"
-
 	"github.com/moby/sys/atomicwriter"
+
+	"foldin/internal/report"
 )
 
 // checkOutput finds, before a long run, what would lose its result or one of

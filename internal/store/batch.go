@@ -8,6 +8,7 @@ import (
 
 // A batch is stretches regrouped by bucket and player. Its memory is reused.
 type batch struct {
+	most    int              // players, past which it takes no further stretch
 	index   map[string]int32 // player → chains
 	chains  []chain
 	fresh   []link     // the events that their buckets lack, in the order read
@@ -30,7 +31,17 @@ type link struct {
 	chain int32
 }
 
+// batchPlayers keeps a batch's scripts short, as lobbies' reads wait for them.
+const batchPlayers = 32_000
+
+func newBatch() batch {
+	return batch{most: batchPlayers, games: gameGate{admitted: map[string]bool{}, refused: map[string]bool{}}}
+}
+
 func (b *batch) reset() {
+	if len(b.games.refused) > 0 {
+		b.games.refused = map[string]bool{}
+	}
 	if len(b.index) > 1024 {
 		b.index, b.touched = nil, nil // clearing costs what a map has ever held
 	}
@@ -45,21 +56,17 @@ func (b *batch) touches(bucket, partition int) bool {
 	return b.touched[[2]int32{int32(bucket), int32(partition)}]
 }
 
-// batchPlayers ends a batch, so that its scripts keep lobbies' reads waiting
-// for tens of milliseconds at most.
-var batchPlayers = 32_000
-
 // group takes in the records that their buckets do not have yet, and returns
 // from how many of the first stretches.
 func (b *batch) group(ctx context.Context, t *Tally, stretches []Stretch) (taken int, err error) {
-	if err := b.games.admit(ctx, t.writer.Store, stretches); err != nil {
-		return 0, err
-	}
 	if b.index == nil {
 		b.index, b.touched = make(map[string]int32, cap(b.chains)), map[[2]int32]bool{}
 	}
-	for ; taken < len(stretches) && len(b.chains) < batchPlayers; taken++ {
+	for ; taken < len(stretches) && len(b.chains) < b.most; taken++ {
 		s := &stretches[taken]
+		if err := b.games.admit(ctx, t.writer.Store, s.Rounds); err != nil {
+			return 0, err
+		}
 		p := int32(s.Partition)
 		for _, r := range s.Rejects {
 			if r.Offset >= t.at[rejectBucket][p] {

@@ -3,44 +3,38 @@ package store
 import (
 	"context"
 	"slices"
+
+	"github.com/redis/go-redis/v9"
 )
 
 const mostDamagedNoted = 1000
 
-// noteDamage remembers damaged records for Damaged. When it has too many, it
-// forgets those that have been mended.
+// ARGV is the limit, then the players.
+var noteDamageScript = redis.NewScript(`
+redis.call('SREM', KEYS[1], unpack(ARGV, 2))
+local excess = redis.call('SCARD', KEYS[1]) + #ARGV - 1 - ARGV[1]
+if excess > 0 then redis.call('SPOP', KEYS[1], excess) end
+return redis.call('SADD', KEYS[1], unpack(ARGV, 2))`)
+
+// noteDamage remembers damaged records for Damaged. To stay within its limit it
+// forgets earlier ones, each of which is noted again by its next commit.
 func (s *Store) noteDamage(ctx context.Context, players []string) error {
 	if len(players) == 0 {
 		return nil
 	}
-	noted, err := s.redis.SCard(ctx, s.key("damaged")).Result()
-	if err == nil && noted >= mostDamagedNoted {
-		var mended []string
-		if _, mended, err = s.recheck(ctx); err == nil && len(mended) > 0 {
-			noted, err = noted-int64(len(mended)), s.redis.SRem(ctx, s.key("damaged"), mended).Err()
-		}
+	args := []any{mostDamagedNoted}
+	for _, id := range players[:min(len(players), mostDamagedNoted)] {
+		args = append(args, id)
 	}
-	if err == nil && noted < mostDamagedNoted {
-		err = s.redis.SAdd(ctx, s.key("damaged"), players[:min(len(players), mostDamagedNoted)]).Err()
-	}
-	return s.fail("noting damaged records", err)
+	return s.fail("noting damaged records", noteDamageScript.Run(ctx, s.redis, []string{s.key("damaged")}, args...).Err())
 }
 
 // Damaged returns the players whose records were found damaged, and still are.
 func (s *Store) Damaged(ctx context.Context) ([]string, error) {
-	damaged, _, err := s.recheck(ctx)
-	return damaged, err
-}
-
-func (s *Store) recheck(ctx context.Context) (damaged, mended []string, err error) {
 	noted, err := s.redis.SMembers(ctx, s.key("damaged")).Result()
 	if err != nil {
-		return nil, nil, s.fail("listing damaged records", err)
+		return nil, s.fail("listing damaged records", err)
 	}
 	slices.Sort(noted)
-	damaged, err = s.Scan(ctx, noted, nil, func(string, *Record) error { return nil })
-	return damaged, slices.DeleteFunc(noted, func(id string) bool {
-		_, still := slices.BinarySearch(damaged, id)
-		return still
-	}), err
+	return s.Scan(ctx, noted, nil, func(string, *Record) error { return nil })
 }

@@ -102,33 +102,28 @@ type gameGate struct {
 	refused  map[string]bool // in the current batch
 }
 
-func (g *gameGate) admit(ctx context.Context, s *Store, stretches []Stretch) (err error) {
-	var fresh map[string]string
-	for _, stretch := range stretches {
-		for i := range stretch.Rounds {
-			e := &stretch.Rounds[i]
-			if categorised, ok := g.admitted[e.Game]; ok && (categorised || e.Category == "") {
-				continue
-			}
-			if fresh == nil {
-				fresh = map[string]string{}
-			}
-			if fresh[e.Game] == "" {
-				fresh[e.Game] = e.Category
-			}
+func (g *gameGate) admit(ctx context.Context, s *Store, rounds []Arrival) error {
+	fresh := map[string]string{}
+	for i := range rounds {
+		e := &rounds[i]
+		if categorised, ok := g.admitted[e.Game]; ok && (categorised || e.Category == "") || g.refused[e.Game] {
+			continue
+		}
+		if fresh[e.Game] == "" {
+			fresh[e.Game] = e.Category
 		}
 	}
-	if g.refused = nil; fresh == nil {
+	if len(fresh) == 0 {
 		return nil
 	}
-	if g.refused, err = s.admit(ctx, fresh, true); err != nil {
+	refused, err := s.admit(ctx, fresh, true)
+	if err != nil {
 		return err
 	}
-	if g.admitted == nil {
-		g.admitted = map[string]bool{}
-	}
 	for id, category := range fresh {
-		if !g.refused[id] {
+		if refused[id] {
+			g.refused[id] = true
+		} else {
 			g.admitted[id] = category != ""
 		}
 	}

@@ -87,12 +87,14 @@ type Listing struct {
 	ranker *fold.Ranker
 }
 
-// start picks the lineup of a player, or of nobody in particular if id is "".
-func (l *Lister) start(id string) Listing {
+// start picks the lineup of a player, or of nobody in particular if id is "", and
+// fits q to it.
+func (l *Lister) start(id string, q *Query) Listing {
 	up := l.edition.main
 	if len(l.edition.arms) > 0 && id != "" {
 		up = l.edition.arms[l.edition.Experiment.arm(id)]
 	}
+	q.Popular = q.Popular || up.popular
 	ranker := l.rankers[up.engine]
 	if ranker == nil {
 		ranker = up.engine.Ranker()
@@ -104,15 +106,14 @@ func (l *Lister) start(id string) Listing {
 // List returns the list that a player's record deserves at time now.
 func (l *Lister) List(id string, r *Record, now int64, q Query) Listing {
 	if r.Suppressed(now) {
-		return l.start(id)
+		return l.start(id, &q)
 	}
 	l.history, q.Market = r.History(l.history), cmp.Or(q.Market, r.Market)
 	return l.rank(id, l.history, q)
 }
 
 func (l *Lister) rank(id string, history plays.History, q Query) Listing {
-	list := l.start(id)
-	q.Popular = q.Popular || list.lineup.popular
+	list := l.start(id, &q)
 	list.fill(list.ranker.Rank(history, q))
 	return list
 }
@@ -126,8 +127,7 @@ func (l *Listing) fill(games fold.List) {
 // Similar returns the games most like game, by the model that player id is
 // served from. It reports false if that model lacks the game.
 func (l *Lister) Similar(id, game string, q Query) (Listing, bool) {
-	list := l.start(id)
-	q.Popular = q.Popular || list.lineup.popular
+	list := l.start(id, &q)
 	games, known := list.ranker.Similar(game, q)
 	list.fill(games)
 	return list, known

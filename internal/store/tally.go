@@ -71,7 +71,7 @@ func (s *Store) OpenTally(ctx context.Context, partitions []Partition) (*Tally, 
 	if err != nil {
 		return nil, err
 	}
-	return &Tally{writer: s.newWriter(cacheBytes), partitions: partitions, sources: sourcesOf(partitions), at: at, next: next}, nil
+	return &Tally{writer: s.newWriter(cacheBytes), partitions: partitions, sources: sourcesOf(partitions), at: at, next: next, batch: newBatch()}, nil
 }
 
 // Next returns the offset to read a partition from.

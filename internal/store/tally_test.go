@@ -277,8 +277,6 @@ func TestTrendingCountsPlayersNotRounds(t *testing.T) {
 }
 
 func TestStretchesOfManyPlayersCountOnceInSeveralBatches(t *testing.T) {
-	defer func(usual int) { batchPlayers = usual }(batchPlayers)
-	batchPlayers = 2
 	s := open(t)
 	f := newFeed(t, s, 2)
 	var stretches []Stretch
@@ -287,6 +285,7 @@ func TestStretchesOfManyPlayersCountOnceInSeveralBatches(t *testing.T) {
 	}
 	for _, want := range []int64{12, 0} {
 		tally := newFeed(t, s, 2).tally
+		tally.batch.most = 2
 		if counts := must(tally.Count(t.Context(), stretches, 0))(t); counts.Events != want || tally.Next(0) != 6 || tally.Next(1) != 6 {
 			t.Errorf("%d events were counted, up to %d and %d; want %d", counts.Events, tally.Next(0), tally.Next(1), want)
 		}

@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"foldin/internal/clock"
-
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
+
+	"foldin/internal/clock"
 )
 
 // groupSize is about how many players go into one round trip.

@@ -43,88 +43,103 @@ func apply(dst, m kernel.Matrix, t kernel.Transform) {
 	})
 }
 
-func transposed(m kernel.Matrix) kernel.Matrix {
-	t := newMatrix(m.Cols, m.Rows)
-	for i := range m.Rows {
-		for j, v := range m.Row(i)[:m.Cols] {
-			t.Data[j*t.Stride+i] = v
-		}
-	}
-	return t
+// A gram is the upper triangle of a sum of matrices mᵀm. Its memory is reused,
+// because on small data, fresh memory costs more than the arithmetic.
+type gram struct {
+	blas64.Symmetric
+	parts []kernel.Matrix
 }
 
-// gram returns the upper triangle of mᵀm. Its parts are added in a fixed order.
-func gram(ctx context.Context, m kernel.Matrix) blas64.Symmetric {
+func newGram(k int) *gram {
+	return &gram{Symmetric: blas64.Symmetric{Uplo: blas.Upper, N: k, Stride: k, Data: make([]float64, k*k)}}
+}
+
+// of sets g to mᵀm, and returns it.
+func (g *gram) of(ctx context.Context, m kernel.Matrix) *gram {
+	clear(g.Data)
+	g.add(ctx, 1, m)
+	return g
+}
+
+// add adds weight·mᵀm, in parts whose order is fixed.
+func (g *gram) add(ctx context.Context, weight float64, m kernel.Matrix) {
 	const block, maxParts = 64, 128 // a block of rows stays in the first cache
 	// A part is long enough to pay for its own sums, but a small matrix still gives each core one.
 	k, size := m.Cols, min(max(1024, 16*m.Cols), m.Rows/4)
 	size = max(size, 2*k, m.Rows/maxParts+1)
-	parts := make([]kernel.Matrix, (m.Rows+size-1)/size)
+	count := (m.Rows + size - 1) / size
+	for len(g.parts) < count {
+		g.parts = append(g.parts, newMatrix(m.Stride, k))
+	}
 	parallel(ctx, m.Rows, size, func(from, to int) {
-		part := newMatrix(m.Stride, k)
-		parts[from/size] = part
+		part := g.parts[from/size]
+		clear(part.Data)
 		for ; from < to; from += block {
 			rows := m.Slice(from, min(from+block, to))
 			kernel.AddGram(part, rows, rows)
 		}
 	})
-	sums := blas64.Symmetric{Uplo: blas.Upper, N: k, Stride: k, Data: make([]float64, k*k)}
-	for _, part := range parts {
-		for i := range min(k, part.Rows) {
-			for j, v := range part.Row(i)[i:k] {
-				sums.Data[i*k+i+j] += float64(v)
+	for _, part := range g.parts[:count] {
+		for i := range k {
+			sums := g.Data[i*k+i : (i+1)*k]
+			for j, v := range part.Row(i)[i:][:len(sums)] {
+				sums[j] += weight * float64(v)
 			}
 		}
 	}
-	return sums
 }
 
-// whitening is the upper triangular U of a matrix UᵀU, and its inverse.
-type whitening struct{ root, inverse kernel.Matrix }
+// A triangle is an upper triangular matrix, and its transpose.
+type triangle struct{ upper, lower kernel.Matrix }
 
-// whiten factors sums, a Gram matrix plus a penalty. That was summed in float32,
-// so it gets a ridge just above the rounding, which matters only where λ is about
-// 0 and the vectors do not span the space. It fails if ctx has ended, because
-// sums may then be incomplete.
-func whiten(ctx context.Context, sums blas64.Symmetric) (whitening, error) {
+func newTriangle(k int) triangle { return triangle{newMatrix(k, k), newMatrix(k, k)} }
+
+func (t triangle) set(u blas64.Triangular) {
+	for i := range u.N {
+		for j := i; j < u.N; j++ {
+			v := float32(u.Data[i*u.Stride+j])
+			t.upper.Data[i*t.upper.Stride+j], t.lower.Data[j*t.lower.Stride+i] = v, v
+		}
+	}
+}
+
+// whitening is the U of a matrix UᵀU, and its inverse.
+type whitening struct {
+	root, inverse triangle
+	work          []float64
+}
+
+func newWhitening(k int) whitening {
+	return whitening{newTriangle(k), newTriangle(k), make([]float64, k*k)}
+}
+
+// factor sets w from sums, a Gram matrix plus a penalty. That was summed in
+// float32, so it gets a ridge just above the rounding, which matters only where λ
+// is about 0 and the vectors do not span the space. It fails if ctx has ended,
+// because sums may then be incomplete.
+func (w whitening) factor(ctx context.Context, sums *gram) error {
 	if err := ctx.Err(); err != nil {
-		return whitening{}, err
+		return err
 	}
 	k, largest := sums.N, 1e-6
 	for i := range k {
 		largest = max(largest, sums.Data[i*k+i])
 	}
-	work := sums
+	work := sums.Symmetric
+	work.Data = w.work
 	for ridge := 1e-5; ridge < 1; ridge *= 10 {
-		work.Data = append(work.Data[:0:0], sums.Data...)
+		copy(work.Data, sums.Data)
 		for i := range k {
 			work.Data[i*k+i] += ridge * max(work.Data[i*k+i], 1e-6*largest)
 		}
 		if u, ok := lapack64.Potrf(work); ok {
-			root := narrow(u)
-			if lapack64.Trtri(u) {
-				return whitening{root, narrow(u)}, nil
+			if w.root.set(u); lapack64.Trtri(u) {
+				w.inverse.set(u)
+				return nil
 			}
 		}
 	}
-	return whitening{}, errors.New("the factors are not finite")
-}
-
-func narrow(u blas64.Triangular) kernel.Matrix {
-	m := newMatrix(u.N, u.N)
-	for i := range u.N {
-		for j := i; j < u.N; j++ {
-			m.Data[i*m.Stride+j] = float32(u.Data[i*u.Stride+j])
-		}
-	}
-	return m
-}
-
-// addPenalty adds λUUᵀ to sums.
-func (w whitening) addPenalty(ctx context.Context, sums blas64.Symmetric, lambda float64) {
-	for i, v := range gram(ctx, transposed(w.root)).Data {
-		sums.Data[i] += lambda * v
-	}
+	return errors.New("the factors are not finite")
 }
 
 func times(a, b kernel.Matrix) kernel.Matrix {

@@ -23,6 +23,8 @@ type trainer struct {
 	carry kernel.Matrix
 	white kernel.Matrix // the players in their own whitened space, if they are few
 
+	sums                       *gram
+	players, before            whitening // the players' space, and the games' last
 	playerSolvers, gameSolvers solvers
 }
 
@@ -33,7 +35,8 @@ const leastLambda = 1e-6
 func newTrainer(d *plays.Dataset, c Config, k int) *trainer {
 	t := &trainer{
 		lambda: max(c.Regularization, leastLambda), byPlayer: weigh(d, c.Confidence),
-		x: newMatrix(len(d.Players), k), y: newMatrix(len(d.Games), k), w: newMatrix(len(d.Games), k),
+		x: newMatrix(len(d.Players), k), y: newMatrix(len(d.Games), k), w: newMatrix(len(d.Games), k), carry: newMatrix(k, k),
+		sums: newGram(k), space: newWhitening(k), players: newWhitening(k), before: newWhitening(k),
 	}
 	// Whitening a player costs one product, and spares each game about five.
 	players := t.x
@@ -69,30 +72,29 @@ func high(confidences []float32) bool {
 
 func (t *trainer) iterate(ctx context.Context, balance bool) error {
 	t.improvePlayers(ctx)
-	sums := gram(ctx, t.x)
-	t.space.addPenalty(ctx, sums, t.lambda)
-	players, err := whiten(ctx, sums)
-	if err != nil {
+	t.sums.of(ctx, t.x).add(ctx, t.lambda, t.space.root.lower)
+	if err := t.players.factor(ctx, t.sums); err != nil {
 		return err
 	}
-	t.improveGames(ctx, players)
-	if err := t.whitenGames(ctx, transposed(t.space.inverse)); err != nil || !balance {
+	t.improveGames(ctx)
+	t.space, t.before = t.before, t.space
+	if err := t.whitenGames(ctx, t.before.inverse.lower); err != nil || !balance {
 		return err
 	}
-	return t.balance(ctx, players)
+	return t.balance(ctx)
 }
 
 // whitenGames sets w from y, and carry to suit. x·plain is the players as they are.
-func (t *trainer) whitenGames(ctx context.Context, plain kernel.Matrix) (err error) {
-	sums := gram(ctx, t.y)
+func (t *trainer) whitenGames(ctx context.Context, plain kernel.Matrix) error {
+	sums := t.sums.of(ctx, t.y)
 	for i := range sums.N {
 		sums.Data[i*sums.Stride+i] += t.lambda
 	}
-	if t.space, err = whiten(ctx, sums); err != nil {
+	if err := t.space.factor(ctx, sums); err != nil {
 		return err
 	}
-	t.carry = times(plain, transposed(t.space.root))
-	apply(t.w, t.y, kernel.NewTransform(t.space.inverse))
+	apply(t.carry, plain, kernel.NewTransform(t.space.root.lower))
+	apply(t.w, t.y, kernel.NewTransform(t.space.inverse.upper))
 	return nil
 }
 
@@ -108,9 +110,9 @@ func (t *trainer) improvePlayers(ctx context.Context) {
 }
 
 // improveGames works on w, whose penalty is λ|wU|², and then sets y from it.
-func (t *trainer) improveGames(ctx context.Context, players whitening) {
-	enter, leave := kernel.NewTransform(transposed(players.root)), kernel.NewTransform(transposed(players.inverse))
-	inverse, root := kernel.NewTransform(players.inverse), kernel.NewTransform(t.space.root)
+func (t *trainer) improveGames(ctx context.Context) {
+	enter, leave := kernel.NewTransform(t.players.root.lower), kernel.NewTransform(t.players.inverse.lower)
+	inverse, root := kernel.NewTransform(t.players.inverse.upper), kernel.NewTransform(t.space.root.upper)
 	if t.white.Rows > 0 {
 		apply(t.white, t.x, inverse)
 	}
@@ -136,9 +138,9 @@ func (t *trainer) improveGames(ctx context.Context, players whitening) {
 // In the games' whitened space, let the players' Gram matrix with its penalty be
 // QΣ²Qᵀ. Any R with RᵀR = QΣ⁻¹Qᵀ balances the players, as X·Rᵀ, with the games
 // W·R⁻¹. The triangular one keeps carry triangular, which halves its cost.
-func (t *trainer) balance(ctx context.Context, players whitening) error {
+func (t *trainer) balance(ctx context.Context) error {
 	k := t.y.Cols
-	axes, squares := eigen(gram(ctx, times(players.root, t.carry)))
+	axes, squares := eigen(t.sums.of(ctx, times(t.players.root.upper, t.carry)).Symmetric)
 	scaled := newMatrix(k, k)
 	for j, square := range squares {
 		scale := math.Pow(max(square, 1e-7*squares[k-1]), -0.25) // the floor is the rounding
@@ -146,12 +148,12 @@ func (t *trainer) balance(ctx context.Context, players whitening) error {
 			scaled.Row(j)[i] = float32(axes[i*k+j] * scale)
 		}
 	}
-	r, err := whiten(ctx, gram(ctx, scaled))
-	if err != nil {
+	r := newWhitening(k)
+	if err := r.factor(ctx, t.sums.of(ctx, scaled)); err != nil {
 		return err
 	}
-	apply(t.y, t.w, kernel.NewTransform(r.inverse))
-	return t.whitenGames(ctx, times(t.carry, transposed(r.root)))
+	apply(t.y, t.w, kernel.NewTransform(r.inverse.upper))
+	return t.whitenGames(ctx, times(t.carry, r.root.lower))
 }
 
 // playerRows is some players' pairs with the whitened games.

@@ -14,7 +14,7 @@ const (
 )
 
 // product adds Σₚ a[i·aRow + p·aStep]·b[p·bStride + j] to c[i·cStride + j], for
-// i below rows and j below cols, a multiple of Lanes.
+// i below rows and j below cols. With assembly, that is a multiple of Lanes.
 func product(c []float32, cStride int, a []float32, aRow, aStep int, b []float32, bStride, rows, cols, depth int) {
 	if rows <= 0 || cols <= 0 || depth <= 0 {
 		return
@@ -56,12 +56,16 @@ func productGo(c []float32, cStride int, a []float32, aRow, aStep int, b []float
 // AddGram adds the upper triangle of aᵀb to c, which has a.Stride rows or more.
 // It also writes to some cells just below the diagonal.
 func AddGram(c, a, b Matrix) {
-	for i := 0; i < a.Stride && a.Rows > 0; i += Lanes {
+	step, cols := Lanes, b.Stride
+	if !useAVX2 { // plain Go pays for every cell, so it leaves out more
+		step, cols = tileRows, roundTile(b.Cols)
+	}
+	for i := 0; i < a.Cols && a.Rows > 0; i += step {
 		j := i
 		if useAVX512 && b.Stride%WideLanes == 0 && b.Stride-i > WideLanes {
 			j &^= WideLanes - 1
 		}
-		product(c.Data[i*c.Stride+j:], c.Stride, a.Data[i:], 1, a.Stride, b.Data[j:], b.Stride, Lanes, b.Stride-j, a.Rows)
+		product(c.Data[i*c.Stride+j:], c.Stride, a.Data[i:], 1, a.Stride, b.Data[j:], b.Stride, step, cols-j, a.Rows)
 	}
 }
 
@@ -112,11 +116,11 @@ func (b band) trimmed(t Matrix) band {
 	for b.from < b.to && zero(b.col, b.cols, b.to-1, b.to) {
 		b.to--
 	}
-	for !useAVX2 && b.from < b.to && zero(b.col, Lanes, b.from, b.to) {
-		b.col, b.cols = b.col+Lanes, b.cols-Lanes
+	for !useAVX2 && b.from < b.to && zero(b.col, tileRows, b.from, b.to) {
+		b.col, b.cols = b.col+tileRows, b.cols-tileRows
 	}
-	for !useAVX2 && b.from < b.to && zero(b.col+b.cols-Lanes, Lanes, b.from, b.to) {
-		b.cols -= Lanes
+	for !useAVX2 && b.from < b.to && zero(b.col+b.cols-tileRows, tileRows, b.from, b.to) {
+		b.cols -= tileRows
 	}
 	return b
 }

@@ -43,7 +43,7 @@ func Train(ctx context.Context, d *plays.Dataset, c Config, p progress.Func) (ke
 		return result, ctx.Err()
 	}
 	t := newTrainer(d, c, k)
-	if err := t.whitenGames(ctx, newMatrix(k, k)); err != nil {
+	if err := t.start(ctx); err != nil {
 		return kernel.Matrix{}, err
 	}
 	for i := range c.Iterations {

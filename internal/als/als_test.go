@@ -161,7 +161,6 @@ func TestSolverIsExactAfterAsManyStepsAsFactors(t *testing.T) {
 	pool.each(t.Context(), x, 8, func(s *solver, from, to int) {
 		copy(s.x.Data, w.Slice(from, to).Data) // any start will do
 		s.improve(playerRows{weigh(d, logRule).Slice(from, to), w}, k)
-		copy(x.Slice(from, to).Data, s.x.Data)
 	})
 	weights, w64 := confidences(d, logRule), widen(w)
 	for p := range x.Rows {

@@ -22,7 +22,7 @@ func BenchmarkIteration(b *testing.B) {
 		b.Run(fmt.Sprintf("players=%d/games=%d/factors=%d", shape[0], shape[1], shape[3]), func(b *testing.B) {
 			c := Config{Regularization: 30, Confidence: logRule}
 			t := newTrainer(simulated(shape[0], shape[1], shape[2]), c, shape[3])
-			if err := t.whitenGames(b.Context(), newMatrix(shape[3], shape[3])); err != nil {
+			if err := t.start(b.Context()); err != nil {
 				b.Fatal(err)
 			}
 			for b.Loop() {

@@ -90,27 +90,61 @@ func (g *gram) add(ctx context.Context, weight float64, m kernel.Matrix) {
 }
 
 // A triangle is an upper triangular matrix, and its transpose.
-type triangle struct{ upper, lower kernel.Matrix }
+type triangle struct {
+	upper, lower kernel.Matrix
+	wide         blas64.Triangular // room to work on it
+}
 
-func newTriangle(k int) triangle { return triangle{newMatrix(k, k), newMatrix(k, k)} }
+func newTriangle(k int) triangle {
+	wide := blas64.Triangular{Uplo: blas.Upper, Diag: blas.NonUnit, N: k, Stride: k, Data: make([]float64, k*k)}
+	return triangle{newMatrix(k, k), newMatrix(k, k), wide}
+}
 
-func (t triangle) set(u blas64.Triangular) {
-	for i := range u.N {
-		for j := i; j < u.N; j++ {
-			v := float32(u.Data[i*u.Stride+j])
+// narrow sets t from t.wide.
+func (t triangle) narrow() {
+	for i := range t.wide.N {
+		for j := i; j < t.wide.N; j++ {
+			v := float32(t.wide.Data[i*t.wide.N+j])
 			t.upper.Data[i*t.upper.Stride+j], t.lower.Data[j*t.lower.Stride+i] = v, v
 		}
 	}
 }
 
-// whitening is the U of a matrix UᵀU, and its inverse.
-type whitening struct {
-	root, inverse triangle
-	work          []float64
+var errNotFinite = errors.New("the factors are not finite")
+
+// invert sets t to the inverse of an upper triangular matrix.
+func (t triangle) invert(m kernel.Matrix) error {
+	for i := range m.Rows {
+		for j := i; j < m.Cols; j++ {
+			t.wide.Data[i*m.Cols+j] = float64(m.Data[i*m.Stride+j])
+		}
+	}
+	if !lapack64.Trtri(t.wide) {
+		return errNotFinite
+	}
+	t.narrow()
+	return nil
 }
 
-func newWhitening(k int) whitening {
-	return whitening{newTriangle(k), newTriangle(k), make([]float64, k*k)}
+// mirror reflects t.wide in the diagonal that runs from its top right.
+func (t triangle) mirror() {
+	k, cells := t.wide.N, t.wide.Data
+	for i := range k {
+		for j := i; j < k-1-i; j++ {
+			a, b := i*k+j, (k-1-j)*k+k-1-i
+			cells[a], cells[b] = cells[b], cells[a]
+		}
+	}
+}
+
+// whitening is the U of a matrix UᵀU, or of UUᵀ if reversed, and its inverse.
+type whitening struct {
+	root, inverse triangle
+	reversed      bool
+}
+
+func newWhitening(k int, reversed bool) whitening {
+	return whitening{newTriangle(k), newTriangle(k), reversed}
 }
 
 // factor sets w from sums, a Gram matrix plus a penalty. That was summed in
@@ -126,26 +160,24 @@ func (w whitening) factor(ctx context.Context, sums *gram) error {
 		largest = max(largest, sums.Data[i*k+i])
 	}
 	work := sums.Symmetric
-	work.Data = w.work
+	work.Data = w.root.wide.Data
 	for ridge := 1e-5; ridge < 1; ridge *= 10 {
 		copy(work.Data, sums.Data)
 		for i := range k {
 			work.Data[i*k+i] += ridge * max(work.Data[i*k+i], 1e-6*largest)
 		}
-		if u, ok := lapack64.Potrf(work); ok {
-			if w.root.set(u); lapack64.Trtri(u) {
-				w.inverse.set(u)
-				return nil
+		if w.reversed {
+			w.root.mirror()
+		}
+		if _, ok := lapack64.Potrf(work); ok {
+			if w.reversed {
+				w.root.mirror()
 			}
+			w.root.narrow()
+			return w.inverse.invert(w.root.upper)
 		}
 	}
-	return errors.New("the factors are not finite")
-}
-
-func times(a, b kernel.Matrix) kernel.Matrix {
-	c := newMatrix(a.Rows, b.Cols)
-	apply(c, a, kernel.NewTransform(b))
-	return c
+	return errNotFinite
 }
 
 // eigen returns the eigenvectors of s, as columns, and its eigenvalues, rising.

@@ -73,20 +73,20 @@ func ratio(a, b float32) float32 {
 // solvers keeps the solvers of one side from iteration to iteration.
 type solvers struct{ free sync.Pool }
 
-// each calls do on all cores, for each batch of m's rows, with a solver of that
-// size. It gives up when ctx ends.
+// each calls do on all cores, for each batch of m's rows, with a solver whose
+// x they are. It gives up when ctx ends.
 func (p *solvers) each(ctx context.Context, m kernel.Matrix, batch int, do func(s *solver, from, to int)) {
 	parallel(ctx, m.Rows, batch*max(1, min(8, m.Rows/batch/64)), func(first, end int) {
 		s, _ := p.free.Get().(*solver)
 		if s == nil {
 			s = &solver{
-				newMatrix(batch, m.Cols), newMatrix(batch, m.Cols), newMatrix(batch, m.Cols), newMatrix(batch, m.Cols),
+				kernel.Matrix{}, newMatrix(batch, m.Cols), newMatrix(batch, m.Cols), newMatrix(batch, m.Cols),
 				make([]float32, batch), make([]float32, batch), make([]float32, batch),
 			}
 		}
 		for from := first; from < end; from += batch {
 			n := min(batch, end-from)
-			s.x, s.gradient, s.direction, s.bend = s.x.Slice(0, n), s.gradient.Slice(0, n), s.direction.Slice(0, n), s.bend.Slice(0, n)
+			s.x, s.gradient, s.direction, s.bend = m.Slice(from, from+n), s.gradient.Slice(0, n), s.direction.Slice(0, n), s.bend.Slice(0, n)
 			s.slope, s.next, s.scale = s.slope[:n], s.next[:n], s.scale[:n]
 			do(s, from, from+n)
 		}

@@ -9,22 +9,24 @@ import (
 	"foldin/internal/plays"
 )
 
-// trainer holds the players only in the games' whitened space, so that their
-// matrix, which is the big one, is multiplied once in an iteration.
+// trainer holds each side only in the other's whitened space, where it is solved.
+// Those spaces settle as the fit does, so a vector's last value is as good a start
+// as that value moved to the new space. The games as they are, Y, are never formed.
 type trainer struct {
 	lambda   float64
 	steps    int // of conjugate gradient, in each half
 	byPlayer kernel.Sparse
 	byGame   shards
 
-	y, w  kernel.Matrix // the games, as they are and whitened
-	space whitening     // w = y·space.inverse
-	x     kernel.Matrix // the players: x·carry scores against w
-	carry kernel.Matrix
-	white kernel.Matrix // the players in their own whitened space, if they are few
+	x, white kernel.Matrix // the players, and the same whitened if they are few
+	v, w     kernel.Matrix // the games, and the same whitened
+
+	// The players' factor is reversed, which makes all of these upper triangular.
+	players, games whitening     // white = x·players.inverse.lower, and w = v·games.inverse.upper
+	toV, toW       kernel.Matrix // v = Y·toV, and w = Y·toW
+	fromW          triangle      // Y = w·fromW.upper
 
 	sums                       *gram
-	players, before            whitening // the players' space, and the games' last
 	playerSolvers, gameSolvers solvers
 }
 
@@ -35,8 +37,9 @@ const leastLambda = 1e-6
 func newTrainer(d *plays.Dataset, c Config, k int) *trainer {
 	t := &trainer{
 		lambda: max(c.Regularization, leastLambda), byPlayer: weigh(d, c.Confidence),
-		x: newMatrix(len(d.Players), k), y: newMatrix(len(d.Games), k), w: newMatrix(len(d.Games), k), carry: newMatrix(k, k),
-		sums: newGram(k), space: newWhitening(k), players: newWhitening(k), before: newWhitening(k),
+		x: newMatrix(len(d.Players), k), v: newMatrix(len(d.Games), k), w: newMatrix(len(d.Games), k),
+		players: newWhitening(k, true), games: newWhitening(k, false),
+		toV: newMatrix(k, k), toW: newMatrix(k, k), fromW: newTriangle(k), sums: newGram(k),
 	}
 	// Whitening a player costs one product, and spares each game about five.
 	players := t.x
@@ -44,19 +47,19 @@ func newTrainer(d *plays.Dataset, c Config, k int) *trainer {
 		t.white = newMatrix(len(d.Players), k)
 		players = t.white
 	}
-	t.byGame = transpose(t.byPlayer, players, t.y.Rows)
+	t.byGame = transpose(t.byPlayer, players, t.v.Rows)
 
 	// At the optimum, YᵀY is near the singular values of the data. Start at that scale.
-	scale := math.Sqrt(math.Sqrt(float64(len(d.Game))/float64(k)) / float64(t.y.Rows))
+	scale := math.Sqrt(math.Sqrt(float64(len(d.Game))/float64(k)) / float64(t.v.Rows))
 	// Past t.steps the loss falls little faster. High confidences make the systems
 	// harder, and fit a start's noise so closely that it lingers, so that starts small.
 	if t.steps = 2; high(t.byPlayer.Confidence) {
 		t.steps, scale = 3, scale/200
 	}
 	random := rand.New(rand.NewPCG(c.Seed, 0))
-	for g := range t.y.Rows {
+	for g := range t.v.Rows {
 		for f := range k {
-			t.y.Row(g)[f] = float32(scale * random.NormFloat64())
+			t.v.Row(g)[f] = float32(scale * random.NormFloat64())
 		}
 	}
 	return t
@@ -70,62 +73,63 @@ func high(confidences []float32) bool {
 	return sum > 16*float64(len(confidences))
 }
 
+// start whitens the games as they are, and then has their solves start from zero.
+func (t *trainer) start(ctx context.Context) error {
+	for i := range t.toV.Rows {
+		t.toV.Row(i)[i] = 1
+	}
+	defer clear(t.v.Data)
+	return t.whitenGames(ctx)
+}
+
 func (t *trainer) iterate(ctx context.Context, balance bool) error {
 	t.improvePlayers(ctx)
-	t.sums.of(ctx, t.x).add(ctx, t.lambda, t.space.root.lower)
+	t.sums.of(ctx, t.x).add(ctx, t.lambda, t.fromW.lower)
 	if err := t.players.factor(ctx, t.sums); err != nil {
 		return err
 	}
 	t.improveGames(ctx)
-	t.space, t.before = t.before, t.space
-	if err := t.whitenGames(ctx, t.before.inverse.lower); err != nil || !balance {
+	apply(t.toV, t.toW, kernel.NewTransform(t.players.root.upper))
+	if err := t.whitenGames(ctx); err != nil || !balance {
 		return err
 	}
 	return t.balance(ctx)
 }
 
-// whitenGames sets w from y, and carry to suit. x·plain is the players as they are.
-func (t *trainer) whitenGames(ctx context.Context, plain kernel.Matrix) error {
-	sums := t.sums.of(ctx, t.y)
-	for i := range sums.N {
-		sums.Data[i*sums.Stride+i] += t.lambda
-	}
-	if err := t.space.factor(ctx, sums); err != nil {
+// whitenGames sets w, toW and fromW from v and toV.
+func (t *trainer) whitenGames(ctx context.Context) error {
+	t.sums.of(ctx, t.v).add(ctx, t.lambda, t.toV)
+	if err := t.games.factor(ctx, t.sums); err != nil {
 		return err
 	}
-	apply(t.carry, plain, kernel.NewTransform(t.space.root.lower))
-	apply(t.w, t.y, kernel.NewTransform(t.space.inverse.upper))
-	return nil
+	inverse := kernel.NewTransform(t.games.inverse.upper)
+	apply(t.w, t.v, inverse)
+	apply(t.toW, t.toV, inverse)
+	return t.fromW.invert(t.toW)
 }
 
 func (t *trainer) improvePlayers(ctx context.Context) {
 	const batch = 32
-	carry := kernel.NewTransform(t.carry)
 	t.playerSolvers.each(ctx, t.x, batch, func(s *solver, from, to int) {
-		x := t.x.Slice(from, to)
-		carry.Apply(s.x, x)
 		s.improve(playerRows{t.byPlayer.Slice(from, to), t.w}, t.steps)
-		copy(x.Data, s.x.Data)
 	})
 }
 
-// improveGames works on w, whose penalty is λ|wU|², and then sets y from it.
+// improveGames may use w as scratch space.
 func (t *trainer) improveGames(ctx context.Context) {
-	enter, leave := kernel.NewTransform(t.players.root.lower), kernel.NewTransform(t.players.inverse.lower)
-	inverse, root := kernel.NewTransform(t.players.inverse.upper), kernel.NewTransform(t.space.root.upper)
+	var leave kernel.Transform
+	inverse := kernel.NewTransform(t.players.inverse.lower)
 	if t.white.Rows > 0 {
 		apply(t.white, t.x, inverse)
+	} else {
+		leave = kernel.NewTransform(t.players.inverse.upper)
 	}
-	t.gameSolvers.each(ctx, t.w, t.byGame.batch(), func(s *solver, from, to int) {
-		w, pairs := t.w.Slice(from, to), gameRows{ctx, t.byGame, from}
-		apply(s.x, w, enter)
-		if t.white.Rows > 0 {
+	t.gameSolvers.each(ctx, t.v, t.byGame.batch(), func(s *solver, from, to int) {
+		if pairs := (gameRows{ctx, t.byGame, from}); t.white.Rows > 0 {
 			s.improve(pairs, t.steps)
 		} else {
-			s.improve(movedRows{pairs, w, leave, inverse}, t.steps)
+			s.improve(movedRows{pairs, t.w.Slice(from, to), leave, inverse}, t.steps)
 		}
-		apply(w, s.x, leave)
-		apply(t.y.Slice(from, to), w, root)
 	})
 }
 
@@ -135,12 +139,12 @@ func (t *trainer) improveGames(ctx context.Context) {
 // direction of strength σ, so without this step the effect of λ would depend on
 // the number of iterations.
 //
-// In the games' whitened space, let the players' Gram matrix with its penalty be
-// QΣ²Qᵀ. Any R with RᵀR = QΣ⁻¹Qᵀ balances the players, as X·Rᵀ, with the games
-// W·R⁻¹. The triangular one keeps carry triangular, which halves its cost.
+// With U the games' factor, the players' Gram matrix with its penalty is UUᵀ in
+// the games' whitened space. Let that be QΣ²Qᵀ. Any R with RᵀR = QΣ⁻¹Qᵀ balances
+// the games, as W·R⁻¹, and the triangular one keeps toV triangular.
 func (t *trainer) balance(ctx context.Context) error {
-	k := t.y.Cols
-	axes, squares := eigen(t.sums.of(ctx, times(t.players.root.upper, t.carry)).Symmetric)
+	k := t.v.Cols
+	axes, squares := eigen(t.sums.of(ctx, t.games.root.lower).Symmetric)
 	scaled := newMatrix(k, k)
 	for j, square := range squares {
 		scale := math.Pow(max(square, 1e-7*squares[k-1]), -0.25) // the floor is the rounding
@@ -148,12 +152,12 @@ func (t *trainer) balance(ctx context.Context) error {
 			scaled.Row(j)[i] = float32(axes[i*k+j] * scale)
 		}
 	}
-	r := newWhitening(k)
+	r := newWhitening(k, false)
 	if err := r.factor(ctx, t.sums.of(ctx, scaled)); err != nil {
 		return err
 	}
-	apply(t.y, t.w, kernel.NewTransform(r.inverse.upper))
-	return t.whitenGames(ctx, times(t.carry, r.root.lower))
+	apply(t.toV, r.root.upper, kernel.NewTransform(t.games.root.upper))
+	return t.whitenGames(ctx)
 }
 
 // playerRows is some players' pairs with the whitened games.

@@ -33,7 +33,7 @@ func parallel(ctx context.Context, n, size int, do func(from, to int)) {
 
 // apply sets dst to m·t, on all cores if that is much work.
 func apply(dst, m kernel.Matrix, t kernel.Transform) {
-	size := max(64, 1<<19/(m.Stride*m.Stride)&^63)
+	size := max(32, 1<<17/(m.Stride*m.Stride)&^31)
 	if m.Rows <= size {
 		t.Apply(dst, m)
 		return
@@ -65,8 +65,8 @@ func (g *gram) of(ctx context.Context, m kernel.Matrix) *gram {
 func (g *gram) add(ctx context.Context, weight float64, m kernel.Matrix) {
 	const block, maxParts = 64, 128 // a block of rows stays in the first cache
 	// A part is long enough to pay for its own sums, but a small matrix still gives each core one.
-	k, size := m.Cols, min(max(1024, 16*m.Cols), m.Rows/4)
-	size = max(size, 2*k, m.Rows/maxParts+1)
+	k, size := m.Cols, min(max(1024, 16*m.Cols), (m.Rows+3)/4)
+	size = max(size, k, m.Rows/maxParts+1)
 	count := (m.Rows + size - 1) / size
 	for len(g.parts) < count {
 		g.parts = append(g.parts, newMatrix(m.Stride, k))

@@ -109,7 +109,7 @@ func (t *trainer) whitenGames(ctx context.Context) error {
 }
 
 func (t *trainer) improvePlayers(ctx context.Context) {
-	const batch = 32
+	batch := min(32, max(8, t.x.Rows/16)) // few players still make enough pieces for the cores
 	t.playerSolvers.each(ctx, t.x, batch, func(s *solver, from, to int) {
 		s.improve(playerRows{t.byPlayer.Slice(from, to), t.w}, t.steps)
 	})

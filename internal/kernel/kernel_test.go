@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sync/atomic"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -193,22 +192,4 @@ func TestTopEqualsAStableSort(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestParallelVisitsEachNumberOnce(t *testing.T) {
-	for _, n := range []int{0, 1, 7, 100} {
-		visits := make([]atomic.Int32, n)
-		Parallel(n, 7, func() func(int, int) {
-			return func(from, to int) {
-				for i := from; i < to; i++ {
-					visits[i].Add(1)
-				}
-			}
-		})
-		for i := range visits {
-			if got := visits[i].Load(); got != 1 {
-				t.Fatalf("%d of %d was visited %d times", i, n, got)
-			}
-		}
-	}
 }

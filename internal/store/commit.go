@@ -40,6 +40,10 @@ type change struct {
 	// records were read. Whoever changes one of them then writes a list as good.
 	fenced bool
 
+	// unseen says that the players are thought to have no records, which are then
+	// read only after a conflict.
+	unseen bool
+
 	conflicts int
 	stored    []storedRecord // by player: as read, and then as written
 	outcome

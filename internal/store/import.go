@@ -48,9 +48,9 @@ func (s *Store) Import(ctx context.Context, name string, totals *files.Totals, m
 	if err := s.Prepare(ctx); err != nil {
 		return result, err
 	}
-	digest := totals.Digest()
+	digest, unseen := totals.Digest(), false
 	entry, resumed, err := s.register(ctx, digest, importEntry{Name: name, Mode: mode, Export: totals.IsExport()}, func(others []importEntry) (err error) {
-		result.Erased, err = s.checkImport(ctx, totals, mode, others, report)
+		result.Erased, unseen, err = s.checkImport(ctx, totals, mode, others, report)
 		return err
 	})
 	if err != nil {
@@ -59,7 +59,9 @@ func (s *Store) Import(ctx context.Context, name string, totals *files.Totals, m
 	if _, err := s.admit(ctx, gamesOf(totals), false); err != nil {
 		return result, err
 	}
-	visited, err := s.importWalk(digest, entry, totals).run(ctx, s, report)
+	walk := s.importWalk(digest, entry, totals)
+	walk.unseen = unseen
+	visited, err := walk.run(ctx, s, report)
 	if err != nil {
 		return result, fmt.Errorf("%w (import the file again to go on from here)", err)
 	}
@@ -176,15 +178,17 @@ func (s *Store) register(ctx context.Context, digest string, fresh importEntry, 
 
 const overlapAdvice = "use --add if the file holds further play, or --replace if its totals supersede the earlier ones"
 
-// checkImport refuses a file before anything changes, and counts its erased players.
-func (s *Store) checkImport(ctx context.Context, totals *files.Totals, mode string, others []importEntry, report progress.Func) (erased int, err error) {
+// checkImport refuses a file before anything changes. It counts its erased
+// players, and reports whether all of its players are new.
+func (s *Store) checkImport(ctx context.Context, totals *files.Totals, mode string, others []importEntry, report progress.Func) (erased int, unseen bool, err error) {
 	if i := slices.IndexFunc(others, func(e importEntry) bool { return !e.Finished }); i >= 0 && mode == Refuse {
-		return 0, invalid("the import of %s has not finished, so this file may overlap it: finish that one, or %s", others[i].Name, overlapAdvice)
+		return 0, false, invalid("the import of %s has not finished, so this file may overlap it: finish that one, or %s", others[i].Name, overlapAdvice)
 	}
 	var history plays.History
 	var imported, streamed overlap
+	unseen = true
 	damaged, err := s.Scan(ctx, totals.Players(), report, func(id string, r *Record) error {
-		if r.ErasedAt != 0 {
+		if unseen = false; r.ErasedAt != 0 {
 			erased++
 		}
 		if mode != Add {
@@ -196,16 +200,16 @@ func (s *Store) checkImport(ctx context.Context, totals *files.Totals, mode stri
 	})
 	switch {
 	case err != nil:
-		return 0, err
+		return 0, false, err
 	case len(damaged) > 0:
-		return 0, fmt.Errorf("the record of player %q is %w: restore or erase it first", damaged[0], ErrDamaged)
+		return 0, false, fmt.Errorf("the record of player %q is %w: restore or erase it first", damaged[0], ErrDamaged)
 	case streamed.pairs > 0 && totals.IsExport():
-		return 0, invalid("the file is an export, and shares %v with rounds from Kafka, which would count twice if it holds them too: "+
+		return 0, false, invalid("the file is an export, and shares %v with rounds from Kafka, which would count twice if it holds them too: "+
 			"import it into an empty namespace, or use --add if it holds other play", streamed)
 	case imported.pairs > 0 && mode == Refuse:
-		return 0, invalid("the file overlaps an earlier import in %v: %s", imported, overlapAdvice)
+		return 0, false, invalid("the file overlaps an earlier import in %v: %s", imported, overlapAdvice)
 	}
-	return erased, nil
+	return erased, unseen, nil
 }
 
 // overlap counts the pairs that a file shares with stored totals.

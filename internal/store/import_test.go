@@ -100,3 +100,15 @@ func TestImportGoesOnAfterACrashAndBesideItsTwin(t *testing.T) {
 		}
 	}
 }
+
+func TestImportKeepsARoundThatComesAfterItsCheck(t *testing.T) {
+	s := open(t)
+	f := newFeed(t, s, 1)
+	must(s.Import(t.Context(), "file", history(t, "p,g,10\nq,g,5\n"), Refuse, func(step string, _, _ int) {
+		if step == "reading players" {
+			f.send(t, round("p", "g", ""))
+		}
+	}))(t)
+	wantMinutes(t, s, "p", "g", 11)
+	wantMinutes(t, s, "q", "g", 5)
+}

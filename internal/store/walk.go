@@ -29,6 +29,7 @@ type walk struct {
 	// players is called once every bucket is fenced, and returns sorted ids by bucket.
 	players func(context.Context) ([][]string, error)
 	edit    func(p *player) bool // nil only makes lists again
+	unseen  bool                 // as in a change
 }
 
 var errSuperseded = errors.New("a later run has taken over")
@@ -152,7 +153,7 @@ func (k *walk) attempt(ctx context.Context, w *writer, report progress.Func) (vi
 // next returns the change that follows last, taking its players from left.
 func (k *walk) next(last *change, left *[]string) *change {
 	n := min(len(*left), groupSize)
-	c := &change{bucket: last.bucket, fenced: true, players: (*left)[:n], moves: []move{{k.source, last.moves[0].to, k.done()}}}
+	c := &change{bucket: last.bucket, fenced: true, unseen: k.unseen, players: (*left)[:n], moves: []move{{k.source, last.moves[0].to, k.done()}}}
 	if *left = (*left)[n:]; len(*left) > 0 {
 		c.moves[0].to = k.after(c.players[n-1])
 	}

@@ -154,7 +154,9 @@ func (w *worker) load(ctx context.Context, changes []*change) error {
 	for _, c := range changes {
 		c.stored = make([]storedRecord, len(c.players))
 		for i, id := range c.players {
-			if c.stored[i].value = w.cache.get(c.bucket, id); c.stored[i].value == nil {
+			if c.unseen && c.conflicts == 0 {
+				c.stored[i].absent = true
+			} else if c.stored[i].value = w.cache.get(c.bucket, id); c.stored[i].value == nil {
 				missing, places = append(missing, id), append(places, &c.stored[i])
 			}
 		}

@@ -83,7 +83,8 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 }
 
 type importGamesCmd struct {
-	File string `arg:"" help:"CSV, TSV or JSON Lines, plain or gzipped. - is standard input."`
+	File               string `arg:"" help:"CSV, TSV or JSON Lines, plain or gzipped. - is standard input."`
+	IgnoreOtherColumns bool   `env:"-" help:"Go ahead though a column that is not read, such as countries, may say where games are offered."`
 	cli.Output
 	files.Options
 	cli.Redis
@@ -103,6 +104,10 @@ func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
+	if heading := file.UnreadMarkets(); heading != "" && !c.IgnoreOtherColumns {
+		return fmt.Errorf("the file has no markets column, so its new games would be offered everywhere: add --column markets=%q "+
+			"if that column says where they may be offered, or else --ignore-other-columns", heading)
+	}
 	return change(ctx, c.Redis, func(s *store.Store) error {
 		if err := s.ImportGames(ctx, file); err != nil {
 			return err
@@ -116,9 +121,6 @@ func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
 			t.Row(fmt.Sprintf("Imported %s, and refreshed %s.", cli.Count(file.Len(), "game"), cli.Count(lists, "list")))
 			if len(file.Ignored()) > 0 {
 				t.Row("Columns that were not read: " + strings.Join(file.Ignored(), ", "))
-				if !file.HasMarkets() {
-					t.Row("No column gave markets, so new games are offered in every market. --column markets=NAME names one.")
-				}
 			}
 		})
 	})

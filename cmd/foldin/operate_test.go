@@ -191,3 +191,13 @@ func TestStatusShowsLagAndWhatIsMissing(t *testing.T) {
 		t.Errorf("an unreachable Redis gave %v", err)
 	}
 }
+
+func TestCatalogueWithMarketsUnderAnotherHeadingWaitsForAFlag(t *testing.T) {
+	o := newOperator(t)
+	file := o.write("game_id,countries\nfresh,US\n")
+	if _, err := foldin(t, "import", "games", file); err == nil || !strings.Contains(err.Error(), `--column markets="countries"`) {
+		t.Errorf("with no flag, the import gave %v", err)
+	}
+	o.run("import", "games", file, "--column", "markets=countries")
+	o.run("import", "games", file, "--ignore-other-columns")
+}

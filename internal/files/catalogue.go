@@ -73,9 +73,16 @@ func ReadCatalogue(path string, o Options) (*CatalogueFile, error) {
 // Len is the number of games in the file.
 func (f *CatalogueFile) Len() int { return len(f.games) }
 
-// HasMarkets reports whether the file says where any game may be offered.
-func (f *CatalogueFile) HasMarkets() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(f.games)), func(c *change) bool { return c.given[markets] })
+var likeMarkets = regexp.MustCompile(`market($|[^i])|countr|jurisdiction|region|territor|states|licen[cs]ed|geo|restrict|(allowed|available|offered|blocked)in`)
+
+// UnreadMarkets returns a heading that was not read and may say where games are
+// offered, unless another column does. Otherwise it returns "".
+func (f *CatalogueFile) UnreadMarkets() string {
+	i := slices.IndexFunc(f.ignored, func(name string) bool { return likeMarkets.MatchString(headingKey(name)) })
+	if i < 0 || slices.ContainsFunc(slices.Collect(maps.Values(f.games)), func(c *change) bool { return c.given[markets] }) {
+		return ""
+	}
+	return f.ignored[i]
 }
 
 // Ignored returns the headings or keys that were not read, so that a

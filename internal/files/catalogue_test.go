@@ -117,3 +117,19 @@ func TestWrittenCatalogueReadsBack(t *testing.T) {
 		t.Error("the catalogue has changed")
 	}
 }
+
+func TestMarketsUnderAnotherHeadingAreNoticed(t *testing.T) {
+	for text, want := range map[string]string{
+		"game_id,Allowed Countries\ng,US\n":         "Allowed Countries",
+		"game_id,rtp,jurisdictions\ng,96,US-NJ\n":   "jurisdictions",
+		`{"game_id":"g","market_codes":["US-NJ"]}`:  "market_codes",
+		"game_id,markets,studio_country\ng,US,SE\n": "",
+		"game_id,marketing_text,rtp\ng,Fun,96\n":    "",
+	} {
+		f, err := readGames(t, text)
+		must(t, err)
+		if got := f.UnreadMarkets(); got != want {
+			t.Errorf("%q gave %q, want %q", text, got, want)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
+	"strings"
 	"unsafe"
 
 	"foldin/internal/plays"
@@ -75,7 +76,7 @@ func (r *Record) reset() {
 	*r = Record{Streamed: r.Streamed[:0], Imported: r.Imported[:0], recent: r.recent[:0]}
 }
 
-// decode replaces r with a stored record. Its strings are parts of data, so
+// decode replaces r with a stored record. Its game ids are parts of data, so
 // they last only as long as that is left alone.
 func (r *Record) decode(data []byte) error {
 	r.reset()
@@ -87,7 +88,7 @@ func (r *Record) decode(data []byte) error {
 		return SetupError{Err: fmt.Errorf("a player's record has format %d, and this release reads %d: upgrade Foldin", data[0], recordFormat)}
 	}
 	in := reader{data: unsafe.String(&data[0], body), at: headBytes} //nolint:gosec // spares a copy of every record
-	r.Market = in.text(in.length())
+	r.Market = strings.Clone(in.text(in.length()))
 	for _, n := range r.scalars() {
 		*n = in.number()
 	}

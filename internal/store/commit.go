@@ -71,7 +71,8 @@ type outcome struct {
 	damaged []string
 }
 
-// A player is a record being edited. The record's strings must not outlive the edit.
+// A player is a record being edited. Its game ids lie in the cache, where the next
+// commit overwrites them, so nothing that an edit or a Lister calls may keep one.
 type player struct {
 	id string
 	Record

@@ -29,7 +29,7 @@ type walk struct {
 	// players is called once every bucket is fenced, and returns sorted ids by bucket.
 	players func(context.Context) ([][]string, error)
 	edit    func(p *player) bool // nil only makes lists again
-	unseen  bool                 // as in a change
+	unseen  bool                 // the players are thought to have no records
 }
 
 var errSuperseded = errors.New("a later run has taken over")

@@ -54,7 +54,9 @@ func (l *line) ask(ctx context.Context, request kmsg.Request) (response kmsg.Res
 		}
 	}
 	l.release(err)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("%w (the broker is stopping, wants TLS or SASL, or is older than Kafka 3.1)", err)
 	}
 	return nil, fmt.Errorf("reaching Kafka at %s: %w", l.kafka.Address(), err)

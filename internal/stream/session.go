@@ -26,7 +26,7 @@ type session struct {
 	inbox      *inbox
 	filled     chan struct{} // has a value when run should count
 
-	turn     sync.Mutex // guards the rest
+	busy     sync.Mutex // guards the rest
 	ended    error      // why the tally is spent
 	tally    *store.Tally
 	advanced bool  // it has stored something new
@@ -73,8 +73,10 @@ func (s *session) run(ctx context.Context, assignments []kafka.PartitionAssignme
 		case <-ctx.Done():
 			step = func() error { return cmp.Or(s.tally.Finish(work), s.noteProgress(work, true), context.Cause(ctx)) }
 		}
-		s.turn.Lock()
-		if err := s.finishTurn(step); err != nil {
+		s.busy.Lock()
+		err := s.take(step)
+		s.busy.Unlock()
+		if err != nil {
 			return err
 		}
 	}
@@ -88,14 +90,17 @@ const lightWeight = 128 << 10
 // thread, and spares the broker the fetches that would only wait in the inbox.
 // In a backlog run does it, beside the next fetches.
 func (s *session) deliver(ctx context.Context, weight int) {
-	if weight > lightWeight || !s.turn.TryLock() || s.finishTurn(func() error { return s.count(ctx) }) != nil {
-		nudge(s.filled)
+	if weight <= lightWeight && s.busy.TryLock() {
+		defer s.busy.Unlock()
+		if s.take(func() error { return s.count(ctx) }) == nil {
+			return
+		}
 	}
+	nudge(s.filled) // to count, or to find the failure
 }
 
-// finishTurn takes a step, unless an earlier one has failed, and unlocks s.turn.
-func (s *session) finishTurn(step func() error) error {
-	defer s.turn.Unlock()
+// take takes a step, unless an earlier one has failed. Its caller holds s.busy.
+func (s *session) take(step func() error) error {
 	if s.ended == nil {
 		s.ended = step()
 	}

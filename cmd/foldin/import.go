@@ -104,9 +104,10 @@ func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	if heading := file.UnreadMarkets(); heading != "" && !c.IgnoreOtherColumns {
-		return fmt.Errorf("the file has no markets column, so its new games would be offered everywhere: add --column markets=%q "+
-			"if that column says where they may be offered, or else --ignore-other-columns", heading)
+	if like := file.LikeMarkets(); len(like) > 0 && !file.HasMarkets() && !c.IgnoreOtherColumns {
+		return fmt.Errorf("the file has %q and no markets column, so its new games would be offered everywhere. "+
+			"If a column lists where each game is allowed, add --column markets=NAME. If it lists where it is blocked, rewrite it as where it is allowed. "+
+			"If it does neither, add --ignore-other-columns", like)
 	}
 	return change(ctx, c.Redis, func(s *store.Store) error {
 		if err := s.ImportGames(ctx, file); err != nil {
@@ -121,6 +122,9 @@ func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
 			t.Row(fmt.Sprintf("Imported %s, and refreshed %s.", cli.Count(file.Len(), "game"), cli.Count(lists, "list")))
 			if len(file.Ignored()) > 0 {
 				t.Row("Columns that were not read: " + strings.Join(file.Ignored(), ", "))
+				if !file.HasMarkets() {
+					t.Row("No column gave markets, so new games are offered in every market. --column markets=NAME names one.")
+				}
 			}
 		})
 	})

@@ -195,7 +195,7 @@ func TestStatusShowsLagAndWhatIsMissing(t *testing.T) {
 func TestCatalogueWithMarketsUnderAnotherHeadingWaitsForAFlag(t *testing.T) {
 	o := newOperator(t)
 	file := o.write("game_id,countries\nfresh,US\n")
-	if _, err := foldin(t, "import", "games", file); err == nil || !strings.Contains(err.Error(), `--column markets="countries"`) {
+	if _, err := foldin(t, "import", "games", file); err == nil || !strings.Contains(err.Error(), `has ["countries"] and no markets column`) {
 		t.Errorf("with no flag, the import gave %v", err)
 	}
 	o.run("import", "games", file, "--column", "markets=countries")

@@ -73,16 +73,19 @@ func ReadCatalogue(path string, o Options) (*CatalogueFile, error) {
 // Len is the number of games in the file.
 func (f *CatalogueFile) Len() int { return len(f.games) }
 
-var likeMarkets = regexp.MustCompile(`market($|[^i])|countr|jurisdiction|region|territor|states|licen[cs]ed|geo|restrict|(allowed|available|offered|blocked)in`)
+// HasMarkets reports whether the file says where any game may be offered.
+func (f *CatalogueFile) HasMarkets() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(f.games)), func(c *change) bool { return c.given[markets] })
+}
 
-// UnreadMarkets returns a heading that was not read and may say where games are
-// offered, unless another column does. Otherwise it returns "".
-func (f *CatalogueFile) UnreadMarkets() string {
-	i := slices.IndexFunc(f.ignored, func(name string) bool { return likeMarkets.MatchString(headingKey(name)) })
-	if i < 0 || slices.ContainsFunc(slices.Collect(maps.Values(f.games)), func(c *change) bool { return c.given[markets] }) {
-		return ""
-	}
-	return f.ignored[i]
+var likeMarkets = regexp.MustCompile(`market|countr|jurisdiction|region|territor|provinc|location|states?($|code|id)|licen[cs]|` +
+	`^geos?($|block|restr|code)|^restrict|availab(ility|lein)|^(allowed|offered|blocked|banned|excluded)`)
+
+// LikeMarkets returns the headings that were not read, and may say where games are offered.
+func (f *CatalogueFile) LikeMarkets() []string {
+	return slices.DeleteFunc(slices.Clone(f.ignored), func(name string) bool {
+		return !likeMarkets.MatchString(strings.ReplaceAll(headingKey(name), "marketing", ""))
+	})
 }
 
 // Ignored returns the headings or keys that were not read, so that a

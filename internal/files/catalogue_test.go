@@ -119,17 +119,11 @@ func TestWrittenCatalogueReadsBack(t *testing.T) {
 }
 
 func TestMarketsUnderAnotherHeadingAreNoticed(t *testing.T) {
-	for text, want := range map[string]string{
-		"game_id,Allowed Countries\ng,US\n":         "Allowed Countries",
-		"game_id,rtp,jurisdictions\ng,96,US-NJ\n":   "jurisdictions",
-		`{"game_id":"g","market_codes":["US-NJ"]}`:  "market_codes",
-		"game_id,markets,studio_country\ng,US,SE\n": "",
-		"game_id,marketing_text,rtp\ng,Fun,96\n":    "",
-	} {
-		f, err := readGames(t, text)
-		must(t, err)
-		if got := f.UnreadMarkets(); got != want {
-			t.Errorf("%q gave %q, want %q", text, got, want)
-		}
+	like := []string{"Allowed Countries", "Market IDs", "availability", "blocked", "geo", "jurisdictions", "licences", "market_iso", "provinces", "us_state"}
+	others := []string{"age_restriction", "geometry", "marketing_text", "page_order", "rtp"}
+	f, err := readGames(t, strings.Join(slices.Concat([]string{"game_id"}, others, like), ",")+"\ng"+strings.Repeat(",x", len(others)+len(like))+"\n")
+	must(t, err)
+	if got := f.LikeMarkets(); !slices.Equal(got, like) || f.HasMarkets() {
+		t.Errorf("got %q, want %q", got, like)
 	}
 }

@@ -77,7 +77,7 @@ func (w *worker) commit(ctx context.Context, changes []*change) error {
 		if edition := w.serving.Load(); w.lister == nil || w.lister.edition != edition {
 			w.lister = edition.Lister()
 		}
-		w.arena = w.arena[:0]
+		w.makeRoom(changes)
 		pipe, cmds := w.redis.Pipeline(), make([]*redis.Cmd, len(changes))
 		for i, c := range changes {
 			var err error
@@ -134,6 +134,21 @@ func (w *worker) commit(ctx context.Context, changes []*change) error {
 		}
 	}
 	return nil
+}
+
+// makeRoom empties the arena, and fits it to changes. If it grew as it filled,
+// the commits in flight would keep each of its earlier arrays alive.
+func (w *worker) makeRoom(changes []*change) {
+	const usualGrowth = 1 << 10 // a list, and what a batch adds to a record
+	need := 0
+	for _, c := range changes {
+		for _, stored := range c.stored {
+			need += len(stored.value) + usualGrowth
+		}
+	}
+	if w.arena = w.arena[:0]; cap(w.arena) < need {
+		w.arena = make([]byte, 0, need+need/8)
+	}
 }
 
 // longestMigration is how long a commit waits for its Cluster slot to finish moving.

@@ -143,8 +143,8 @@ def standard(runs: dict[str, list[Fit]]) -> None:
         whole = statistics.median(fit.command.seconds for fit in fits if fit.command)
         times = [against(iteration, peer.iteration), against(whole, peer.seconds)]
         rows.append([f"Foldin, {form}", *times, f"{loss(weights, fits[0].games):.5f}"])
-    # Each side makes two passes of a dot and a sum, and one of a dot. Each player has two triangular products.
-    work = 10 * weights.nnz * STANDARD.factors + weights.shape[0] * STANDARD.factors**2
+    # Each side makes two passes of a dot and a sum, and one of a dot. Each player is in a Gram matrix.
+    work = 10 * weights.nnz * STANDARD.factors + weights.shape[0] * STANDARD.factors**2 / 2
     share = work / statistics.median(fit.iteration for fit in runs["default"]) / common.blas_rate(os.cpu_count() or 1)
     common.write_section(f"""## ALS training
 

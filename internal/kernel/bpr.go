@@ -38,29 +38,43 @@ func (d *Duels) Step(x []float32, m Matrix, rate, keep, keepX float32) {
 	pullGo(d.pull[:d.N], x, m.Data, won, lost, keep, keepX)
 }
 
+// marginsGo takes two duels at a time, which share the loads of x.
 func marginsGo(dst, x, rows []float32, won, lost []int32) {
-	for i := range dst {
-		dst[i] += dotGo(x, rows[int(won[i])*len(x):]) - dotGo(x, rows[int(lost[i])*len(x):])
+	row := func(r int32) []float32 { return rows[int(r)*len(x):] }
+	var dots [4]float32
+	for i := 0; i < len(dst); i += 2 {
+		next := min(i+1, len(dst)-1)
+		dotFour(&dots, &[4][]float32{row(won[i]), row(lost[i]), row(won[next]), row(lost[next])}, x)
+		if dst[i] += dots[0] - dots[1]; next > i {
+			dst[next] += dots[2] - dots[3]
+		}
 	}
 }
 
+// pullGo holds four columns of x and of its move in registers, through all duels.
 func pullGo(pull, x, rows []float32, won, lost []int32, keep, keepX float32) {
-	const panel = 64
-	for from := 0; from < len(x); from += panel {
-		var sums [panel]float32
-		part := x[from:min(from+panel, len(x))]
-		move := sums[:len(part)]
+	won, lost = won[:len(pull)], lost[:len(pull)]
+	for from := 0; from < len(x); from += 4 {
+		v, columns := (*[4]float32)(x[from:]), rows[from:]
+		v0, v1, v2, v3 := v[0], v[1], v[2], v[3]
+		m0, m1, m2, m3 := keepX*v0, keepX*v1, keepX*v2, keepX*v3
 		for i, p := range pull {
-			a, b := rows[int(won[i])*len(x)+from:][:len(part)], rows[int(lost[i])*len(x)+from:][:len(part)]
-			for j, v := range part {
-				move[j] += p * (a[j] - b[j])
-				a[j], b[j] = keep*a[j]+p*v, keep*b[j]-p*v
-			}
+			wonAt, lostAt := int(won[i])*len(x), int(lost[i])*len(x)
+			a, b := (*[4]float32)(columns[wonAt:wonAt+4:wonAt+4]), (*[4]float32)(columns[lostAt:lostAt+4:lostAt+4])
+			m0 += duel(&a[0], &b[0], p, v0, keep)
+			m1 += duel(&a[1], &b[1], p, v1, keep)
+			m2 += duel(&a[2], &b[2], p, v2, keep)
+			m3 += duel(&a[3], &b[3], p, v3, keep)
 		}
-		for j := range part {
-			part[j] = keepX*part[j] + move[j]
-		}
+		*v = [4]float32{m0, m1, m2, m3}
 	}
+}
+
+// duel moves one column of two rows, and returns its part of the move of x.
+func duel(won, lost *float32, pull, x, keep float32) float32 {
+	a, b, step := *won, *lost, pull*x
+	*won, *lost = keep*a+step, keep*b-step
+	return pull * (a - b)
 }
 
 // Logistic sets v[i] = scale / (1 + exp(v[i])), which is scale·σ(−v[i]), to

@@ -184,6 +184,11 @@ func (s *Store) checkImport(ctx context.Context, totals *files.Totals, mode stri
 	if i := slices.IndexFunc(others, func(e importEntry) bool { return !e.Finished }); i >= 0 && mode == Refuse {
 		return 0, false, invalid("the import of %s has not finished, so this file may overlap it: finish that one, or %s", others[i].Name, overlapAdvice)
 	}
+	if len(totals.Players()) > 2*s.buckets { // asking the buckets is then quicker than asking for each player
+		if _, players, err := s.Counts(ctx); err != nil || players == 0 {
+			return 0, true, err
+		}
+	}
 	var history plays.History
 	var imported, streamed overlap
 	unseen = true

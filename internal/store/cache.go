@@ -28,18 +28,18 @@ func newCache(buckets, bytes int) cache {
 	return cache{make([]shelf, buckets), bytes / buckets, maphash.MakeSeed()}
 }
 
-// get returns a record that is valid until the next put for its bucket, or nil.
-func (c cache) get(bucket int, id string) []byte {
+// take removes a record and gives it to the caller, who may overwrite it. It
+// returns nil if there is none.
+func (c cache) take(bucket int, id string) []byte {
 	if c.shelves == nil {
 		return nil
 	}
-	return c.shelves[bucket].records[maphash.String(c.seed, id)]
+	return c.shelves[bucket].remove(maphash.String(c.seed, id))
 }
 
-// put copies the records of a change that was committed.
+// put keeps the records of a change that was committed.
 func (c cache) put(done *change) {
 	if c.shelves == nil || len(done.damaged) > 0 { // a repair must be seen, and no revision would reveal it
-		c.drop(done)
 		return
 	}
 	s := &c.shelves[done.bucket]
@@ -47,31 +47,20 @@ func (c cache) put(done *change) {
 		s.records = map[uint64][]byte{}
 	}
 	for i, id := range done.players {
-		key, value := maphash.String(c.seed, id), done.stored[i].value
-		held := s.remove(key)
-		if len(value) == 0 || len(value)+entryOverhead > c.room {
-			continue
+		key, stored := maphash.String(c.seed, id), &done.stored[i]
+		if stored.fetched {
+			stored.replace(stored.value)
 		}
-		if cap(held) < len(value) {
-			held = nil // append would double it
+		value := stored.value
+		if s.remove(key); len(value) > 0 && cap(value)+entryOverhead <= c.room {
+			s.records[key], s.bytes = value, s.bytes+cap(value)+entryOverhead
 		}
-		held = append(held[:0], value...)
-		s.records[key], s.bytes = held, s.bytes+cap(held)+entryOverhead
 	}
 	if s.bytes > c.room {
 		for key := range s.records { // in random order
 			if s.remove(key); s.bytes <= c.room {
 				break
 			}
-		}
-	}
-}
-
-// drop forgets the records of a change.
-func (c cache) drop(stale *change) {
-	if c.shelves != nil {
-		for _, id := range stale.players {
-			c.shelves[stale.bucket].remove(maphash.String(c.seed, id))
 		}
 	}
 }

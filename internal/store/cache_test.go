@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"testing"
 
@@ -41,7 +42,7 @@ func TestNotesOutliveTheCachedRecordsThatTheyCameFrom(t *testing.T) {
 	old.Time = 1_000_000_000_000
 	f.send(t, old)
 	f.send(t, round("p", "game", ""))
-	clear(f.tally.writer.cache.get(s.bucket("p"), "p"))
+	clear(f.tally.writer.cache.take(s.bucket("p"), "p"))
 	check(t, f.tally.Sweep(t.Context()))
 	if got := must(s.Trending(t.Context()))(t); !slices.Equal(got, []string{"game"}) {
 		t.Errorf("trending is %q", got)
@@ -58,7 +59,7 @@ func TestCacheStaysWithinItsBytes(t *testing.T) {
 		for _, record := range c.shelves[0].records {
 			held += cap(record) + entryOverhead
 		}
-		if got := c.get(0, id); held > room || held != c.shelves[0].bytes || got != nil && len(got) != len(value) {
+		if got := c.shelves[0].records[maphash.String(c.seed, id)]; held > room || held != c.shelves[0].bytes || got != nil && len(got) != len(value) {
 			t.Fatalf("after %d records it holds %d bytes and counts %d, and gives %d bytes for %d", i, held, c.shelves[0].bytes, len(got), len(value))
 		}
 	}

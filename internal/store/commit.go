@@ -71,8 +71,8 @@ type outcome struct {
 	damaged []string
 }
 
-// A player is a record being edited. Its game ids lie in the cache, where the next
-// commit overwrites them, so nothing that an edit or a Lister calls may keep one.
+// A player is a record being edited. Its game ids lie in the stored record, which
+// is then overwritten, so nothing that an edit or a Lister calls may keep one.
 type player struct {
 	id string
 	Record
@@ -94,7 +94,8 @@ const (
 type worker struct {
 	*writer
 	player
-	arena []byte // the records and lists of the commits in flight
+	arena []byte // the lists of the commits in flight
+	buf   []byte
 }
 
 // queue edits c's records, ranks their lists, and adds the commit to pipe.
@@ -118,15 +119,12 @@ func (w *worker) queue(ctx context.Context, pipe redis.Pipeliner, c *change, loa
 			heads = append(heads, stored.value[:headBytes]...)
 		}
 		keys[i], keys[n+i], values[i], values[n+i] = w.recordKey(id), w.listKey(id), "", ""
+		edited := c.edit != nil && c.edit(i, p)
 		switch {
-		case c.edit != nil && c.edit(i, p):
+		case edited:
 			if stored.absent || p.damage != nil {
 				newcomers = append(newcomers, id)
 			}
-			start := len(w.arena)
-			w.arena = p.encode(w.arena)
-			*stored = storedRecord{value: w.arena[start:]}
-			values[i] = stored.value
 		case p.damage != nil:
 			// Nobody can tell whether this player is suppressed, so show nothing.
 			p.SuppressedUntil, c.damaged = Forever, append(c.damaged, id)
@@ -136,6 +134,11 @@ func (w *worker) queue(ctx context.Context, pipe redis.Pipeliner, c *change, loa
 		start := len(w.arena)
 		w.arena = p.lister.List(id, &p.Record, now, Query{}).AppendJSON(w.arena, now)
 		values[n+i] = w.arena[start:]
+		if edited { // last, as it overwrites p's game ids
+			w.buf = p.encode(w.buf[:0])
+			stored.replace(w.buf)
+			values[i] = stored.value
+		}
 	}
 
 	rejects, err := c.encodeRejects(w.keptRejects(c))

@@ -18,8 +18,9 @@ const pageSize = 2000
 
 // A storedRecord is what Redis holds under a record's key.
 type storedRecord struct {
-	value  []byte // empty, though not absent, if the key has another type
-	absent bool
+	value   []byte // empty, though not absent, if the key has another type
+	absent  bool
+	fetched bool // value is the Redis client's, and must not be written to
 }
 
 func (s storedRecord) open(r *Record) error {
@@ -28,6 +29,14 @@ func (s storedRecord) open(r *Record) error {
 		return nil
 	}
 	return r.decode(s.value)
+}
+
+// replace sets s to a copy of value, in the same memory if it can.
+func (s *storedRecord) replace(value []byte) {
+	if s.fetched || cap(s.value) < len(value) {
+		s.value = nil // append would double it
+	}
+	*s = storedRecord{value: append(s.value[:0], value...)}
 }
 
 // read fetches records. It uses GET, as MGET would take a key of the wrong
@@ -40,7 +49,7 @@ func (s *Store) read(ctx context.Context, players []string) ([]storedRecord, err
 	for i, cmd := range s.getEach(ctx, players, s.recordKey) {
 		switch value, err := cmd.Bytes(); {
 		case err == nil:
-			records[i].value = value
+			records[i] = storedRecord{value: value, fetched: true}
 		case errors.Is(err, redis.Nil):
 			records[i].absent = true
 		case !redis.HasErrorPrefix(err, "WRONGTYPE"):

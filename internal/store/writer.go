@@ -77,7 +77,7 @@ func (w *worker) commit(ctx context.Context, changes []*change) error {
 		if edition := w.serving.Load(); w.lister == nil || w.lister.edition != edition {
 			w.lister = edition.Lister()
 		}
-		w.makeRoom(changes)
+		w.arena = w.arena[:0]
 		pipe, cmds := w.redis.Pipeline(), make([]*redis.Cmd, len(changes))
 		for i, c := range changes {
 			var err error
@@ -117,7 +117,6 @@ func (w *worker) commit(ctx context.Context, changes []*change) error {
 			default:
 				c.conflicts++
 				w.conflicts.Add(1)
-				w.cache.drop(c)
 			}
 			again = append(again, c)
 		}
@@ -136,21 +135,6 @@ func (w *worker) commit(ctx context.Context, changes []*change) error {
 	return nil
 }
 
-// makeRoom empties the arena, and fits it to changes. If it grew as it filled,
-// the commits in flight would keep each of its earlier arrays alive.
-func (w *worker) makeRoom(changes []*change) {
-	const usualGrowth = 1 << 10 // a list, and what a batch adds to a record
-	need := 0
-	for _, c := range changes {
-		for _, stored := range c.stored {
-			need += len(stored.value) + usualGrowth
-		}
-	}
-	if w.arena = w.arena[:0]; cap(w.arena) < need {
-		w.arena = make([]byte, 0, need+need/8)
-	}
-}
-
 // longestMigration is how long a commit waits for its Cluster slot to finish moving.
 const longestMigration = 20 * time.Second
 
@@ -162,7 +146,8 @@ func isMigrating(err error) bool {
 	return moved || asked || redis.IsTryAgainError(err)
 }
 
-// load fills in each change's stored records, from the cache where it can.
+// load fills in each change's stored records, from the cache where it can. They
+// go back there only once they are committed.
 func (w *worker) load(ctx context.Context, changes []*change) error {
 	var missing []string
 	var places []*storedRecord
@@ -171,7 +156,7 @@ func (w *worker) load(ctx context.Context, changes []*change) error {
 		for i, id := range c.players {
 			if c.unseen && c.conflicts == 0 {
 				c.stored[i].absent = true
-			} else if c.stored[i].value = w.cache.get(c.bucket, id); c.stored[i].value == nil {
+			} else if c.stored[i].value = w.cache.take(c.bucket, id); c.stored[i].value == nil {
 				missing, places = append(missing, id), append(places, &c.stored[i])
 			}
 		}

@@ -26,6 +26,7 @@ func TestAPlayerWhoMovesLeavesOthersInTheirOwnMarket(t *testing.T) {
 	for edition := range 10 {
 		f.send(t, in("mover", "US-NJ"))
 		importGames(t, operator, fmt.Sprintf("game_id,markets\n%s,US-NJ\n%s,US-PA\n", licensed, popular[1+edition]))
+		must(consumer.Edition(t.Context()))(t)
 		for _, r := range []events.Round{in("mover", ""), in("mover", "US-PA"), in("jersey", "US-NJ"), in("penn", "US-PA")} {
 			f.send(t, r)
 		}

@@ -6,8 +6,8 @@ import "hash/maphash"
 // It may be wrong, because the commit checks every revision. Different buckets
 // may be used concurrently.
 //
-// Most of a consumer's memory is here, and the collector's runs are its slowest
-// moments. So a record is overwritten in place, and is known by its id's hash.
+// Lists wait while the collector runs. So that it runs seldom and has little to
+// mark, a record is overwritten in place, and is known by its id's hash.
 type cache struct {
 	shelves []shelf // by bucket; none if there is no cache
 	room    int     // bytes for each

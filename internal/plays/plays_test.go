@@ -24,7 +24,7 @@ func TestHistoryDoesNotDependOnOrder(t *testing.T) {
 		sums := map[string]Play{}
 		for _, p := range all {
 			s := sums[p.Game]
-			sums[p.Game] = Play{p.Game, Total{s.Rounds + p.Rounds, s.Untimed + p.Untimed, s.Millis + p.Millis}, max(s.Last, p.Last)}
+			sums[p.Game] = Play{p.Game, Total{s.Rounds + p.Rounds, s.Untimed + p.Untimed, s.Millis + p.Millis}, 0, max(s.Last, p.Last)}
 		}
 		var h History
 		for _, p := range rapid.Permutation(all).Draw(t, "order") {
@@ -88,9 +88,9 @@ func TestMissingSpeedsFallBack(t *testing.T) {
 func TestDatasetHoldsOnlyWhatWasPlayed(t *testing.T) {
 	c := Catalogue{"b": {Speed: 10}, "z": {Speed: 2}}
 	b := NewBuilder(c, 0)
-	b.Add("p", History{{"m", Total{Millis: -1}, 0}, {"z", Total{3, 3, 0}, 7}})
-	b.Add("q", History{{"a", Total{Rounds: 1}, 0}})
-	b.Add("r", History{{"b", Total{2, 1, 500}, math.MaxInt64}, {"z", Total{Millis: 1000}, -1}})
+	b.Add("p", History{{"m", Total{Millis: -1}, 0, 0}, {"z", Total{3, 3, 0}, 0, 7}})
+	b.Add("q", History{{"a", Total{Rounds: 1}, 0, 0}})
+	b.Add("r", History{{"b", Total{2, 1, 500}, math.MaxInt64}, {"z", Total{Millis: 1000}, 0, -1}})
 	got := b.Dataset()
 	want := &Dataset{
 		Players: []string{"p", "r"}, Games: []string{"b", "z"}, Speeds: []float64{10, 2}, Catalogue: c,

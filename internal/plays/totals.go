@@ -38,6 +38,15 @@ func add(a, b int64) int64 {
 // Neg returns the total that takes t back.
 func (t Total) Neg() Total { return Total{-t.Rounds, -t.Untimed, -t.Millis} }
 
+// Standing returns t, or nothing if every round was voided. A void and its round
+// may differ in whether they give a time, and what that leaves over is not play.
+func (t Total) Standing() Total {
+	if t.Rounds == 0 && t.Untimed != 0 {
+		return Total{}
+	}
+	return t
+}
+
 // Seconds is the active time, given the game's seconds per round. Zero or less
 // means that the game counts as unplayed.
 //
@@ -58,7 +67,15 @@ func (t Total) Seconds(speed float64) float64 {
 type Play struct {
 	Game string
 	Total
-	Last int64 // Unix seconds of the latest round, or 0 if unknown
+	First, Last int64 // Unix seconds of the earliest and the latest round, or 0 if unknown
+}
+
+// Merge adds more play of the same game to p. Any order of merging gives the same result.
+func (p *Play) Merge(more Play) {
+	p.Total, p.Last = p.Add(more.Total), max(p.Last, more.Last)
+	if p.First == 0 || more.First != 0 && more.First < p.First {
+		p.First = more.First
+	}
 }
 
 // History is all of one player's plays, sorted by game id, each game once.
@@ -75,7 +92,6 @@ func (h History) Add(p Play) History {
 	if !found {
 		return slices.Insert(h, i, p)
 	}
-	h[i].Total = h[i].Add(p.Total)
-	h[i].Last = max(h[i].Last, p.Last)
+	h[i].Merge(p)
 	return h
 }

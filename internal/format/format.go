@@ -1,0 +1,19 @@
+// Package format names stored data that a later release wrote.
+package format
+
+import "fmt"
+
+// LaterError refuses data that a later release stored. Such data is not damaged:
+// it must be neither skipped nor written over, so the program stops.
+type LaterError struct {
+	What         string // such as "the namespace"
+	Found, Known int    // format numbers
+	Detail       string // what is not understood, where the numbers are the same
+}
+
+func (e *LaterError) Error() string {
+	if e.Detail != "" {
+		return fmt.Sprintf("%s is in a later version of format %d than this release reads (%s): upgrade Foldin", e.What, e.Found, e.Detail)
+	}
+	return fmt.Sprintf("%s has format %d, and this release reads up to format %d: upgrade Foldin", e.What, e.Found, e.Known)
+}

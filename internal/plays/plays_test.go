@@ -90,7 +90,7 @@ func TestDatasetHoldsOnlyWhatWasPlayed(t *testing.T) {
 	b := NewBuilder(c, 0)
 	b.Add("p", History{{"m", Total{Millis: -1}, 0, 0}, {"z", Total{3, 3, 0}, 0, 7}})
 	b.Add("q", History{{"a", Total{Rounds: 1}, 0, 0}})
-	b.Add("r", History{{"b", Total{2, 1, 500}, math.MaxInt64}, {"z", Total{Millis: 1000}, 0, -1}})
+	b.Add("r", History{{"b", Total{2, 1, 500}, 0, math.MaxInt64}, {"z", Total{Millis: 1000}, 0, -1}})
 	got := b.Dataset()
 	want := &Dataset{
 		Players: []string{"p", "r"}, Games: []string{"b", "z"}, Speeds: []float64{10, 2}, Catalogue: c,

@@ -44,7 +44,7 @@ func (c *command) Run(_ context.Context, env *cli.Env) error {
 	for i := range histories {
 		histories[i] = totals.History(i, nil)
 	}
-	ranker := fold.New(m, fold.Rules{}).Ranker()
+	ranker := fold.New(m).Ranker()
 	r := result{Seconds: math.Inf(1), Confidence: m.Confidence, Lists: make([][]int32, len(histories))}
 	for range 4 {
 		start := time.Now()

@@ -24,7 +24,7 @@ type playtimePlayers struct {
 
 func (p playtimePlayers) eligible(game string) bool {
 	if p.live {
-		return p.Catalogue[game].OfferedIn(p.market)
+		return p.Catalogue[game].OfferedIn(p.market, time.Now().Unix())
 	}
 	return !p.Catalogue[game].Disabled
 }

@@ -83,7 +83,7 @@ func (c *recommendCmd) Run(ctx context.Context, env *cli.Env) error {
 			return err
 		}
 		lister := e.Lister()
-		list := lister.List(c.Player, record, time.Now().UnixMilli(), fold.Query{Size: c.K, Market: plays.Market(c.Market), Category: plays.Category(c.Category)})
+		list := lister.List(c.Player, record, time.Now().UnixMilli(), store.Query{Size: c.K, Market: plays.Market(c.Market), Category: plays.Category(c.Category)})
 		r := recommendation{
 			Player: c.Player, Known: known, Games: list.IDs(), Scores: append([]float32{}, list.Scores...),
 			Source: list.Source, Model: list.Model(), Arm: list.Arm(), Reasons: make([][]reason, len(list.Games)),

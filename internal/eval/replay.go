@@ -94,7 +94,7 @@ func (r Replay) Run(ctx context.Context, l *Log, p progress.Func) (*ReplayResult
 		for n < len(rows) && rows[n].Last/day == date {
 			n++
 		}
-		today := r.day(ctx, rows[:n], histories, scores, fold.New(m, fold.Rules{}), fold.New(model.Popular(d), fold.Rules{}))
+		today := r.day(ctx, rows[:n], histories, scores, fold.New(m), fold.New(model.Popular(d)))
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}

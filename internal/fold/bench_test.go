@@ -17,7 +17,7 @@ func BenchmarkRank(b *testing.B) {
 				platform := sim.New(sim.Config{Players: 20_000, Games: games})
 				s := model.Defaults(kind)
 				s.Factors, s.Iterations = 60, 5
-				ranker := fold.New(fit(b, platform.Dataset(), s), fold.Rules{}).Ranker()
+				ranker := fold.New(fit(b, platform.Dataset(), s)).Ranker()
 				histories := historiesOf(platform)
 				for i := 0; b.Loop(); i++ {
 					ranker.Rank(histories[i%len(histories)], fold.Query{})

@@ -1,7 +1,8 @@
-// Package fold turns a history, a model and the operator's rules into a list.
+// Package fold turns a history and a model into a list.
 //
 // A list depends on the whole history and on nothing before it, so the order and
-// the batching of events cannot matter. The package does no I/O.
+// the batching of events cannot matter. The package does no I/O, reads no
+// clock and knows no rules: the caller says which games are eligible.
 package fold
 
 import (
@@ -10,31 +11,23 @@ import (
 	"foldin/internal/coplay"
 	"foldin/internal/kernel"
 	"foldin/internal/model"
-	"foldin/internal/plays"
 )
 
-// DefaultSize is the length of a list when neither rules nor query give one.
+// DefaultSize is the length of a list whose query gives none.
 const DefaultSize = 20
 
 // Up to this many games, the products of every two games' factors stay in the
 // processor's cache, and scoring all games is quicker than choosing which to score.
 const smallCatalogue = 768
 
-// Rules are the operator's say in every list.
-type Rules struct {
-	Size          int
-	IncludePlayed bool
-	Catalogue     plays.Catalogue
-}
-
-// Engine is a model and rules, made ready for ranking. It is safe for concurrent use.
+// Engine is a model, made ready for ranking. It is safe for concurrent use.
 type Engine struct {
 	model   *model.Model
-	rules   Rules
 	index   map[string]int32
 	trained int32   // the number of trained games, which come first
 	standIn []int32 // for each added game, the trained game that it counts as, or -1
-	shelves shelves
+
+	allGames *EligibleGames
 
 	counting []int32   // 0, 1, 2 and so on
 	share    []float32 // padded, like the two below
@@ -47,10 +40,10 @@ type Engine struct {
 	products kernel.Matrix // K = WWᵀ, of ALS
 }
 
-// New returns the engine for m under r.
-func New(m *model.Model, r Rules) *Engine {
+// New returns the engine for m.
+func New(m *model.Model) *Engine {
 	games := len(m.Games)
-	e := &Engine{model: m, rules: r, index: make(map[string]int32, games), trained: int32(m.Info.Games)}
+	e := &Engine{model: m, index: make(map[string]int32, games), trained: int32(m.Info.Games)}
 	for g, id := range m.Games {
 		e.index[id] = int32(g)
 	}
@@ -59,7 +52,7 @@ func New(m *model.Model, r Rules) *Engine {
 	}
 	e.share, e.prior, e.norms = e.byGame(), e.byGame(), e.byGame()
 	copy(e.share, m.Share)
-	e.shelves.stock(m, r.Catalogue)
+	e.allGames = e.everyGame()
 	for range games - m.Info.Games {
 		e.standIn = append(e.standIn, -1)
 	}

@@ -11,7 +11,7 @@ type pruning struct {
 // bestOfMany is scoreAll and best for a large catalogue. It gives the same list,
 // but reads the factors of few games: a taste score is at most ‖x‖·‖factors‖, and
 // most games are too rare, and their factors too short, for that to reach the list.
-func (r *Ranker) bestOfMany(s *shelf, size int) List {
+func (r *Ranker) bestOfMany(s *EligibleGames, size int) List {
 	const favourites = 160
 	p, x := &r.pruning, r.vector()
 	r.filter(s, r.scores)

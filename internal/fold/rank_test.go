@@ -24,15 +24,10 @@ var kinds = []string{model.KindALS, model.KindBlend, model.KindBPR, model.KindPo
 
 // eachModel runs a test on every kind of model, on a small catalogue and a large
 // one, with new games of every sort.
-func eachModel(t *testing.T, test func(t *testing.T, m *model.Model, c plays.Catalogue)) {
+func eachModel(t *testing.T, test func(t *testing.T, m *model.Model)) {
 	for _, games := range []int{60, 1100} {
 		platform := sim.New(sim.Config{Players: 1000, Games: games, Pairs: 1000 * (8 + games/40)})
 		d, c := platform.Dataset(), platform.Catalogue()
-		for i, id := range d.Games {
-			game := c[id]
-			game.Disabled, game.Markets = i%11 == 0, [][]string{nil, nil, {"A"}, {"A", "B"}}[i%4]
-			c[id] = game
-		}
 		c["released"] = plays.Game{Category: c[d.Games[1]].Category, Released: time.Now().Unix()}
 		c["unplayed"] = plays.Game{}
 		players := map[string][]plays.History{"played": historiesOf(platform)[:10]}
@@ -40,7 +35,7 @@ func eachModel(t *testing.T, test func(t *testing.T, m *model.Model, c plays.Cat
 			t.Run(fmt.Sprint(kind, games), func(t *testing.T) {
 				s := model.Defaults(kind)
 				s.Factors, s.Iterations = 12, 3
-				test(t, learn.NewGames(fit(t, d, s), c, players), c)
+				test(t, learn.NewGames(fit(t, d, s), c, players, time.Now().Unix()))
 			})
 		}
 	}
@@ -68,38 +63,37 @@ func clone(l fold.List) fold.List {
 func near(a, b float32) bool { return math.Abs(float64(a-b)) <= 2e-4*(1+math.Abs(float64(b))) }
 
 func TestListsAreTheBestEligibleGames(t *testing.T) {
-	eachModel(t, func(t *testing.T, m *model.Model, c plays.Catalogue) {
-		rankers := map[bool]*fold.Ranker{}
-		for _, include := range []bool{false, true} {
-			rankers[include] = fold.New(m, fold.Rules{Size: 7, IncludePlayed: include, Catalogue: c}).Ranker()
-		}
+	eachModel(t, func(t *testing.T, m *model.Model) {
+		ranker := fold.New(m).Ranker()
 		rapid.Check(t, func(t *rapid.T) {
 			h, row, seconds := drawHistory(t, m)
 			include := rapid.Bool().Draw(t, "include played")
 			q := fold.Query{
 				Size: rapid.SampledFrom([]int{0, 1, 20, 600, math.MaxInt}).Draw(t, "size"), Popular: rapid.IntRange(0, 4).Draw(t, "popular") == 4,
-				Market:   rapid.SampledFrom([]string{"", "A", "B", "unknown"}).Draw(t, "market"),
-				Category: rapid.SampledFrom([]string{"", "", c["released"].Category, "unknown"}).Draw(t, "category"),
-				Exclude:  append(rapid.SliceOfN(rapid.SampledFrom(m.Games), 0, 5).Draw(t, "exclude"), "unknown"),
+				IncludePlayed: include,
+				Exclude:       append(rapid.SliceOfN(rapid.SampledFrom(m.Games), 0, 5).Draw(t, "exclude"), "unknown"),
+			}
+			outOf12 := rapid.SampledFrom([]int32{12, 12, 9, 1, 0}).Draw(t, "eligible games out of 12")
+			allow := func(g int32) bool { return g%12 < outOf12 }
+			if outOf12 < 12 {
+				q.Eligible = ranker.Eligible(allow)
 			}
 			scores := m.Share
 			if !q.Popular {
-				scores = slices.Clone(rankers[include].Scores(row, seconds))
+				scores = slices.Clone(ranker.Scores(row, seconds))
 			}
 			eligible := map[int32]bool{}
 			var best []float32
 			for g, id := range m.Games {
-				game := c[id]
-				if !game.Disabled && (game.Markets == nil || slices.Contains(game.Markets, q.Market)) && cmp.Or(q.Category, game.Category) == game.Category &&
-					!slices.Contains(q.Exclude, id) && (include || !slices.Contains(row, int32(g))) {
+				if allow(int32(g)) && !slices.Contains(q.Exclude, id) && (include || !slices.Contains(row, int32(g))) {
 					eligible[int32(g)], best = true, append(best, scores[g])
 				}
 			}
 			slices.Sort(best)
 			slices.Reverse(best)
 
-			list := rankers[include].Rank(h, q)
-			if want := min(cmp.Or(q.Size, 7), len(best)); len(list.Games) != want {
+			list := ranker.Rank(h, q)
+			if want := min(cmp.Or(q.Size, fold.DefaultSize), len(best)); len(list.Games) != want {
 				t.Fatalf("got %d games, want %d", len(list.Games), want)
 			}
 			for i, g := range list.Games {
@@ -113,12 +107,12 @@ func TestListsAreTheBestEligibleGames(t *testing.T) {
 }
 
 func TestListsIgnoreOrderEarlierCallsAndStorage(t *testing.T) {
-	eachModel(t, func(t *testing.T, m *model.Model, c plays.Catalogue) {
+	eachModel(t, func(t *testing.T, m *model.Model) {
 		loaded, err := model.Decode(m.Encode())
 		if err != nil {
 			t.Fatal(err)
 		}
-		used, other := fold.New(m, fold.Rules{Catalogue: c}).Ranker(), fold.New(loaded, fold.Rules{Catalogue: c})
+		used, other := fold.New(m).Ranker(), fold.New(loaded)
 		rapid.Check(t, func(t *rapid.T) {
 			h, _, _ := drawHistory(t, m)
 			used.Similar(m.Games[0], fold.Query{})
@@ -132,12 +126,12 @@ func TestListsIgnoreOrderEarlierCallsAndStorage(t *testing.T) {
 }
 
 func TestReasonsSumToTheServedScore(t *testing.T) {
-	eachModel(t, func(t *testing.T, m *model.Model, _ plays.Catalogue) {
-		ranker := fold.New(m, fold.Rules{Size: 58}).Ranker()
+	eachModel(t, func(t *testing.T, m *model.Model) {
+		ranker := fold.New(m).Ranker()
 		rapid.Check(t, func(t *rapid.T) {
 			h, _, _ := drawHistory(t, m)
 			h = h[:min(len(h), 40)]
-			list := ranker.Rank(h, fold.Query{})
+			list := ranker.Rank(h, fold.Query{Size: 58})
 			for i, reasons := range ranker.Explain(h, list.Games) {
 				var sum float32
 				for _, r := range reasons {
@@ -159,8 +153,8 @@ func TestReasonsSumToTheServedScore(t *testing.T) {
 }
 
 func TestNothingToGoOnGivesThePopularList(t *testing.T) {
-	eachModel(t, func(t *testing.T, m *model.Model, _ plays.Catalogue) {
-		ranker := fold.New(m, fold.Rules{}).Ranker()
+	eachModel(t, func(t *testing.T, m *model.Model) {
+		ranker := fold.New(m).Ranker()
 		want := clone(ranker.Rank(nil, fold.Query{Popular: true}))
 		for _, h := range []plays.History{nil, {play("unknown", 60)}, {play("unplayed", 60)}, {play(m.Games[want.Games[0]], -60)}} {
 			if got := ranker.Rank(h, fold.Query{}); got.Personal || !slices.Equal(got.Games, want.Games) {
@@ -176,15 +170,16 @@ func TestNothingToGoOnGivesThePopularList(t *testing.T) {
 }
 
 func TestRankingAllocatesNothing(t *testing.T) {
-	eachModel(t, func(t *testing.T, m *model.Model, c plays.Catalogue) {
-		ranker := fold.New(m, fold.Rules{Catalogue: c}).Ranker()
+	eachModel(t, func(t *testing.T, m *model.Model) {
+		ranker := fold.New(m).Ranker()
+		even := ranker.Eligible(func(g int32) bool { return g%2 == 0 })
 		var h plays.History
 		for _, id := range m.Games[len(m.Games)-50:] {
 			h = append(h, play(id, 600))
 		}
 		if n := testing.AllocsPerRun(5, func() {
 			for _, games := range []int{0, 1, 9, 50} {
-				ranker.Rank(h[:games], fold.Query{Market: "A"})
+				ranker.Rank(h[:games], fold.Query{Eligible: even})
 				ranker.Rank(h[:games], fold.Query{Popular: true})
 			}
 		}); n > 0 {
@@ -195,18 +190,14 @@ func TestRankingAllocatesNothing(t *testing.T) {
 
 func TestRankersShareAnEngine(t *testing.T) {
 	platform := sim.New(sim.Config{Players: 100, Games: 50})
-	c := platform.Catalogue()
-	engine := fold.New(model.Popular(platform.Dataset()), fold.Rules{Catalogue: c})
+	engine := fold.New(model.Popular(platform.Dataset()))
+	even := engine.Eligible(func(g int32) bool { return g%2 == 0 })
 	var all sync.WaitGroup
 	for range 4 {
 		all.Go(func() {
-			ranker := engine.Ranker()
-			for _, game := range c {
-				for _, g := range ranker.Rank(nil, fold.Query{Category: game.Category}).Games {
-					if got := c[engine.Model().Games[g]].Category; got != game.Category {
-						t.Errorf("asked for %s, got %s", game.Category, got)
-					}
-				}
+			games := engine.Ranker().Rank(nil, fold.Query{Eligible: even}).Games
+			if len(games) != fold.DefaultSize || slices.ContainsFunc(games, func(g int32) bool { return g%2 != 0 }) {
+				t.Errorf("got %v, want a full list of even games", games)
 			}
 		})
 	}
@@ -228,10 +219,10 @@ func TestEveryKindFindsThePlantedGroups(t *testing.T) {
 		s := model.Defaults(kind)
 		s.Factors = 2
 		m := fit(t, d, s)
-		ranker := fold.New(m, fold.Rules{Size: 9}).Ranker()
+		ranker := fold.New(m).Ranker()
 		for _, game := range []string{"a3", "b7"} {
-			similar, _ := ranker.Similar(game, fold.Query{})
-			for _, g := range append(slices.Clone(similar.Games), ranker.Rank(plays.History{play(game, 600)}, fold.Query{}).Games...) {
+			similar, _ := ranker.Similar(game, fold.Query{Size: 9})
+			for _, g := range append(slices.Clone(similar.Games), ranker.Rank(plays.History{play(game, 600)}, fold.Query{Size: 9}).Games...) {
 				if got := m.Games[g]; got[0] != game[0] || got == game {
 					t.Errorf("%s offers %s after %s", kind, got, game)
 				}

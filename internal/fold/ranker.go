@@ -13,10 +13,11 @@ import (
 
 // Query narrows one list.
 type Query struct {
-	Size             int
-	Market, Category string // an unknown market gets only the games that are offered everywhere
-	Exclude          []string
-	Popular          bool // rank by popularity alone; the history then only filters
+	Size          int            // DefaultSize unless it is positive
+	Eligible      *EligibleGames // nil is all games
+	Exclude       []string
+	IncludePlayed bool // whether the history's own games may be listed
+	Popular       bool // rank by popularity alone; the history then only filters
 }
 
 // List is games, best first, as indexes into the model's Games. It has as many
@@ -93,29 +94,29 @@ func (r *Ranker) Row(h plays.History) (played []int32, seconds []float32) {
 // RankRow is Rank for a row of a data set whose games are numbered as the model's.
 func (r *Ranker) RankRow(games []int32, seconds []float32, q Query) List {
 	r.barred = r.barred[:0]
-	if !r.rules.IncludePlayed {
+	if !q.IncludePlayed {
 		r.barred = append(r.barred, games...)
 	}
-	shelf, size := r.narrow(&q)
+	eligible, size := r.narrow(&q)
 	if q.Popular || !r.gather(games, seconds) {
-		return r.popular(shelf, size)
+		return r.popular(eligible, size)
 	}
 	r.foldIn()
 	if r.trained > smallCatalogue {
-		return r.bestOfMany(shelf, size)
+		return r.bestOfMany(eligible, size)
 	}
 	r.scoreAll()
-	return r.best(shelf, size)
+	return r.best(eligible, size)
 }
 
-// narrow bars the query's exclusions, and returns its shelf and its list's size.
-func (r *Ranker) narrow(q *Query) (*shelf, int) {
+// narrow bars the query's exclusions, and returns its eligible games and its list's size.
+func (r *Ranker) narrow(q *Query) (*EligibleGames, int) {
 	for _, id := range q.Exclude {
 		if g, known := r.index[id]; known {
 			r.barred = append(r.barred, g)
 		}
 	}
-	return r.shelves.of(q), cmp.Or(max(q.Size, 0), max(r.rules.Size, 0), DefaultSize)
+	return cmp.Or(q.Eligible, r.allGames), cmp.Or(max(q.Size, 0), DefaultSize)
 }
 
 // gather sets the evidence, and reports whether there is any.
@@ -157,8 +158,8 @@ func (r *Ranker) sortEvidence() {
 	}
 }
 
-// popular returns the shelf's most played games that are not barred.
-func (r *Ranker) popular(s *shelf, size int) List {
+// popular returns the most played eligible games that are not barred.
+func (r *Ranker) popular(s *EligibleGames, size int) List {
 	for _, g := range r.barred {
 		r.isBarred[g] = true
 	}
@@ -177,14 +178,14 @@ func (r *Ranker) popular(s *shelf, size int) List {
 	return r.finish(games, r.share, false)
 }
 
-// best returns the shelf's games with the highest scores that are not barred.
-func (r *Ranker) best(s *shelf, size int) List {
+// best returns the eligible games with the highest scores that are not barred.
+func (r *Ranker) best(s *EligibleGames, size int) List {
 	r.filter(s, r.scores)
 	return r.finish(append(r.list.Games[:0], r.top.Of(r.ranked, size)...), r.scores, true)
 }
 
 // filter sets ranked to the values, with kernel.Out for each game that may not be listed.
-func (r *Ranker) filter(s *shelf, values []float32) {
+func (r *Ranker) filter(s *EligibleGames, values []float32) {
 	kernel.AddScaled(r.ranked, values, 1, s.mask)
 	for _, g := range r.barred {
 		r.ranked[g] = kernel.Out

@@ -13,8 +13,8 @@ const unproven = -10
 // a short history it comes as z, where x = Σ z[i]·Factors.Row(rows[i]).
 type taste struct{ x, z []float32 }
 
-// Scores returns every game's score for a row of a data set, whatever the rules
-// say. The result is valid until the next call.
+// Scores returns every game's score for a row of a data set, eligible or
+// not. The result is valid until the next call.
 func (r *Ranker) Scores(games []int32, seconds []float32) []float32 {
 	if r.gather(games, seconds) {
 		r.foldIn()

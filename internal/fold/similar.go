@@ -19,9 +19,9 @@ func (r *Ranker) Similar(game string, q Query) (List, bool) {
 		return List{}, false
 	}
 	r.barred = append(r.barred[:0], g)
-	shelf, size := r.narrow(&q)
+	eligible, size := r.narrow(&q)
 	if q.Popular || !r.gather([]int32{g}, []float32{float32(r.model.Confidence.Cap)}) {
-		return r.popular(shelf, size), true
+		return r.popular(eligible, size), true
 	}
 	m, like := r.model, r.rows[0]
 	kernel.Dots(r.scores, m.Factors, r.counting[:r.trained], m.Factors.Row(int(like)))
@@ -36,5 +36,5 @@ func (r *Ranker) Similar(game string, q Query) (List, bool) {
 		}
 	}
 	r.launch()
-	return r.best(shelf, size), true
+	return r.best(eligible, size), true
 }

@@ -65,7 +65,7 @@ func TestFoldInSolvesTheNormalEquations(t *testing.T) {
 				s.Factors, s.Iterations = 20, 2
 				change(&s)
 				m, random := fit(t, d, s), rand.New(rand.NewPCG(1, 2))
-				ranker := fold.New(m, fold.Rules{}).Ranker()
+				ranker := fold.New(m).Ranker()
 				for _, n := range []int{1, 2, 3, 7, 15, 16, 20, 21, 25, 26, 39, 52, 65, 87, 88, 200, 5000} {
 					row, seconds := randomRow(random, len(m.Games), min(n, len(m.Games)))
 					want := normalEquations(t, m, row, seconds)
@@ -87,9 +87,9 @@ func TestExtremeSettingsGiveFullFiniteLists(t *testing.T) {
 	s.Factors, s.Iterations, s.Regularization = 40, 3, 0
 	s.Confidence, s.Alpha, s.Unit, s.Quantile = model.Linear, 1e6, 1e-3, 1
 	m := fit(t, platform.Dataset(), s)
-	ranker := fold.New(m, fold.Rules{IncludePlayed: true}).Ranker()
+	ranker := fold.New(m).Ranker()
 	for _, h := range historiesOf(platform) {
-		list := ranker.Rank(h, fold.Query{})
+		list := ranker.Rank(h, fold.Query{IncludePlayed: true})
 		if len(list.Games) != fold.DefaultSize || slices.ContainsFunc(list.Scores, func(s float32) bool { return math.IsInf(float64(s), 0) }) {
 			t.Fatalf("got %v", list)
 		}

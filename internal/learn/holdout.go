@@ -65,9 +65,11 @@ func (b *testBed) fit(ctx context.Context, s model.Settings) (*model.Model, erro
 
 // ndcg returns each held-out player's NDCG under m.
 func (b *testBed) ndcg(m *model.Model) []float64 {
-	engine := fold.New(m, fold.Rules{Size: listLength})
+	engine := fold.New(m)
 	return b.NDCG(listLength, func() func(*eval.Case) []int32 {
 		ranker := engine.Ranker()
-		return func(c *eval.Case) []int32 { return ranker.RankRow(c.Games, c.Seconds, fold.Query{}).Games }
+		return func(c *eval.Case) []int32 {
+			return ranker.RankRow(c.Games, c.Seconds, fold.Query{Size: listLength}).Games
+		}
 	})
 }

@@ -45,7 +45,7 @@ func wantRefusal(t *testing.T, d *plays.Dataset, current *model.Model, o learn.O
 }
 
 func ndcg(s *eval.Split, m *model.Model) []float64 {
-	engine := fold.New(m, fold.Rules{})
+	engine := fold.New(m)
 	return s.NDCG(10, func() func(*eval.Case) []int32 {
 		ranker := engine.Ranker()
 		return func(c *eval.Case) []int32 { return ranker.RankRow(c.Games, c.Seconds, fold.Query{}).Games }
@@ -169,7 +169,7 @@ func TestYoungPlatformsGetFullLists(t *testing.T) {
 		d := sim.New(size).Dataset()
 		for _, kind := range []string{"", model.KindALS, model.KindBPR, model.KindPopular} {
 			m := retrain(t, d, nil, pinned(learn.Pins{Model: kind}))
-			list := fold.New(m, fold.Rules{Size: 100}).Ranker().RankRow([]int32{0}, []float32{60}, fold.Query{})
+			list := fold.New(m).Ranker().RankRow([]int32{0}, []float32{60}, fold.Query{Size: 100})
 			if len(list.Games) != len(d.Games)-1 {
 				t.Errorf("%+v, %s: got %v", size, m.Kind, list)
 			}

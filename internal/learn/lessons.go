@@ -37,12 +37,12 @@ func newLessons(split *eval.Split, m *model.Model) *lessons {
 	all := make([]lesson, len(cases))
 	neutral := *m
 	neutral.Settings.Weights = model.DefaultWeights // so that one night's quirk does not shape the next
-	engine := fold.New(&neutral, fold.Rules{Size: shortlist})
+	engine := fold.New(&neutral)
 	kernel.Parallel(len(cases), 64, func() func(from, to int) {
 		ranker := engine.Ranker()
 		return func(from, to int) {
 			for i, c := range cases[from:to] {
-				if list := ranker.RankRow(c.Games, c.Seconds, fold.Query{}); list.Personal && len(c.Hidden) > 0 {
+				if list := ranker.RankRow(c.Games, c.Seconds, fold.Query{Size: shortlist}); list.Personal && len(c.Hidden) > 0 {
 					all[from+i] = newLesson(c, slices.Clone(list.Games))
 				}
 			}
@@ -97,7 +97,7 @@ func shorten(c eval.Case, n int, random *rand.Rand) eval.Case {
 
 // under returns the same lessons with m's terms.
 func (l *lessons) under(m *model.Model) *lessons {
-	all, engine := slices.Clone(l.all), fold.New(m, fold.Rules{})
+	all, engine := slices.Clone(l.all), fold.New(m)
 	kernel.Parallel(len(all), 64, func() func(from, to int) {
 		ranker := engine.Ranker()
 		return func(from, to int) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -25,9 +24,8 @@ const (
 // Each new game is placed among trained games by its first players and its
 // category. It is promoted into lists, to score as those games do, if it has a few
 // players or the catalogue has just released it. The same input gives the same
-// version, and with nothing to add the result is m itself.
-func NewGames(m *model.Model, c plays.Catalogue, players map[string][]plays.History) *model.Model {
-	now := time.Now().Unix()
+// version, and with nothing to add the result is m itself. now is in Unix seconds.
+func NewGames(m *model.Model, c plays.Catalogue, players map[string][]plays.History, now int64) *model.Model {
 	ids := slices.AppendSeq(slices.Collect(maps.Keys(c)), maps.Keys(players))
 	ids = slices.DeleteFunc(ids, func(id string) bool {
 		if m.Learned(id) {

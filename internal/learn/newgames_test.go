@@ -50,7 +50,7 @@ func eachKind(t *testing.T, test func(*testing.T, tribes)) {
 
 // exposure returns how many games with the prefix are in a tribe's average list.
 func (p tribes) exposure(m *model.Model, category, prefix string) (mean float64) {
-	ranker, players := fold.New(m, fold.Rules{}).Ranker(), p.players[category][100:]
+	ranker, players := fold.New(m).Ranker(), p.players[category][100:]
 	for _, h := range players {
 		for _, g := range ranker.Rank(h, fold.Query{}).Games {
 			if strings.HasPrefix(m.Games[g], prefix) {
@@ -74,14 +74,14 @@ func TestFirstPlayersPlaceAGame(t *testing.T) {
 	eachKind(t, func(t *testing.T, p tribes) {
 		p.catalogue["misfiled"] = plays.Game{Category: "cards"}
 		first := map[string][]plays.History{"new": p.players["dice"][:10], "misfiled": p.players["slots"][:30]}
-		m := learn.NewGames(p.model, p.catalogue, first)
+		m := learn.NewGames(p.model, p.catalogue, first, time.Now().Unix())
 		p.wantAudience(t, m, "new", "dice")
 		p.wantAudience(t, m, "misfiled", "slots")
-		list := fold.New(m, fold.Rules{}).Ranker().Rank(plays.History{{Game: "new", Total: plays.Total{Millis: 1000}}}, fold.Query{})
+		list := fold.New(m).Ranker().Rank(plays.History{{Game: "new", Total: plays.Total{Millis: 1000}}}, fold.Query{})
 		if !list.Personal || !strings.HasPrefix(m.Games[list.Games[0]], "dice") {
 			t.Errorf("a player of only the new game gets %s first", m.Games[list.Games[0]])
 		}
-		if again := learn.NewGames(p.model, p.catalogue, first); again.Version != m.Version || m.Version == p.model.Version || m.Learned("new") {
+		if again := learn.NewGames(p.model, p.catalogue, first, time.Now().Unix()); again.Version != m.Version || m.Version == p.model.Version || m.Learned("new") {
 			t.Errorf("the versions are %s, %s and %s", p.model.Version, m.Version, again.Version)
 		}
 	})
@@ -96,20 +96,20 @@ func TestAReleaseReachesItsCategoryWithNoPlayers(t *testing.T) {
 					c[id] = details
 				}
 			}
-			p.wantAudience(t, learn.NewGames(p.model, c, nil), game, "slots")
+			p.wantAudience(t, learn.NewGames(p.model, c, nil, time.Now().Unix()), game, "slots")
 		}
 	})
 }
 
 func TestUnprovenGamesStayOutOfLists(t *testing.T) {
 	eachKind(t, func(t *testing.T, p tribes) {
-		if m := learn.NewGames(p.model, p.catalogue, nil); m != p.model {
+		if m := learn.NewGames(p.model, p.catalogue, nil, time.Now().Unix()); m != p.model {
 			t.Error("nothing to add gave another model")
 		}
 		p.catalogue["x old"] = plays.Game{Category: "dice", Released: time.Now().AddDate(0, -1, 0).Unix()}
 		p.catalogue["x undated"] = plays.Game{Category: "dice"}
 		p.catalogue["x announced"] = plays.Game{Category: "dice", Released: time.Now().AddDate(0, 0, 1).Unix()}
-		m := learn.NewGames(p.model, p.catalogue, map[string][]plays.History{"x dcie": p.players["dice"][:2]})
+		m := learn.NewGames(p.model, p.catalogue, map[string][]plays.History{"x dcie": p.players["dice"][:2]}, time.Now().Unix())
 		if got := p.exposure(m, "dice", "x "); got > 0 || !slices.Contains(m.Games, "x dcie") {
 			t.Errorf("a list has %.2f of them", got)
 		}
@@ -124,7 +124,7 @@ func TestManyLaunchesDoNotCrowdLists(t *testing.T) {
 			first[fmt.Sprint("x", i)] = p.players["dice"][i%90:][:10]
 		}
 		for _, players := range []map[string][]plays.History{nil, first} {
-			if got := p.exposure(learn.NewGames(p.model, p.catalogue, players), "dice", "x"); got < 1 || got > 7 {
+			if got := p.exposure(learn.NewGames(p.model, p.catalogue, players, time.Now().Unix()), "dice", "x"); got < 1 || got > 7 {
 				t.Errorf("with players of %d games, a list of 20 has %.1f new ones", len(players), got)
 			}
 		}
@@ -133,7 +133,7 @@ func TestManyLaunchesDoNotCrowdLists(t *testing.T) {
 
 func TestATrainedLaunchIsPlacedByItsOwnFactors(t *testing.T) {
 	eachKind(t, func(t *testing.T, p tribes) {
-		m := learn.NewGames(p.model, plays.Catalogue{"slots30": {Released: time.Now().Unix()}}, nil)
+		m := learn.NewGames(p.model, plays.Catalogue{"slots30": {Released: time.Now().Unix()}}, nil, time.Now().Unix())
 		p.wantAudience(t, m, "slots30", "slots")
 	})
 }

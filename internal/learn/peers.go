@@ -53,7 +53,7 @@ func newPlacer(m *model.Model, c plays.Catalogue, games []newcomer) *placer {
 			q.Exclude = append(q.Exclude, g.id)
 		}
 	}
-	p := &placer{model: m, ranker: fold.New(m, fold.Rules{}).Ranker(), categories: map[string][]int{}, crowd: kernel.Floats(m.Factors.Stride)}
+	p := &placer{model: m, ranker: fold.New(m).Ranker(), categories: map[string][]int{}, crowd: kernel.Floats(m.Factors.Stride)}
 	p.pool = slices.DeleteFunc(slices.Clone(p.ranker.Rank(nil, q).Games), func(g int32) bool { return int(g) >= m.Info.Games })
 	for i, g := range p.pool {
 		if category := c[m.Games[g]].Category; category != "" {

@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
 	"foldin/internal/bpr"
 	"foldin/internal/coplay"
+	"foldin/internal/format"
 	"foldin/internal/kernel"
 	"foldin/internal/plays"
 )
@@ -21,7 +23,7 @@ import (
 // as JSON, and the rest are the arrays that body.arrays lists.
 const (
 	magic        = "FOLDINM"
-	format       = 1
+	formatNumber = 1
 	checksumSize = 8
 )
 
@@ -96,7 +98,7 @@ func (m *Model) Encode() []byte {
 	for _, a := range sections {
 		size += 4 + binary.Size(a.values)
 	}
-	data := append(append(make([]byte, 0, size), magic...), format)
+	data := append(append(make([]byte, 0, size), magic...), formatNumber)
 	for _, a := range sections {
 		data = binary.LittleEndian.AppendUint32(data, uint32(binary.Size(a.values)))
 		data, _ = binary.Append(data, binary.LittleEndian, a.values) // a slice of numbers cannot fail
@@ -104,8 +106,8 @@ func (m *Model) Encode() []byte {
 	return binary.LittleEndian.AppendUint64(data, xxhash.Sum64(data))
 }
 
-// Decode reads what Encode wrote. It refuses a model that is damaged, in a newer
-// format, or not fit to serve.
+// Decode reads what Encode wrote. It refuses a model that is damaged or not fit
+// to serve. For one that a later release wrote, the error wraps *format.LaterError.
 func Decode(data []byte) (*Model, error) {
 	end := len(data) - checksumSize
 	switch {
@@ -113,11 +115,15 @@ func Decode(data []byte) (*Model, error) {
 		return nil, errors.New("this is not a Foldin model")
 	case xxhash.Sum64(data[:end]) != checksum(data):
 		return nil, errors.New("the model is damaged or cut short: its checksum does not match")
-	case data[len(magic)] != format:
-		return nil, fmt.Errorf("the model is in format %d, and this release reads format %d: upgrade Foldin", data[len(magic)], format)
+	case data[len(magic)] > formatNumber:
+		return nil, &format.LaterError{What: "the model", Found: int(data[len(magic)]), Known: formatNumber}
+	case data[len(magic)] != formatNumber:
+		return nil, errors.New("this is not a Foldin model")
 	}
 	m, err := decode(data[len(magic)+1 : end])
-	if err != nil {
+	if _, later := errors.AsType[*format.LaterError](err); later {
+		return nil, err
+	} else if err != nil {
 		return nil, fmt.Errorf("the model is unusable: %w", err)
 	}
 	m.name(data)
@@ -142,9 +148,9 @@ func decode(data []byte) (*Model, error) {
 	if len(data) > 0 {
 		return nil, errSections
 	}
-	var h header
-	if err := json.Unmarshal(head, &h); err != nil {
-		return nil, fmt.Errorf("its header: %w", err)
+	h, err := decodeHeader(head)
+	if err != nil {
+		return nil, err
 	}
 	m := &Model{
 		Kind: h.Settings.Kind, Games: h.Games, Settings: h.Settings, Info: h.Info,
@@ -154,6 +160,20 @@ func decode(data []byte) (*Model, error) {
 		return nil, err
 	}
 	return m, m.Check()
+}
+
+// decodeHeader refuses a field that this release does not know. Serving the model
+// without that field would give other lists than the release that wrote it.
+func decodeHeader(head []byte) (h header, err error) {
+	if err := json.Unmarshal(head, &h); err != nil {
+		return h, fmt.Errorf("its header: %w", err)
+	}
+	strict := json.NewDecoder(bytes.NewReader(head))
+	strict.DisallowUnknownFields()
+	if err := strict.Decode(new(header)); err != nil {
+		return h, &format.LaterError{What: "the model", Found: formatNumber, Known: formatNumber, Detail: strings.TrimPrefix(err.Error(), "json: ")}
+	}
+	return h, nil
 }
 
 // fill gives m the parts of its kind.

@@ -3,6 +3,7 @@ package model_test
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"maps"
 	"math"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"foldin/internal/fold"
+	"foldin/internal/format"
 	"foldin/internal/kernel"
 	"foldin/internal/model"
 	"foldin/internal/plays"
@@ -71,6 +73,27 @@ func TestDecodeRefusesDamageAndNewerFormats(t *testing.T) {
 	}
 	data[len("FOLDINM")] = 2
 	wantRefusal(t, signed(data[:len(data)-8]), "format 2")
+}
+
+func TestDecodeTellsALaterReleaseFromDamage(t *testing.T) {
+	data := small(t, model.KindBlend).Encode()
+	content := data[:len(data)-8]
+	for _, c := range []struct {
+		old, new, reason string
+		later            bool
+	}{
+		{"FOLDINM\x01", "FOLDINM\x02", "format 2", true},
+		{`"confidence":{`, `"confidant2":{`, `"confidant2"`, true},
+		{`"factors":`, `"vectors":`, `"vectors"`, true},
+		{"FOLDINM\x01", "FOLDINM\x00", "not a Foldin model", false},
+		{`"factors":`, `"factors";`, "header", false},
+	} {
+		changed := signed(bytes.Replace(content, []byte(c.old), []byte(c.new), 1))
+		wantRefusal(t, changed, c.reason)
+		if _, err := model.Decode(changed); errors.As(err, new(*format.LaterError)) != c.later {
+			t.Errorf("with %q: %v, want later to be %t", c.new, err, c.later)
+		}
+	}
 }
 
 func TestDecodeRefusesWhatCannotBeServed(t *testing.T) {
@@ -135,7 +158,7 @@ func TestStoredSamplesStillOpen(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		list := fold.New(m, fold.Rules{}).Ranker().RankRow([]int32{1, 8}, []float32{600, 60}, fold.Query{})
+		list := fold.New(m).Ranker().RankRow([]int32{1, 8}, []float32{600, 60}, fold.Query{})
 		if m.Version != c.version || m.Games[list.Games[0]] != c.first || math.Abs(float64(list.Scores[0]-c.score)) > 1e-4 {
 			t.Errorf("%s is %s and ranks %s first at %g, want %+v", c.file, m.Version, m.Games[list.Games[0]], list.Scores[0], c)
 		}
@@ -163,11 +186,11 @@ func FuzzDecode(f *testing.F) {
 		if _, err := model.Decode(m.Encode()); err != nil {
 			t.Fatal(err)
 		}
-		ranker := fold.New(m, fold.Rules{IncludePlayed: true}).Ranker()
+		ranker := fold.New(m).Ranker()
 		var h plays.History
 		for _, id := range m.Games {
 			h = h.Add(plays.Play{Game: id, Total: plays.Total{Millis: 60_000}})
-			games := ranker.Rank(h, fold.Query{}).Games
+			games := ranker.Rank(h, fold.Query{IncludePlayed: true}).Games
 			if explained := maps.Collect(ranker.Explain(h, games)); len(explained) != len(games) {
 				t.Errorf("%d of %d games are explained", len(explained), len(games))
 			}

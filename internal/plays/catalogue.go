@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 )
 
 // DefaultSpeed is the seconds per round when no game has a speed.
@@ -73,9 +72,9 @@ func (c Catalogue) Speeds() func(game string) float64 {
 	}
 }
 
-// OfferedIn reports whether the game may be offered now in a market, which is ""
-// for a player whose market is not known.
-func (g Game) OfferedIn(market string) bool {
+// OfferedIn reports whether the game may be offered at now, in Unix seconds, in a
+// market, which is "" for a player whose market is not known.
+func (g Game) OfferedIn(market string, now int64) bool {
 	return !g.Disabled && (len(g.Markets) == 0 || slices.Contains(g.Markets, market)) &&
-		(g.Released == 0 || g.Released <= time.Now().Unix())
+		(g.Released == 0 || g.Released <= now)
 }

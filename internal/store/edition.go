@@ -159,17 +159,16 @@ func (s *Store) loadEdition(ctx context.Context, old *Edition) (*Edition, error)
 	for version := e.Model; version != "" && e.Trained == nil; version = e.before(version) {
 		e.Trained = open(version)
 	}
-	rules := fold.Rules{Size: e.ListSize, IncludePlayed: e.IncludePlayed, Catalogue: e.Games}
 	if served := cmp.Or(open(e.Interim), e.Trained); served != nil {
-		e.main = newLineup(fold.New(served, rules), cmp.Or(e.Trained, served).Version)
+		e.main = newLineup(fold.New(served), e.Games, cmp.Or(e.Trained, served).Version)
 	} else {
-		e.main = newLineup(fold.New(model.Popular(plays.NewBuilder(nil, 0).Dataset()), rules), "none")
+		e.main = newLineup(fold.New(model.Popular(plays.NewBuilder(nil, 0).Dataset())), e.Games, "none")
 	}
 	if e.Experiment.Running() {
 		for _, arm := range e.Experiment.Arms {
 			l := *e.main
 			if version := e.resolve(arm.Model); version != e.Model && open(version) != nil {
-				l = *newLineup(fold.New(open(version), rules), version)
+				l = *newLineup(fold.New(open(version)), e.Games, version)
 			}
 			e.arms = append(e.arms, l.as(arm))
 		}

@@ -30,6 +30,7 @@ const MaxListSize = 500
 // A lineup is one way to rank lists: the usual one, or an experiment's arm.
 type lineup struct {
 	engine  *fold.Engine
+	shelves *shelves
 	label   string
 	arm     string
 	popular bool
@@ -43,8 +44,8 @@ func quote(text string) string {
 	return string(w.Buf)
 }
 
-func newLineup(engine *fold.Engine, label string) *lineup {
-	l := &lineup{engine: engine, label: label, trailer: `,"model":` + quote(label)}
+func newLineup(engine *fold.Engine, games plays.Catalogue, label string) *lineup {
+	l := &lineup{engine: engine, shelves: newShelves(engine, games), label: label, trailer: `,"model":` + quote(label)}
 	for _, game := range engine.Model().Games {
 		l.quoted = append(l.quoted, quote(game))
 	}
@@ -58,7 +59,19 @@ func (l lineup) as(arm Arm) *lineup {
 }
 
 // Query narrows a list. An empty Market is the player's own.
-type Query = fold.Query
+type Query struct {
+	Size             int
+	Market, Category string
+	Exclude          []string
+	Popular          bool
+}
+
+func (l *Lister) narrow(up *lineup, q *Query) fold.Query {
+	return fold.Query{
+		Size: cmp.Or(max(q.Size, 0), l.edition.ListSize), Eligible: up.shelves.of(q),
+		Exclude: q.Exclude, IncludePlayed: l.edition.IncludePlayed, Popular: q.Popular,
+	}
+}
 
 // Lister makes players' lists under one edition, on one goroutine. Every list,
 // stored or asked for, comes from it.
@@ -114,7 +127,7 @@ func (l *Lister) List(id string, r *Record, now int64, q Query) Listing {
 
 func (l *Lister) rank(id string, history plays.History, q Query) Listing {
 	list := l.start(id, &q)
-	list.fill(list.ranker.Rank(history, q))
+	list.fill(list.ranker.Rank(history, l.narrow(list.lineup, &q)))
 	return list
 }
 
@@ -128,7 +141,7 @@ func (l *Listing) fill(games fold.List) {
 // served from. It reports false if that model lacks the game.
 func (l *Lister) Similar(id, game string, q Query) (Listing, bool) {
 	list := l.start(id, &q)
-	games, known := list.ranker.Similar(game, q)
+	games, known := list.ranker.Similar(game, l.narrow(list.lineup, &q))
 	list.fill(games)
 	return list, known
 }

@@ -105,7 +105,7 @@ func TestErasureSparesOtherPlayersRejects(t *testing.T) {
 
 func TestACatalogueImportDoesNotUndoGameDisable(t *testing.T) {
 	s := open(t)
-	offered := func() bool { return s.Serving().Games["g"].OfferedIn("") }
+	offered := func() bool { return s.Serving().Games["g"].OfferedIn("", time.Now().Unix()) }
 	importGames(t, s, "game_id,enabled\ng,true\n")
 	check(t, s.SetGameEnabled(t.Context(), "g", false))
 	if importGames(t, s, "game_id,enabled\ng,true\n"); offered() {

@@ -155,7 +155,7 @@ func (r Recipe) ranker(ctx context.Context, d *plays.Dataset, name string, p pro
 
 // serve ranks as the consumer does, by fold-in, whether or not m was trained on the player.
 func serve(m *model.Model) fitted {
-	engine := fold.New(m, fold.Rules{})
+	engine := fold.New(m)
 	return fitted{settings: &m.Settings, refused: m.Info.Refused, scorer: func() eval.Scorer {
 		batch := engine.Batch()
 		return func(cases []eval.Case) iter.Seq2[int, []float32] {

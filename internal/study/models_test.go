@@ -21,7 +21,7 @@ func TestEvaluatedScoresAreTheServedOnes(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			ranker, scored := fold.New(m, fold.Rules{}).Ranker(), 0
+			ranker, scored := fold.New(m).Ranker(), 0
 			for i, got := range serve(m).scorer()(cases) {
 				if scored++; !slices.Equal(got, ranker.Scores(cases[i].Games, cases[i].Seconds)) {
 					t.Fatalf("%s, %d games: case %d has other scores", kind, games, i)

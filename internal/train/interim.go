@@ -124,11 +124,11 @@ func (v evidence) model(ctx context.Context, s *store.Store, e *store.Edition) (
 	if err != nil {
 		return nil, err
 	}
-	return learn.NewGames(e.Trained, v.games, histories), nil
+	return learn.NewGames(e.Trained, v.games, histories, time.Now().Unix()), nil
 }
 
 func popular(d *plays.Dataset) *model.Model {
-	return learn.NewGames(model.Popular(d), d.Catalogue, nil)
+	return learn.NewGames(model.Popular(d), d.Catalogue, nil, time.Now().Unix())
 }
 
 // serveInterim gives way to a model that was published since e.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"time"
 
 	"foldin/internal/learn"
 	"foldin/internal/model"
@@ -79,7 +80,7 @@ func (j Job) withNewGames(ctx context.Context, m *model.Model, games plays.Catal
 		return nil, err
 	}
 	histories, err := j.Store.Histories(ctx, players)
-	return learn.NewGames(m, games, histories), err
+	return learn.NewGames(m, games, histories, time.Now().Unix()), err
 }
 
 func (j Job) learn(ctx context.Context) (*model.Model, plays.Catalogue, error) {

@@ -222,7 +222,7 @@ func checkOddIDs(t *testing.T, w *world, s *site) {
 		want := s.post("recommendations", object{"history": []object{{"game_id": dataset.Games[i], "seconds": 600}}}).Games
 		same(t, fmt.Sprintf("the list of %q", id), s.get("list", "player_id", id).Games, want)
 		same(t, fmt.Sprintf("%q without their own game", id), s.get("lobby", "player_id", id, "exclude", id).Rows[0].Games,
-			slices.DeleteFunc([]string{dataset.Games[i]}, func(g string) bool { return !platform.Catalogue()[g].OfferedIn("") }))
+			slices.DeleteFunc([]string{dataset.Games[i]}, func(g string) bool { return !platform.Catalogue()[g].OfferedIn("", time.Now().Unix()) }))
 	}
 	s.post("players/suppress", object{"player_ids": []any{7}})
 	if got := [2]string{s.get("list", "player_id", "7").Source, s.get("list", "player_id", "007").Source}; got != [2]string{store.Suppressed, store.Personal} {

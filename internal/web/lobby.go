@@ -57,7 +57,7 @@ func (s *snapshot) lobby(l *store.Lister, q store.Query, trending []string) lobb
 			if len(chosen) == q.Size || suppressed {
 				break
 			}
-			if game := s.Games[id]; !taken[id] && game.OfferedIn(q.Market) && (q.Category == "" || q.Category == game.Category) {
+			if game := s.Games[id]; !taken[id] && game.OfferedIn(q.Market, time.Now().Unix()) && (q.Category == "" || q.Category == game.Category) {
 				chosen, taken[id] = append(chosen, id), true
 			}
 		}

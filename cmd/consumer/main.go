@@ -4,9 +4,14 @@ package main
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"foldin/internal/cli"
 	"foldin/internal/daemon"
+	"foldin/internal/events"
+	"foldin/internal/stream"
+	"foldin/internal/train"
 	"foldin/internal/web"
 )
 
@@ -20,16 +25,43 @@ Examples:
   consumer --no-consume --listen 127.0.0.1:8081`
 
 type command struct {
-	Daemon daemon.Config `embed:""`
-	Web    web.Flags     `embed:"" group:"HTTP"`
+	Kafka          cli.Kafka     `embed:""`
+	SessionTimeout time.Duration `default:"10s" group:"Kafka" help:"How long a dead consumer holds up its partitions."`
+	StartAt        stream.Start  `placeholder:"WHERE" group:"Kafka" help:"Where a new namespace begins to read: a time, or offsets such as 0=120,1=98. By default, the topic's start."`
+	Consume        bool          `default:"true" negatable:"" group:"Kafka" help:"With --no-consume, only serve HTTP, and never contact Kafka."`
+	Mapping        mappingFlags  `embed:"" group:"Events"`
+	Redis          cli.Redis     `embed:""`
+	Lists          cli.Lists     `embed:""`
+	Web            webFlags      `embed:"" group:"HTTP"`
+}
+
+// mappingFlags is events.Mapping as flags.
+type mappingFlags struct {
+	Field []string `placeholder:"NAME=PATH" help:"Read a field from another place, such as player_id=user.id. Repeatable."`
+	Where []string `placeholder:"PATH=VALUE" help:"Count only records with this value, such as type=round_closed, or with != those without it. Values for one path are alternatives; every path must match."`
+}
+
+// webFlags is web.Flags with kong's tags.
+type webFlags struct {
+	Listen     string `default:"127.0.0.1:8080" placeholder:"HOST:PORT" group:"HTTP" help:"Address of the API, dashboard, probes and metrics (default: 127.0.0.1:8080)."`
+	Token      string `placeholder:"SECRET" group:"HTTP" help:"Bearer token for reading. Without one, data is served only if --listen is a loopback address. Prefer the environment variable, which other users cannot list."`
+	AdminToken string `placeholder:"SECRET" group:"HTTP" help:"Bearer token for operator actions. Without one they are off."`
 }
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
-	server, err := c.Web.Open(env.Log)
+	kafka, kafkaErr := c.Kafka.Config()
+	redis, redisErr := c.Redis.Config()
+	if err := errors.Join(kafkaErr, redisErr); err != nil {
+		return err
+	}
+	server, err := web.Flags(c.Web).Open(env.Log)
 	if err != nil {
 		return err
 	}
-	return c.Daemon.Run(ctx, env, server)
+	return daemon.Config{
+		Kafka: kafka, SessionTimeout: c.SessionTimeout, StartAt: c.StartAt, Consume: c.Consume,
+		Mapping: events.Mapping(c.Mapping), Redis: redis, Lists: train.Lists(c.Lists),
+	}.Run(ctx, env.Log, server)
 }
 
 func main() { cli.Program{Name: "consumer", About: about, Grammar: new(command)}.Main() }

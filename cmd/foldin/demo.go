@@ -9,7 +9,6 @@ import (
 
 	"foldin/internal/cli"
 	"foldin/internal/demo"
-	"foldin/internal/files"
 	"foldin/internal/web"
 )
 
@@ -19,7 +18,7 @@ func init() {
 
 type demoCmd struct {
 	Listen string `placeholder:"HOST:PORT" help:"Address of the dashboard and the API. By default 127.0.0.1:8080, or a free port if that is taken."`
-	files.Source
+	cli.Source
 }
 
 func (*demoCmd) Help() string {
@@ -41,5 +40,5 @@ func (c *demoCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	return demo.Run(ctx, &quiet, c.Source, server)
+	return demo.Run(ctx, &quiet, c.Files(), server)
 }

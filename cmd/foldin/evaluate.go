@@ -9,7 +9,6 @@ import (
 
 	"foldin/internal/cli"
 	"foldin/internal/eval"
-	"foldin/internal/learn"
 	"foldin/internal/model"
 	"foldin/internal/report"
 	"foldin/internal/study"
@@ -26,7 +25,7 @@ type evaluateCmd struct {
 	Delay  time.Duration `help:"With --replay, how old a row must be for the live list to know it. 0s lets rows with one timestamp predict each other." default:"1s"`
 	Sweep  bool          `help:"With --report, refit ALS and BPR about a dozen times each to chart their settings." default:"true" negatable:""`
 
-	Choice learn.Choice `embed:"" group:"Settings (of the kind that --model or --settings names, else of all)"`
+	Settings cli.Settings `embed:"" group:"Settings (of the kind that --model or --settings names, else of all)"`
 }
 
 func (*evaluateCmd) Help() string {
@@ -46,8 +45,8 @@ func (c *evaluateCmd) models() (names []string, err error) {
 	asked := c.Models
 	switch {
 	case len(asked) > 0:
-	case c.Choice.Model != "":
-		asked = []string{c.Choice.Model}
+	case c.Settings.Model != "":
+		asked = []string{c.Settings.Model}
 	case c.Replay:
 		asked = []string{model.KindBlend}
 	case c.Thesis:
@@ -67,13 +66,13 @@ func (c *evaluateCmd) models() (names []string, err error) {
 }
 
 func (c *evaluateCmd) Run(ctx context.Context, env *cli.Env) error {
-	recipe := study.Recipe{Choice: c.Choice, Thesis: c.Thesis}
+	recipe := study.Recipe{Choice: c.Settings.Choice(), Thesis: c.Thesis}
 	settings, settingsErr := recipe.Settings(model.KindALS)
 	names, namesErr := c.models()
-	if err := errors.Join(c.check(env, c.Choice.Settings), namesErr, settingsErr); err != nil {
+	if err := errors.Join(c.check(env, c.Settings.File), namesErr, settingsErr); err != nil {
 		return err
 	}
-	if err := c.Choice.CheckUsedBy(names...); err != nil {
+	if err := recipe.CheckUsedBy(names...); err != nil {
 		return err
 	}
 	if c.Replay {

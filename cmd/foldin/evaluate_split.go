@@ -68,7 +68,7 @@ func (f *studyFlags) log(ctx context.Context, env *cli.Env) (*eval.Log, error) {
 		}
 		return eval.LogOf(d), nil
 	}
-	catalogue, err := f.Catalogue()
+	catalogue, err := f.Files().Catalogue()
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (f *studyFlags) log(ctx context.Context, env *cli.Env) (*eval.Log, error) {
 
 func (f *studyFlags) readLog(path string, catalogue plays.Catalogue) (*eval.Log, error) {
 	l := &eval.Log{Catalogue: catalogue}
-	return l, files.ScanHistory(path, f.Options, func(player string, p plays.Play) error {
+	return l, files.ScanHistory(path, f.Options(), func(player string, p plays.Play) error {
 		l.Add(player, p)
 		return nil
 	})

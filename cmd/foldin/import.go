@@ -26,7 +26,7 @@ type importHistoryCmd struct {
 	Add     bool   `xor:"overlap" env:"-" help:"Where an earlier import has the same player and game, add this file's play to it."`
 	Replace bool   `xor:"overlap" env:"-" help:"Where an earlier import has the same player and game, take this file's total instead."`
 	cli.Output
-	files.Options
+	cli.Layout
 	cli.Redis
 }
 
@@ -48,7 +48,7 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 		mode = store.Replace
 	}
 	return c.With(ctx, func(s *store.Store) error {
-		totals, err := files.ReadHistory(c.File, c.Options)
+		totals, err := files.ReadHistory(c.File, c.Options())
 		if err != nil {
 			return err
 		}
@@ -86,7 +86,7 @@ type importGamesCmd struct {
 	File               string `arg:"" help:"CSV, TSV or JSON Lines, plain or gzipped. - is standard input."`
 	IgnoreOtherColumns bool   `env:"-" help:"Go ahead though a column that is not read, such as countries, may say where games are offered."`
 	cli.Output
-	files.Options
+	cli.Layout
 	cli.Redis
 }
 
@@ -100,7 +100,7 @@ Examples:
 }
 
 func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
-	file, err := files.ReadCatalogue(c.File, c.Options)
+	file, err := files.ReadCatalogue(c.File, c.Options())
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ type playerChoice struct {
 	IDs  []string `arg:"" optional:"" name:"id" sep:"none" help:"Players' ids."`
 	File string   `placeholder:"FILE" env:"-" help:"File with an id on each line, or with a player_id column. - is standard input."`
 	cli.Output
-	files.Options
+	cli.Layout
 	cli.Redis
 }
 
@@ -36,7 +36,7 @@ type playerChoice struct {
 func (c playerChoice) act(ctx context.Context, env *cli.Env, verb, ending string, action func(*store.Store, []string) error) error {
 	players := c.IDs
 	if c.File != "" {
-		listed, err := files.ReadPlayers(c.File, c.Options)
+		listed, err := files.ReadPlayers(c.File, c.Options())
 		if err != nil {
 			return err
 		}

@@ -19,8 +19,18 @@ type playtimeEvaluateCmd struct {
 	CV         bool     `help:"Choose the settings of kNN, svd and boosted-svd by cross-validation on the training rows."`
 	Report     string   `help:"Write an HTML report, with plots of the cross-validation. Without --cv the table keeps the settings given." placeholder:"FILE"`
 	cli.Output
-	Settings playtime.Options `embed:"" group:"Model settings"`
-	Grid     playtime.Grid    `embed:"" group:"Cross-validation"`
+	Settings playtimeFlags     `embed:"" group:"Model settings"`
+	Grid     playtimeGridFlags `embed:"" group:"Cross-validation"`
+}
+
+// playtimeGridFlags is playtime.Grid as flags, with the paper's values as defaults.
+type playtimeGridFlags struct {
+	Folds             int       `help:"Folds of cross-validation." default:"5"`
+	TryNeighbors      []int     `help:"Neighbours to try for kNN." default:"5,10,15,25,50"`
+	TryFactors        []int     `help:"Factors to try for svd." default:"25,50,100,200"`
+	TryRegularization []float64 `help:"Values of λ to try for svd." default:"0.001,0.01,0.02,0.05,0.1"`
+	TryLearners       []int     `help:"Committee sizes to try for boosted-svd." default:"5,10,25"`
+	TrySubsample      []float64 `help:"Subsamples to try for boosted-svd." default:"0.3,0.5,0.7"`
 }
 
 func (*playtimeEvaluateCmd) Help() string {
@@ -78,7 +88,7 @@ func (c *playtimeEvaluateCmd) Run(ctx context.Context, env *cli.Env) error {
 }
 
 func (c *playtimeEvaluateCmd) check() error {
-	errs := []error{c.Settings.Check(), c.Grid.Check(), checkOutput(c.Report, c.History, c.Games, c.Test)}
+	errs := []error{c.Settings.options().Check(), playtime.Grid(c.Grid).Check(), checkOutput(c.Report, c.History, c.Games, c.Test)}
 	if len(c.Models) == 0 {
 		errs = append(errs, errors.New("--models names no model"))
 	}
@@ -114,13 +124,13 @@ func (c *playtimeEvaluateCmd) run(ctx context.Context, env *cli.Env, trial *play
 		if !slices.Contains(c.Models, kind) {
 			continue
 		}
-		r := playtimeResult{Settings: c.Settings}
+		r := playtimeResult{Settings: c.Settings.options()}
 		if svd, ok := results.Models[playtime.SVD]; ok && kind == playtime.BoostedSVD {
 			r.Settings = svd.Settings
 		}
 		var err error
 		if c.CV || c.Report != "" {
-			if r.Search, err = trial.Search(ctx, kind, r.Settings, c.Grid, env.Progress); err != nil {
+			if r.Search, err = trial.Search(ctx, kind, r.Settings, playtime.Grid(c.Grid), env.Progress); err != nil {
 				return nil, err
 			}
 		}

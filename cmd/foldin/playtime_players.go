@@ -47,7 +47,7 @@ func (c *playtimePredictCmd) players(ctx context.Context, env *cli.Env, m *playt
 		}
 	case c.Load != "":
 		var catalogue plays.Catalogue
-		catalogue, err = c.Catalogue()
+		catalogue, err = c.Files().Catalogue()
 		maps.Copy(p.Catalogue, catalogue)
 	}
 	if err == nil && p.PerHour != m.Data.PerHour {

@@ -27,7 +27,7 @@ type playtimePredictCmd struct {
 	Load   string   `help:"Use a saved model, with its own settings, instead of fitting one. Players are folded in from --history or --live if one is given." placeholder:"FILE"`
 	Live   bool     `help:"With --load, take the players' histories from the live totals."`
 	cli.Output
-	Settings playtime.Options `embed:"" group:"Model settings" set:"scale=log"`
+	Settings playtimeFlags `embed:"" group:"Model settings" set:"scale=log"`
 }
 
 func (*playtimePredictCmd) Help() string {
@@ -120,7 +120,7 @@ func (c *playtimePredictCmd) check() error {
 	case c.Top < 1:
 		return fmt.Errorf("--top is %d, and must be at least 1", c.Top)
 	}
-	return errors.Join(playtime.CheckKind(c.Model), c.Settings.Check(), checkOutput(c.Save, c.History, c.Games, c.Pairs))
+	return errors.Join(playtime.CheckKind(c.Model), c.Settings.options().Check(), checkOutput(c.Save, c.History, c.Games, c.Pairs))
 }
 
 // parsePlayed returns the hours of each game. A game's id may itself hold "=".
@@ -147,7 +147,7 @@ func (c *playtimePredictCmd) pairs() (pairs []playtime.Pair, err error) {
 	}
 	var layout files.Options
 	if c.History == "" { // the layout flags are the history's, if there is one
-		layout = c.Options
+		layout = c.Options()
 	}
 	err = files.ScanPairs(c.Pairs, layout, func(player, game string) error {
 		pairs = append(pairs, playtime.Pair{Player: player, Game: game})
@@ -165,7 +165,7 @@ func (c *playtimePredictCmd) model(ctx context.Context, env *cli.Env) (*playtime
 	if err != nil {
 		return nil, err
 	}
-	return data.Fit(ctx, c.Model, c.Settings, env.Progress)
+	return data.Fit(ctx, c.Model, c.Settings.options(), env.Progress)
 }
 
 func savePlaytime(m *playtime.Model, path string) error {

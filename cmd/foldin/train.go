@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"foldin/internal/cli"
-	"foldin/internal/files"
-	"foldin/internal/learn"
 	"foldin/internal/model"
 )
 
@@ -19,10 +17,10 @@ func init() {
 }
 
 type trainCmd struct {
-	files.Source
-	Choice  learn.Choice `embed:"" group:"Model settings"`
-	Out     string       `help:"Write the model here." placeholder:"FILE" required:""`
-	Vectors string       `help:"Also write each game's whitened ALS vector, as a JSON object by game id." placeholder:"FILE"`
+	cli.Source
+	Settings cli.Settings `embed:"" group:"Model settings"`
+	Out      string       `help:"Write the model here." placeholder:"FILE" required:""`
+	Vectors  string       `help:"Also write each game's whitened ALS vector, as a JSON object by game id." placeholder:"FILE"`
 	cli.Output
 }
 
@@ -48,11 +46,11 @@ type trainResult struct {
 }
 
 func (c *trainCmd) Run(ctx context.Context, env *cli.Env) error {
-	settings, err := c.Choice.Exact(model.KindALS)
+	settings, err := c.Settings.Choice().Exact(model.KindALS)
 	if err != nil {
 		return err
 	}
-	if err := c.Choice.CheckUsedBy(settings.Kind); err != nil {
+	if err := c.Settings.Choice().CheckUsedBy(settings.Kind); err != nil {
 		return err
 	}
 	if c.Vectors != "" && settings.Kind != model.KindALS {
@@ -62,7 +60,7 @@ func (c *trainCmd) Run(ctx context.Context, env *cli.Env) error {
 		return err
 	}
 	start := time.Now()
-	d, err := c.Dataset()
+	d, err := c.Files().Dataset()
 	if err != nil {
 		return err
 	}
@@ -87,7 +85,7 @@ func (c *trainCmd) checkOutputs() error {
 	if c.Out == "" || filepath.Clean(c.Out) == filepath.Clean(c.Vectors) && c.Vectors != "" {
 		return errors.New("--out must name a file, and not the one that --vectors names")
 	}
-	inputs := []string{c.History, c.Games, c.Choice.Settings}
+	inputs := []string{c.History, c.Games, c.Settings.File}
 	return errors.Join(checkOutput(c.Out, inputs...), checkOutput(c.Vectors, inputs...))
 }
 

@@ -22,14 +22,23 @@ func init() {
 
 type tuneCmd struct {
 	studyFlags
-	Model      string     `help:"Kind of model: als or bpr." enum:"als,bpr" default:"als"`
-	Metric     string     `help:"Figure to maximise, as evaluate names it (default: NDCG)." placeholder:"NAME"`
-	Out        string     `help:"Write the best settings here, for retrain --settings." placeholder:"FILE"`
-	Confidence string     `help:"ALS: form of the confidence rule, linear or log." placeholder:"FORM"`
-	Unit       *float64   `help:"ALS: seconds that count as one unit of time; 0 is the median pair's time." placeholder:"SECONDS"`
-	Quantile   *float64   `help:"ALS: quantile of time at which a pair is capped." placeholder:"Q"`
-	Seed       uint64     `help:"Seed of the split and of training." placeholder:"N"`
-	Grid       study.Grid `embed:"" group:"Grid (comma-separated; by default, a few values around the usual one)"`
+	Model      string    `help:"Kind of model: als or bpr." enum:"als,bpr" default:"als"`
+	Metric     string    `help:"Figure to maximise, as evaluate names it (default: NDCG)." placeholder:"NAME"`
+	Out        string    `help:"Write the best settings here, for retrain --settings." placeholder:"FILE"`
+	Confidence string    `help:"ALS: form of the confidence rule, linear or log." placeholder:"FORM"`
+	Unit       *float64  `help:"ALS: seconds that count as one unit of time; 0 is the median pair's time." placeholder:"SECONDS"`
+	Quantile   *float64  `help:"ALS: quantile of time at which a pair is capped." placeholder:"Q"`
+	Seed       uint64    `help:"Seed of the split and of training." placeholder:"N"`
+	Grid       gridFlags `embed:"" group:"Grid (comma-separated; by default, a few values around the usual one)"`
+}
+
+// gridFlags is study.Grid as flags.
+type gridFlags struct {
+	Factors        []int     `help:"Numbers of factors to try." placeholder:"N"`
+	Regularization []float64 `help:"Regularisations to try." placeholder:"X"`
+	Iterations     []int     `help:"Numbers of iterations, or of BPR's epochs, to try." placeholder:"N"`
+	Alpha          []float64 `help:"ALS: weights of time in the confidence to try." placeholder:"X"`
+	LearningRate   []float64 `help:"BPR: step sizes to try." placeholder:"X"`
 }
 
 func (*tuneCmd) Help() string {
@@ -67,7 +76,7 @@ func (c *tuneCmd) Run(ctx context.Context, env *cli.Env) error {
 	if c.Out != "" && filepath.Clean(c.Out) == filepath.Clean(c.Report) {
 		return errors.New("--out and --report name the same file")
 	}
-	search, err := c.Grid.Search(base, metric)
+	search, err := study.Grid(c.Grid).Search(base, metric)
 	if err != nil {
 		return err
 	}

@@ -25,29 +25,39 @@ Examples:
   retrain --model bpr --stage`
 
 type command struct {
-	Every   time.Duration `placeholder:"DURATION" help:"Keep running, and retrain this often, or sooner if the players have doubled."`
-	Stage   bool          `help:"Keep the model for an experiment, and go on serving the current one."`
-	Output  cli.Output    `embed:""`
-	Options learn.Options `embed:"" group:"Model"`
-	Lists   train.Lists   `embed:""`
-	Redis   cli.Redis     `embed:""`
+	Every  time.Duration `placeholder:"DURATION" help:"Keep running, and retrain this often, or sooner if the players have doubled."`
+	Stage  bool          `help:"Keep the model for an experiment, and go on serving the current one."`
+	Output cli.Output    `embed:""`
+	Model  modelFlags    `embed:"" group:"Model"`
+	Lists  cli.Lists     `embed:""`
+	Redis  cli.Redis     `embed:""`
+}
+
+// modelFlags is learn.Options as flags.
+type modelFlags struct {
+	cli.Settings `embed:""`
+	Budget       time.Duration `help:"Rough limit on the search for settings." default:"20s"`
+	AllowShrink  bool          `help:"Publish even if much of the data has gone since the current model."`
+	AllowWorse   bool          `help:"Publish even if the lists are clearly worse than popular or than the current settings."`
 }
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	if c.Every < 0 {
 		return errors.New("--every must not be negative")
 	}
-	if c.Options.Budget <= 0 {
-		return fmt.Errorf("--budget is %v: want a time above zero", c.Options.Budget)
+	options := learn.Options{Choice: c.Model.Choice(), Budget: c.Model.Budget, AllowShrink: c.Model.AllowShrink, AllowWorse: c.Model.AllowWorse}
+	lists := train.Lists(c.Lists)
+	if options.Budget <= 0 {
+		return fmt.Errorf("--budget is %v: want a time above zero", options.Budget)
 	}
-	settings, err := c.Options.Exact(model.KindBlend)
+	settings, err := options.Exact(model.KindBlend)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.Options.CheckUsedBy(settings.Kind), c.Lists.Validate()); err != nil {
+	if err := errors.Join(options.CheckUsedBy(settings.Kind), lists.Validate()); err != nil {
 		return err
 	}
-	job := train.Job{Options: c.Options, Stage: c.Stage, Lists: c.Lists, Log: env.Log, Progress: env.Progress}
+	job := train.Job{Options: options, Stage: c.Stage, Lists: lists, Log: env.Log, Progress: env.Progress}
 	if c.Every == 0 {
 		return c.Redis.With(ctx, func(s *store.Store) error {
 			job.Store = s
@@ -58,7 +68,11 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 			return c.print(env, result)
 		})
 	}
-	s, err := c.Redis.Await(ctx, env, func(s *store.Store) error { return s.Prepare(ctx) }, func(error) {})
+	redis, err := c.Redis.Config()
+	if err != nil {
+		return err
+	}
+	s, err := store.Await(ctx, redis, env.Log, func(s *store.Store) error { return s.Prepare(ctx) }, func(error) {})
 	if err != nil {
 		return err
 	}

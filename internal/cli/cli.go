@@ -1,5 +1,8 @@
-// Package cli holds what the three programs share: start-up, output and the
-// settings that name the servers.
+// Package cli holds what the three programs share: start-up, output and flags.
+//
+// The packages below it know nothing of flags. Where one has a struct of
+// settings, its flags are a struct with the same fields and kong's tags. Go
+// converts between the two, and stops compiling if only one gains a field.
 package cli
 
 import (

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"foldin/internal/files"
 	"foldin/internal/plays"
 	"foldin/internal/store"
 )
@@ -13,14 +12,14 @@ import (
 // Data is the flags that name play to learn from: a history file or, without
 // one, the live totals.
 type Data struct {
-	files.Source
+	Source
 	Redis
 }
 
 // Dataset reads the play. It is an error if there is none.
 func (d Data) Dataset(ctx context.Context, env *Env) (data *plays.Dataset, err error) {
 	if d.History != "" {
-		return d.Source.Dataset()
+		return d.Files().Dataset()
 	}
 	if d.Games != "" {
 		return nil, errors.New("--games goes with --history: the live totals use the catalogue in Redis")

@@ -11,9 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
-	"foldin/internal/clock"
 	"foldin/internal/store"
 	"foldin/internal/stream"
 )
@@ -25,16 +23,25 @@ type Redis struct {
 	Namespace string `default:"foldin" group:"Redis" help:"Key prefix and consumer group, so that brands can share servers."`
 }
 
-// Open connects, and fails if Redis cannot be reached.
-func (r Redis) Open(ctx context.Context) (*store.Store, error) {
+// Config checks the flags, and reads the certificates.
+func (r Redis) Config() (store.Config, error) {
 	authorities, err := readCAs("--redis-ca", r.RedisCA)
 	if err != nil {
-		return nil, store.SetupError{Err: err}
+		return store.Config{}, store.SetupError{Err: err}
 	}
 	if authorities != nil && !strings.HasPrefix(r.URL, "rediss") {
-		return nil, store.SetupError{Err: errors.New("--redis-ca needs a rediss:// URL")}
+		return store.Config{}, store.SetupError{Err: errors.New("--redis-ca needs a rediss:// URL")}
 	}
-	return store.Open(ctx, store.Config{URL: r.URL, Namespace: r.Namespace, CAs: authorities})
+	return store.Config{URL: r.URL, Namespace: r.Namespace, CAs: authorities}, nil
+}
+
+// Open connects, and fails if Redis cannot be reached.
+func (r Redis) Open(ctx context.Context) (*store.Store, error) {
+	c, err := r.Config()
+	if err != nil {
+		return nil, err
+	}
+	return store.Open(ctx, c)
 }
 
 // With calls use with an open store.
@@ -45,29 +52,6 @@ func (r Redis) With(ctx context.Context, use func(*store.Store) error) error {
 	}
 	defer s.Close()
 	return use(s)
-}
-
-// Await connects and calls ready, again and again until both succeed or the
-// fault is one that waiting cannot mend. It tells waiting of every other fault.
-func (r Redis) Await(ctx context.Context, env *Env, ready func(*store.Store) error, waiting func(error)) (*store.Store, error) {
-	for attempt := 0; ; attempt++ {
-		s, err := r.Open(ctx)
-		if err == nil {
-			if err = ready(s); err == nil {
-				return s, nil
-			}
-			_ = s.Close() // err is the one to report
-		}
-		if _, fatal := errors.AsType[store.SetupError](err); fatal {
-			return nil, err
-		}
-		if waiting(err); attempt%60 == 0 {
-			env.Log.Warn("waiting for Redis", "reason", err)
-		}
-		if err := clock.Sleep(ctx, 250*time.Millisecond); err != nil {
-			return nil, err
-		}
-	}
 }
 
 // Kafka is the flags that name a topic.
@@ -83,31 +67,40 @@ type Kafka struct {
 
 var topicPattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
 
-// Dial checks the flags. It connects only when the result is first used.
-func (k Kafka) Dial() (*stream.Kafka, error) {
+// Config checks the flags, and reads the certificates.
+func (k Kafka) Config() (stream.Config, error) {
 	c := stream.Config{Topic: k.Topic, SASL: strings.ToLower(k.SASL), User: k.User, Password: k.Password}
 	for i, broker := range k.Brokers {
 		broker = strings.TrimSpace(broker)
 		_, port, err := net.SplitHostPort(broker)
 		if _, bad := strconv.ParseUint(port, 10, 16); err != nil || bad != nil || strings.ContainsAny(broker, "@/") {
-			return nil, fmt.Errorf("--brokers: entry %d must be HOST:PORT, such as 127.0.0.1:9092", i+1)
+			return c, fmt.Errorf("--brokers: entry %d must be HOST:PORT, such as 127.0.0.1:9092", i+1)
 		}
 		c.Brokers = append(c.Brokers, broker)
 	}
 	switch {
 	case len(c.Brokers) == 0:
-		return nil, errors.New("--brokers is empty")
+		return c, errors.New("--brokers is empty")
 	case !topicPattern.MatchString(k.Topic):
-		return nil, fmt.Errorf("--topic %q must be letters, digits and . _ -", k.Topic)
+		return c, fmt.Errorf("--topic %q must be letters, digits and . _ -", k.Topic)
 	case (k.SASL == "") != (k.User == "") || (k.SASL == "") != (k.Password == ""):
-		return nil, errors.New("--kafka-sasl, --kafka-user and --kafka-password go together")
+		return c, errors.New("--kafka-sasl, --kafka-user and --kafka-password go together")
 	}
 	authorities, err := readCAs("--kafka-ca", k.KafkaCA)
 	if err != nil {
-		return nil, err
+		return c, err
 	}
 	if k.TLS || authorities != nil {
 		c.TLS = &tls.Config{RootCAs: authorities, MinVersion: tls.VersionTLS12}
+	}
+	return c, nil
+}
+
+// Dial checks the flags. It connects only when the result is first used.
+func (k Kafka) Dial() (*stream.Kafka, error) {
+	c, err := k.Config()
+	if err != nil {
+		return nil, err
 	}
 	return stream.Dial(c)
 }

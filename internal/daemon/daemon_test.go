@@ -14,26 +14,27 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
-	"foldin/internal/cli"
 	"foldin/internal/embedded"
+	"foldin/internal/store"
+	"foldin/internal/stream"
 	"foldin/internal/testbed"
 	"foldin/internal/web"
 )
 
 func TestDaemonWaitsForItsServersAndServesPopularWithNoModel(t *testing.T) {
 	brokers, redisAddr, topic := testbed.Kafka(t), testbed.FreeAddr(t), testbed.UniqueName()
-	env := &cli.Env{Log: slog.New(slog.NewTextHandler(t.Output(), nil))}
-	server, err := web.Flags{Listen: "127.0.0.1:0"}.Open(env.Log)
+	log := slog.New(slog.NewTextHandler(t.Output(), nil))
+	server, err := web.Flags{Listen: "127.0.0.1:0"}.Open(log)
 	if err != nil {
 		t.Fatal(err)
 	}
 	config := Config{
-		Kafka: cli.Kafka{Brokers: []string{brokers}, Topic: topic}, SessionTimeout: 6 * time.Second, Consume: true,
-		Redis: cli.Redis{URL: "redis://" + redisAddr, Namespace: testbed.Namespace(t)},
+		Kafka: stream.Config{Brokers: []string{brokers}, Topic: topic}, SessionTimeout: 6 * time.Second, Consume: true,
+		Redis: store.Config{URL: "redis://" + redisAddr, Namespace: testbed.Namespace(t)},
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	var running errgroup.Group
-	running.Go(func() error { return config.Run(ctx, env, server) })
+	running.Go(func() error { return config.Run(ctx, log, server) })
 	var redis *embedded.Redis
 	defer func() {
 		if stop(); running.Wait() != nil {

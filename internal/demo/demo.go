@@ -18,6 +18,7 @@ import (
 	"foldin/internal/files"
 	"foldin/internal/learn"
 	"foldin/internal/store"
+	"foldin/internal/stream"
 	"foldin/internal/train"
 	"foldin/internal/web"
 )
@@ -51,10 +52,10 @@ func Run(ctx context.Context, env *cli.Env, source files.Source, server *web.Ser
 	fmt.Fprintf(env.Out, "Kafka      %s, topic %s\nRedis      %s\nDashboard  http://%s\n\n", broker.Addr, topic, redis.URL, server.Addr())
 
 	config := daemon.Config{
-		Kafka: cli.Kafka{Brokers: []string{broker.Addr}, Topic: topic}, SessionTimeout: 10 * time.Second, Consume: true,
-		Redis: cli.Redis{URL: redis.URL, Namespace: namespace},
+		Kafka: stream.Config{Brokers: []string{broker.Addr}, Topic: topic}, SessionTimeout: 10 * time.Second, Consume: true,
+		Redis: store.Config{URL: redis.URL, Namespace: namespace},
 	}
-	err = config.Redis.With(ctx, func(s *store.Store) error {
+	err = cli.Redis{URL: redis.URL, Namespace: namespace}.With(ctx, func(s *store.Store) error {
 		if err := load(ctx, env, s, w); err != nil {
 			return err
 		}
@@ -96,7 +97,7 @@ func load(ctx context.Context, env *cli.Env, s *store.Store, w *world) error {
 
 // play runs the daemon, the crowd and one newcomer.
 func play(ctx context.Context, env *cli.Env, config daemon.Config, server *web.Server, s *store.Store, w *world) error {
-	k, err := config.Kafka.Dial()
+	k, err := stream.Dial(config.Kafka)
 	if err != nil {
 		return err
 	}
@@ -109,7 +110,7 @@ func play(ctx context.Context, env *cli.Env, config daemon.Config, server *web.S
 	config.Play = producer.Send
 
 	running, ctx := errgroup.WithContext(ctx)
-	running.Go(func() error { return config.Run(ctx, env, server) })
+	running.Go(func() error { return config.Run(ctx, env.Log, server) })
 	running.Go(func() error {
 		return w.crowd(ctx, func(rounds []events.Round) error { return producer.Send(ctx, rounds...) })
 	})

@@ -9,8 +9,8 @@ import (
 // Mapping says how to read a topic whose events have other field names. A path
 // is a chain of object keys joined by dots.
 type Mapping struct {
-	Field []string `placeholder:"NAME=PATH" help:"Read a field from another place, such as player_id=user.id. Repeatable."`
-	Where []string `placeholder:"PATH=VALUE" help:"Count only records with this value, such as type=round_closed, or with != those without it. Values for one path are alternatives; every path must match."`
+	Field []string // NAME=PATH: read a field from another place
+	Where []string // PATH=VALUE or PATH!=VALUE: count only such records
 }
 
 // The fields of an event, as indexes into fieldNames.

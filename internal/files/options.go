@@ -17,23 +17,23 @@ import (
 // Options say how to read a file that does not speak for itself. The zero
 // value reads any file with the usual column names.
 type Options struct {
-	Column    []string `help:"Take a field from a column with another name, or by number from 1, as in hours=playtime or player_id=1. Repeatable." placeholder:"FIELD=COLUMN" env:"FOLDIN_FILE_COLUMN" group:"File layout"`
-	Where     []string `help:"Read only the rows where COLUMN=VALUE, or COLUMN!=VALUE, as in 3=play. Repeatable." placeholder:"COLUMN=VALUE" sep:"none" env:"FOLDIN_FILE_WHERE" group:"File layout"`
-	NoHeader  bool     `help:"The first row is data. Number the columns with --column." env:"FOLDIN_FILE_NO_HEADER" group:"File layout"`
-	Separator string   `help:"What separates cells: one character, or tab. By default, whichever of , ; | and tab the header uses." placeholder:"CHAR" env:"FOLDIN_FILE_SEPARATOR" group:"File layout"`
-	Decimal   string   `help:"The decimal mark, point or comma, where the file leaves it open (1.234)." placeholder:"MARK" env:"FOLDIN_FILE_DECIMAL" group:"File layout"`
-	DateOrder string   `help:"The order of dates, dmy or mdy, where the file leaves it open (01/02/2024)." placeholder:"ORDER" env:"FOLDIN_FILE_DATE_ORDER" group:"File layout"`
+	Column    []string // FIELD=COLUMN, by name or by number from 1
+	Where     []string // COLUMN=VALUE or COLUMN!=VALUE
+	NoHeader  bool     // the first row is data
+	Separator string   // one character, or "tab"; by default the header's
+	Decimal   string   // "point" or "comma"
+	DateOrder string   // "dmy" or "mdy"
 
 	// SkipOutliers skips and counts a row with more than plays.MaxSeconds or
 	// plays.MaxRounds, which is otherwise an error.
-	SkipOutliers bool `kong:"-"`
+	SkipOutliers bool
 }
 
-// Source is the flags of a command that works on files instead of Redis.
-// The flags that name columns and select rows apply to the history alone.
+// Source names a history file and its catalogue.
+// The options that name columns and select rows apply to the history alone.
 type Source struct {
-	History string `help:"History file: player_id, game_id and one of rounds, seconds, minutes, hours. - is standard input." placeholder:"FILE"`
-	Games   string `help:"Catalogue file, for names, categories and speeds." placeholder:"FILE"`
+	History string // path, or - for standard input
+	Games   string // path of the catalogue, if any
 	Options
 }
 

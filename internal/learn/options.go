@@ -17,34 +17,34 @@ import (
 // Pins are the settings that the user has fixed. The JSON names are those of
 // model.Settings.
 type Pins struct {
-	Model          string         `json:"model" help:"Kind of model: blend, als, bpr or popular." placeholder:"KIND"`
-	Factors        *int           `json:"factors" help:"Length of a game's vector." placeholder:"N"`
-	Regularization *float64       `json:"regularization" help:"Penalty on the vectors' size." placeholder:"X"`
-	Iterations     *int           `json:"iterations" help:"Passes over the data." placeholder:"N"`
-	LearningRate   *float64       `json:"learning_rate" help:"Step size of BPR." placeholder:"X"`
-	Confidence     string         `json:"confidence" help:"Form of f in confidence = 1 + alpha·f(time/unit): linear or log." placeholder:"FORM"`
-	Alpha          *float64       `json:"alpha" help:"Weight of time in the confidence." placeholder:"X"`
-	Unit           *float64       `json:"unit" help:"Seconds that count as one unit of time; 0 is the median pair's time." placeholder:"SECONDS"`
-	Quantile       *float64       `json:"quantile" help:"Quantile of time above which a pair is an outlier." placeholder:"Q"`
-	Drop           *bool          `json:"drop" help:"Leave outliers out, instead of capping them."`
-	Smoothing      *float64       `json:"smoothing" help:"Penalty on the blend's links between games." placeholder:"X"`
-	Focus          *float64       `json:"focus" help:"How far the blend follows the games played longest, from 0 to 1." placeholder:"X"`
-	Weights        *model.Weights `json:"weights" kong:"-"` // from a file only
-	Seed           *uint64        `json:"seed" help:"Seed of every random choice." placeholder:"N"`
+	Model          string         `json:"model"`
+	Factors        *int           `json:"factors"`
+	Regularization *float64       `json:"regularization"`
+	Iterations     *int           `json:"iterations"`
+	LearningRate   *float64       `json:"learning_rate"`
+	Confidence     string         `json:"confidence"`
+	Alpha          *float64       `json:"alpha"`
+	Unit           *float64       `json:"unit"`
+	Quantile       *float64       `json:"quantile"`
+	Drop           *bool          `json:"drop"`
+	Smoothing      *float64       `json:"smoothing"`
+	Focus          *float64       `json:"focus"`
+	Weights        *model.Weights `json:"weights"` // from a file only
+	Seed           *uint64        `json:"seed"`
 }
 
-// Choice is the flags that fix settings. A flag wins over the file.
+// Choice fixes settings directly and through a file. A pin wins over the file.
 type Choice struct {
-	Pins     `embed:""`
-	Settings string `help:"JSON file of settings, as foldin tune writes it." placeholder:"FILE"`
+	Pins
+	Settings string // path of a JSON file of Pins
 }
 
 // Options steer Retrain. The zero value leaves everything to it.
 type Options struct {
-	Choice      `embed:""`
-	Budget      time.Duration `help:"Rough limit on the search for settings." default:"20s"`
-	AllowShrink bool          `help:"Publish even if much of the data has gone since the current model."`
-	AllowWorse  bool          `help:"Publish even if the lists are clearly worse than popular or than the current settings."`
+	Choice
+	Budget      time.Duration // rough limit on the search for settings
+	AllowShrink bool          // publish even if much of the data has gone
+	AllowWorse  bool          // publish even if the lists are clearly worse
 }
 
 // Exact returns the settings that c fixes, with defaults for the rest.

@@ -5,30 +5,30 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/alecthomas/kong"
 )
 
-// Options are the settings of every model. The tags make them flags.
+// Options are the settings of every model.
 type Options struct {
-	Scale          string  `json:"scale" help:"What is predicted: zscore (within each player), bins (five percentile bins), log (of hours) or none (the values as they stand in the file)." default:"${scale=zscore}"`
-	Factors        int     `json:"factors" help:"Length of the vectors of the SVD models." default:"100"`
-	Iterations     int     `json:"iterations" help:"Passes of gradient descent over the data." default:"20"`
-	Regularization float64 `json:"regularization" help:"Weight decay λ of the SVD models." default:"0.02"`
-	LearningRate   float64 `json:"learning_rate" help:"Step of gradient descent." default:"0.005"`
-	Neighbors      int     `json:"neighbors" help:"Similar players that kNN averages." default:"50"`
-	Pool           int     `json:"pool" help:"kNN looks for neighbours among the longest histories that hold this many pairs in all; 0 takes everybody." default:"500000"`
-	Learners       int     `json:"learners" help:"Size of boosted-svd's committee." default:"5"`
-	Subsample      float64 `json:"subsample" help:"Share of the pairs that each boosted learner draws." default:"0.7"`
-	GameNeighbors  int     `json:"game_neighbors" help:"Similar games of each game in neighbor-svd." default:"10"`
-	Shrinkage      float64 `json:"shrinkage" help:"β in neighbor-svd's similarity of games, n/(n+β) × Pearson." default:"100"`
-	Seed           uint64  `json:"seed" help:"Seed of splits, samples and starting vectors." default:"1"`
+	Scale          string  `json:"scale"` // what is predicted
+	Factors        int     `json:"factors"`
+	Iterations     int     `json:"iterations"`
+	Regularization float64 `json:"regularization"`
+	LearningRate   float64 `json:"learning_rate"`
+	Neighbors      int     `json:"neighbors"`      // similar players that kNN averages
+	Pool           int     `json:"pool"`           // pairs in the histories that kNN searches; 0 takes everybody
+	Learners       int     `json:"learners"`       // size of boosted-svd's committee
+	Subsample      float64 `json:"subsample"`      // share of the pairs that each boosted learner draws
+	GameNeighbors  int     `json:"game_neighbors"` // similar games of each game in neighbor-svd
+	Shrinkage      float64 `json:"shrinkage"`      // β in neighbor-svd's similarity, n/(n+β) × Pearson
+	Seed           uint64  `json:"seed"`
 }
 
-// Defaults returns the flags' defaults, which are the paper's best settings.
-func Defaults() (o Options) {
-	_ = kong.ApplyDefaults(&o) // the tags are constant, and a test checks what they give
-	return o
+// Defaults returns the paper's best settings.
+func Defaults() Options {
+	return Options{
+		Scale: ZScore, Factors: 100, Iterations: 20, Regularization: 0.02, LearningRate: 0.005, Neighbors: 50, Pool: 500_000,
+		Learners: 5, Subsample: 0.7, GameNeighbors: 10, Shrinkage: 100, Seed: 1,
+	}
 }
 
 // Check names each setting that is out of range.

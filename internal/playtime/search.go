@@ -10,15 +10,14 @@ import (
 	"foldin/internal/progress"
 )
 
-// Grid is the settings that cross-validation tries. The tags make them flags,
-// with the paper's values as defaults.
+// Grid is the settings that cross-validation tries.
 type Grid struct {
-	Folds             int       `help:"Folds of cross-validation." default:"5"`
-	TryNeighbors      []int     `help:"Neighbours to try for kNN." default:"5,10,15,25,50"`
-	TryFactors        []int     `help:"Factors to try for svd." default:"25,50,100,200"`
-	TryRegularization []float64 `help:"Values of λ to try for svd." default:"0.001,0.01,0.02,0.05,0.1"`
-	TryLearners       []int     `help:"Committee sizes to try for boosted-svd." default:"5,10,25"`
-	TrySubsample      []float64 `help:"Subsamples to try for boosted-svd." default:"0.3,0.5,0.7"`
+	Folds             int
+	TryNeighbors      []int
+	TryFactors        []int
+	TryRegularization []float64
+	TryLearners       []int
+	TrySubsample      []float64
 }
 
 // Point is one setting, and its mean RMSE over the folds.

@@ -18,11 +18,11 @@ const MaxTrials = 10_000
 // Grid is the values to try for each setting. An empty one is filled with
 // multiples of the starting value.
 type Grid struct {
-	Factors        []int     `help:"Numbers of factors to try." placeholder:"N"`
-	Regularization []float64 `help:"Regularisations to try." placeholder:"X"`
-	Iterations     []int     `help:"Numbers of iterations, or of BPR's epochs, to try." placeholder:"N"`
-	Alpha          []float64 `help:"ALS: weights of time in the confidence to try." placeholder:"X"`
-	LearningRate   []float64 `help:"BPR: step sizes to try." placeholder:"X"`
+	Factors        []int
+	Regularization []float64
+	Iterations     []int
+	Alpha          []float64
+	LearningRate   []float64
 }
 
 // axis is one setting and its values, in rising order.

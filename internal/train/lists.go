@@ -6,11 +6,11 @@ import (
 	"foldin/internal/store"
 )
 
-// Lists is the flags that shape every stored list. They are kept in Redis, so
+// Lists is the settings that shape every stored list. They are kept in Redis, so
 // that all programs agree, and one that is not given stays as it is.
 type Lists struct {
-	ListSize      *int  `placeholder:"N" group:"Lists" help:"Games in each list (at first 20). The namespace remembers it."`
-	IncludePlayed *bool `negatable:"" group:"Lists" help:"Let games that a player has played into their list. The namespace remembers it."`
+	ListSize      *int  // games in each list
+	IncludePlayed *bool // let games that a player has played into their list
 }
 
 // Validate reports a size out of range.

@@ -19,13 +19,13 @@ import (
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 
-	"foldin/internal/cli"
 	"foldin/internal/daemon"
 	"foldin/internal/events"
 	"foldin/internal/model"
 	"foldin/internal/plays"
 	"foldin/internal/sim"
 	"foldin/internal/store"
+	"foldin/internal/stream"
 	"foldin/internal/testbed"
 	"foldin/internal/web"
 )
@@ -51,7 +51,7 @@ func must(t testing.TB, err error) {
 // stands for another process than any server's.
 type world struct {
 	t      *testing.T
-	redis  cli.Redis
+	redis  store.Config
 	store  *store.Store
 	tally  *store.Tally
 	offset int64
@@ -61,7 +61,7 @@ func newWorld(t *testing.T) *world { return worldAt(t, testbed.Redis(t)) }
 
 func worldAt(t *testing.T, redis string) *world {
 	t.Helper()
-	w := &world{t: t, redis: cli.Redis{URL: redis, Namespace: testbed.Namespace(t)}}
+	w := &world{t: t, redis: store.Config{URL: redis, Namespace: testbed.Namespace(t)}}
 	w.store = w.open()
 	must(t, w.store.Prepare(t.Context()))
 	w.amend(func(d *store.Draft) { d.Catalogue = platform.Catalogue() })
@@ -80,7 +80,7 @@ func worldAt(t *testing.T, redis string) *world {
 }
 
 func (w *world) open() *store.Store {
-	s, err := w.redis.Open(w.t.Context())
+	s, err := store.Open(w.t.Context(), w.redis)
 	must(w.t, err)
 	w.t.Cleanup(func() { s.Close() })
 	return s
@@ -137,11 +137,11 @@ func (w *world) serve(flags web.Flags) *site {
 }
 
 // consume starts the whole daemon, as the demo does.
-func (w *world) consume(flags web.Flags) (s *site, kafka cli.Kafka, send func(context.Context, ...events.Round) error) {
+func (w *world) consume(flags web.Flags) (s *site, kafka stream.Config, send func(context.Context, ...events.Round) error) {
 	t := w.t
-	kafka = cli.Kafka{Brokers: []string{testbed.Kafka(t)}}
+	kafka = stream.Config{Brokers: []string{testbed.Kafka(t)}}
 	kafka.Topic = testbed.Topic(t, kafka.Brokers[0], 2)
-	k, err := kafka.Dial()
+	k, err := stream.Dial(kafka)
 	must(t, err)
 	producer, err := k.Producer(t.Context())
 	must(t, err)
@@ -151,7 +151,7 @@ func (w *world) consume(flags web.Flags) (s *site, kafka cli.Kafka, send func(co
 	})
 	config := daemon.Config{Kafka: kafka, SessionTimeout: 10 * time.Second, Consume: true, Redis: w.redis, Play: producer.Send}
 	s = startSite(t, flags, func(server *web.Server, ctx context.Context) error {
-		return config.Run(ctx, &cli.Env{Log: logger(t)}, server)
+		return config.Run(ctx, logger(t), server)
 	})
 	s.awaitReady()
 	return s, kafka, producer.Send

@@ -18,9 +18,9 @@ import (
 
 // Flags are the server's settings.
 type Flags struct {
-	Listen     string `default:"127.0.0.1:8080" placeholder:"HOST:PORT" group:"HTTP" help:"Address of the API, dashboard, probes and metrics (default: 127.0.0.1:8080)."`
-	Token      string `placeholder:"SECRET" group:"HTTP" help:"Bearer token for reading. Without one, data is served only if --listen is a loopback address. Prefer the environment variable, which other users cannot list."`
-	AdminToken string `placeholder:"SECRET" group:"HTTP" help:"Bearer token for operator actions. Without one they are off."`
+	Listen     string // HOST:PORT
+	Token      string // for reading; without one, data is served only on a loopback address
+	AdminToken string // for operator actions; without one they are off
 }
 
 // Parts are what a Server serves from.

@@ -1,0 +1,30 @@
+package cli
+
+import "foldin/internal/files"
+
+// Layout is files.Options as flags.
+type Layout struct {
+	Column    []string `help:"Take a field from a column with another name, or by number from 1, as in hours=playtime or player_id=1. Repeatable." placeholder:"FIELD=COLUMN" env:"FOLDIN_FILE_COLUMN" group:"File layout"`
+	Where     []string `help:"Read only the rows where COLUMN=VALUE, or COLUMN!=VALUE, as in 3=play. Repeatable." placeholder:"COLUMN=VALUE" sep:"none" env:"FOLDIN_FILE_WHERE" group:"File layout"`
+	NoHeader  bool     `help:"The first row is data. Number the columns with --column." env:"FOLDIN_FILE_NO_HEADER" group:"File layout"`
+	Separator string   `help:"What separates cells: one character, or tab. By default, whichever of , ; | and tab the header uses." placeholder:"CHAR" env:"FOLDIN_FILE_SEPARATOR" group:"File layout"`
+	Decimal   string   `help:"The decimal mark, point or comma, where the file leaves it open (1.234)." placeholder:"MARK" env:"FOLDIN_FILE_DECIMAL" group:"File layout"`
+	DateOrder string   `help:"The order of dates, dmy or mdy, where the file leaves it open (01/02/2024)." placeholder:"ORDER" env:"FOLDIN_FILE_DATE_ORDER" group:"File layout"`
+
+	SkipOutliers bool `kong:"-"` // a command sets it, not the user
+}
+
+// Options returns the flags as the file reader takes them.
+func (l Layout) Options() files.Options { return files.Options(l) }
+
+// Source is the flags of a command that works on files instead of Redis.
+type Source struct {
+	History string `help:"History file: player_id, game_id and one of rounds, seconds, minutes, hours. - is standard input." placeholder:"FILE"`
+	Games   string `help:"Catalogue file, for names, categories and speeds." placeholder:"FILE"`
+	Layout
+}
+
+// Files returns the files that the flags name.
+func (s Source) Files() files.Source {
+	return files.Source{History: s.History, Games: s.Games, Options: s.Options()}
+}

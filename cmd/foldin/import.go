@@ -91,7 +91,7 @@ type importGamesCmd struct {
 }
 
 func (*importGamesCmd) Help() string {
-	return `The file has game_id, and optionally name, game_category, speed (seconds per round), markets, enabled and released. Games and columns that it lacks stay as they are. When the command returns, every stored list follows the new rules.
+	return `The file has game_id, and optionally name, game_category, provider, tags, speed (seconds per round), markets, enabled and released. Games and columns that it lacks stay as they are. When the command returns, every stored list follows the new rules.
 
 Examples:
 

@@ -104,6 +104,8 @@ func (f *CatalogueFile) Apply(old plays.Catalogue) plays.Catalogue {
 		g := c[id]
 		overwrite(&g.Name, to.Name, to.given[gameName])
 		overwrite(&g.Category, to.Category, to.given[category])
+		overwrite(&g.Provider, to.Provider, to.given[provider])
+		overwrite(&g.Tags, to.Tags, to.given[tags])
 		overwrite(&g.Speed, to.Speed, to.given[speed])
 		overwrite(&g.Markets, to.Markets, to.given[markets])
 		overwrite(&g.Disabled, to.Disabled || g.Pulled, to.given[enabled])
@@ -153,7 +155,13 @@ func (r *row) change() (c *change, err error) {
 	if len(c.Name) > maxNameBytes {
 		return nil, r.failField(gameName, fmt.Errorf("is longer than %d bytes", maxNameBytes))
 	}
-	if c.Category, err = r.category(); err != nil {
+	if c.Category, err = r.label(category, plays.Category); err != nil {
+		return nil, err
+	}
+	if c.Provider, err = r.label(provider, plays.Provider); err != nil {
+		return nil, err
+	}
+	if c.Tags, err = r.tags(); err != nil {
 		return nil, err
 	}
 	if r.optional(speed) != "" {
@@ -183,11 +191,8 @@ func (r *row) change() (c *change, err error) {
 // marketCodes is short codes with spaces between, such as NJ PA or US-NJ US-PA.
 var marketCodes = regexp.MustCompile(`^((\pL{2}(-\w+)?|[A-Z]{3})(\s+|$))+$`)
 
-// markets reads a list, however it is separated, and in the brackets and
-// quotes that Python and PostgreSQL print around one. A space separates codes,
-// but not the words of a name.
+// markets reads a list in which a space also separates codes, but not the words of a name.
 func (r *row) markets() ([]string, error) {
-	const separators = ",;|/\r\n"
 	cell := r.cell(markets)
 	if slices.Contains([]string{"none", "nan", "-"}, strings.ToLower(cell)) {
 		return nil, r.failField(markets, errors.New("could mean every market or none; leave the cell empty for every market, or set enabled to false"))
@@ -199,35 +204,59 @@ func (r *row) markets() ([]string, error) {
 		return nil, r.failText(markets, errors.New("is not UTF-8 text"))
 	}
 	var items []string
-	for item := range strings.FieldsFuncSeq(cell, func(c rune) bool { return strings.ContainsRune(separators, c) }) {
-		item = strings.TrimFunc(item, func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(`[]{}"'`, c) })
+	for _, item := range splitList(cell) {
 		switch words := strings.Fields(item); {
 		case item == "*" || strings.EqualFold(item, "all"):
 			return nil, r.failField(markets, errors.New("would be read as a market of that name; for every market, leave the cell empty"))
 		case len(words) > 1 && marketCodes.MatchString(item):
 			items = append(items, words...)
-		case len(words) > 1 && !strings.ContainsAny(cell, separators):
+		case len(words) > 1 && !strings.ContainsAny(cell, listSeparators):
 			return nil, r.failField(markets, errors.New("could be one market or several; put | after each market"))
 		default:
 			items = append(items, item)
 		}
 	}
-	var list []string
+	return r.nameSet(markets, items, plays.Market, maxMarkets)
+}
+
+// tags reads a list that is written as markets are, but a space never separates two.
+func (r *row) tags() ([]string, error) {
+	cell := r.optional(tags)
+	if !utf8.ValidString(cell) {
+		return nil, r.failText(tags, errors.New("is not UTF-8 text"))
+	}
+	return r.nameSet(tags, splitList(cell), plays.Tag, plays.MaxTags)
+}
+
+const listSeparators = ",;|/\r\n"
+
+// splitList cuts a list at any of listSeparators, and drops the brackets and
+// quotes that Python and PostgreSQL print around its items.
+func splitList(cell string) []string {
+	items := strings.FieldsFunc(cell, func(c rune) bool { return strings.ContainsRune(listSeparators, c) })
+	for i, item := range items {
+		items[i] = strings.TrimFunc(item, func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(`[]{}"'`, c) })
+	}
+	return items
+}
+
+// nameSet returns f's items in their one spelling, sorted and each once. The caller may keep them.
+func (r *row) nameSet(f field, items []string, spell func(string) string, most int) (set []string, err error) {
 	for _, item := range items {
-		market := plays.Market(item)
-		if market == "" {
+		name := spell(item)
+		if name == "" {
 			continue
 		}
-		if err := plays.CheckID(market); err != nil {
-			return nil, r.failField(markets, fmt.Errorf("has a market that %w", err))
+		if err := plays.CheckID(name); err != nil {
+			return nil, r.failField(f, fmt.Errorf("has a %s that %w", strings.TrimSuffix(f.String(), "s"), err))
 		}
-		list = append(list, strings.Clone(market))
+		set = append(set, strings.Clone(name))
 	}
-	slices.Sort(list)
-	if list = slices.Compact(list); len(list) > maxMarkets {
-		return nil, r.failField(markets, fmt.Errorf("has more than %d markets", maxMarkets))
+	slices.Sort(set)
+	if set = slices.Compact(set); len(set) > most {
+		return nil, r.failField(f, fmt.Errorf("has more than %d %s", most, f))
 	}
-	return list, nil
+	return set, nil
 }
 
 // WriteCatalogue writes c as CSV, in order of id. It is for catalogues that
@@ -245,10 +274,10 @@ func WriteCatalogue(w io.Writer, c plays.Catalogue) error {
 			launch = strings.TrimSuffix(time.Unix(g.Released, 0).UTC().Format(time.RFC3339), "T00:00:00Z")
 		}
 		var line []byte
-		for _, cell := range []string{id, g.Name, g.Category, pace, strings.Join(g.Markets, "|"), strconv.FormatBool(!g.Disabled)} {
+		for _, cell := range []string{id, g.Name, g.Category, pace, strings.Join(g.Markets, "|"), strconv.FormatBool(!g.Disabled), launch, g.Provider, strings.Join(g.Tags, "|")} {
 			line = append(appendCell(line, cell), ',')
 		}
-		fmt.Fprintf(out, "%s%s\n", line, launch)
+		fmt.Fprintf(out, "%s\n", line[:len(line)-1])
 	}
 	return out.Flush()
 }

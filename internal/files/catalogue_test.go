@@ -3,6 +3,7 @@ package files
 import (
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -54,6 +55,43 @@ func TestMarketsWithSpaces(t *testing.T) {
 		if got := f.Apply(nil)["g"].Markets; !slices.Equal(got, want) {
 			t.Errorf("%q: got %q, want %q", cell, got, want)
 		}
+	}
+}
+
+func TestProviderAndTagsHaveOneSpelling(t *testing.T) {
+	want := plays.Game{Provider: "red owl", Tags: []string{"egypt", "free spins"}}
+	for _, text := range []string{
+		"game_id,Provider,Tags\ng, Red Owl ,Free Spins|EGYPT|egypt\n",
+		"game_id,provider,tags\ng,RED OWL,\"['free spins', 'Egypt']\"\n",
+		`{"game_id":"g","provider":"Red Owl","tags":["Free Spins","egypt"]}`,
+	} {
+		f, err := readGames(t, text)
+		must(t, err)
+		if got := f.Apply(nil)["g"]; !reflect.DeepEqual(got, want) {
+			t.Errorf("%q: got %v, want %v", text, got, want)
+		}
+	}
+	for text, want := range map[string]plays.Game{"game_id,tags\ng,\n": {Provider: want.Provider}, "game_id,provider\ng,\n": {Tags: want.Tags}} {
+		f, err := readGames(t, text)
+		must(t, err)
+		if got := f.Apply(plays.Catalogue{"g": {Provider: "red owl", Tags: []string{"egypt", "free spins"}}})["g"]; !reflect.DeepEqual(got, want) {
+			t.Errorf("%q left %v, want %v", text, got, want)
+		}
+	}
+}
+
+func TestProviderAndTagsHaveLimits(t *testing.T) {
+	long, many := strings.Repeat("x", plays.MaxIDBytes+1), ""
+	for i := range plays.MaxTags {
+		many += strconv.Itoa(i) + "|"
+	}
+	_, err := readGames(t, "game_id,tags\ng,"+many)
+	must(t, err)
+	for row, want := range map[string]string{
+		long + ",": "provider|longer than 256", "," + long: "has a tag that is longer", "," + many + "x": "more than 100 tags", ",\xe9": "UTF-8",
+	} {
+		_, err := readGames(t, "game_id,provider,tags\ng,"+row)
+		wantError(t, err, strings.Split(want, "|")...)
 	}
 }
 

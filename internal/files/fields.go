@@ -30,6 +30,8 @@ const (
 	markets
 	enabled
 	released
+	provider
+	tags
 	fieldCount
 )
 
@@ -39,7 +41,7 @@ var fieldNames = [fieldCount][]string{
 	minutes: {"minutes"}, hours: {"hours"}, category: {"game_category", "category"},
 	timestamp: {"timestamp"}, voided: {"voided"}, untimedRounds: {"untimed_rounds"}, timedMillis: {"timed_ms"},
 	gameName: {"name", "game_name"}, speed: {"speed"}, markets: {"markets", "market"},
-	enabled: {"enabled"}, released: {"released"},
+	enabled: {"enabled"}, released: {"released"}, provider: {"provider"}, tags: {"tags"},
 }
 
 func (f field) String() string { return fieldNames[f][0] }
@@ -59,7 +61,7 @@ var (
 	historySchema   = schema{[][]field{{playerID}, {gameID}, {rounds, seconds, minutes, hours}}, []field{category, timestamp, voided, untimedRounds, timedMillis}}
 	pairsSchema     = schema{[][]field{{playerID}, {gameID}}, amountFields}
 	playersSchema   = schema{[][]field{{playerID}}, []field{untimedRounds, timedMillis}}
-	catalogueSchema = schema{[][]field{{gameID}}, []field{gameName, category, speed, markets, enabled, released}}
+	catalogueSchema = schema{[][]field{{gameID}}, []field{gameName, category, speed, markets, enabled, released, provider, tags}}
 )
 
 func (s schema) fields() []field { return append(slices.Concat(s.required...), s.optional...) }

@@ -186,18 +186,18 @@ func (r *row) gameID() (string, error) {
 	return id, nil
 }
 
-// category reads a category in its one spelling. The caller may keep it.
-func (r *row) category() (string, error) {
-	cell := r.optional(category)
+// label reads a category or a provider in its one spelling. The caller may keep it.
+func (r *row) label(f field, spell func(string) string) (string, error) {
+	cell := r.optional(f)
 	if cell != "" && cell[0] == textMark && r.isExport() {
 		cell = cell[1:]
 	}
-	name := plays.Category(cell)
+	name := spell(cell)
 	if !utf8.ValidString(cell) {
 		name = cell
 	}
 	if err := plays.CheckID(name); err != nil && name != "" {
-		return "", r.failText(category, err)
+		return "", r.failText(f, err)
 	}
 	return strings.Clone(name), nil
 }
@@ -218,7 +218,7 @@ func (h *historyReader) game() (*listedGame, error) {
 	if cell := h.cell(category); filled(cell) {
 		if g.seenAt = h.chunk.line; cell != g.spelled {
 			var err error
-			if g.category, err = h.category(); err != nil {
+			if g.category, err = h.label(category, plays.Category); err != nil {
 				return nil, err
 			}
 			g.spelled = strings.Clone(cell)

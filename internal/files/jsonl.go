@@ -125,7 +125,7 @@ func (r *row) readValue(d *jx.Decoder, column int) error {
 	if column < 0 || kind == jx.Null {
 		return skipJSON(d, 2)
 	}
-	cell, err := jsonCell(d, column == r.column[markets])
+	cell, err := jsonCell(d, column == r.column[markets] || column == r.column[tags])
 	if err != nil {
 		return err
 	}

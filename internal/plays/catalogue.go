@@ -14,8 +14,10 @@ const DefaultSpeed = 60
 type Game struct {
 	Name     string   `json:"name,omitempty"`
 	Category string   `json:"category,omitempty"`
-	Speed    float64  `json:"speed,omitempty"`   // seconds per round
-	Markets  []string `json:"markets,omitempty"` // where it may be offered; none means everywhere
+	Provider string   `json:"provider,omitempty"` // the studio that made it
+	Tags     []string `json:"tags,omitempty"`     // sorted, each once
+	Speed    float64  `json:"speed,omitempty"`    // seconds per round
+	Markets  []string `json:"markets,omitempty"`  // where it may be offered; none means everywhere
 	Disabled bool     `json:"disabled,omitempty"`
 	Pulled   bool     `json:"pulled,omitempty"`   // disabled by a command, which no file undoes
 	Released int64    `json:"released,omitempty"` // Unix seconds of its launch

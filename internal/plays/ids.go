@@ -11,9 +11,10 @@ import (
 
 // Limits on input. Each is far above real use, and input past one is refused.
 const (
-	MaxIDBytes        = 256           // a player, game or round id, a category or a market
+	MaxIDBytes        = 256           // a player, game or round id, a category, provider, tag or market
 	MaxGamesPerPlayer = 20_000        // different games in one history
 	MaxGames          = 200_000       // games in a catalogue or a history file
+	MaxTags           = 100           // tags of one game
 	MaxSeconds        = 80_000 * 3600 // active time of one event or row
 	MaxRounds         = 1_000_000_000 // rounds of one event or row
 )
@@ -44,6 +45,12 @@ func GameID(id string) string { return norm.NFC.String(id) }
 
 // Category is the one spelling of a category: trimmed and in lower case.
 func Category(name string) string { return strings.ToLower(norm.NFKC.String(strings.TrimSpace(name))) }
+
+// Provider is the one spelling of a provider, which is that of a category.
+func Provider(name string) string { return Category(name) }
+
+// Tag is the one spelling of a tag, which is that of a category.
+func Tag(name string) string { return Category(name) }
 
 // Market is the one spelling of a market: trimmed and in upper case.
 func Market(name string) string { return strings.ToUpper(norm.NFKC.String(strings.TrimSpace(name))) }

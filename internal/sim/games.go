@@ -1,11 +1,14 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"foldin/internal/plays"
 )
@@ -37,6 +40,33 @@ var (
 		Glacier Grotto Harbor Heron Jackal Kestrel Lagoon Lantern Lynx Mammoth Meadow Narwhal Nebula Oasis
 		Orchard Otter Pagoda Pelican Quarry Raven Reef Summit Tavern Thistle Tundra Voyage Walrus Zephyr`)
 )
+
+// traitTags names the low and the high end of each trait.
+var traitTags = [traits][2]string{
+	{"calm", "frantic"}, {"classic", "modern"}, {"low stakes", "high stakes"}, {"steady", "volatile"},
+	{"solo", "social"}, {"simple", "bonus rounds"}, {"cartoon", "realistic"}, {"nature", "city"},
+	{"history", "space"}, {"bright", "dark"}, {"comedy", "adventure"}, {"sport", "music"},
+}
+
+var providers = [8]string{"red owl", "tin kite", "moss gate", "paper fox", "slate nine", "low tide", "odd acorn", "blue kiln"}
+
+// describe sets the provider and the tags from how the game's traits differ
+// from its category's, so that both say something about who will like it. The
+// tags name the three largest differences, and each provider has one
+// combination of the first three traits.
+func (g *game) describe(difference []float64) {
+	high := func(trait int) int { return max(cmp.Compare(difference[trait], 0), 0) }
+	g.Provider = providers[high(0)+2*high(1)+4*high(2)]
+	sizes, order := make([]float64, traits), make([]int, traits)
+	for trait, d := range difference {
+		sizes[trait] = -math.Abs(d)
+	}
+	floats.Argsort(sizes, order)
+	for _, trait := range order[:3] {
+		g.Tags = append(g.Tags, traitTags[trait][high(trait)])
+	}
+	slices.Sort(g.Tags)
+}
 
 // game is a catalogue entry and what the catalogue does not tell.
 type game struct {

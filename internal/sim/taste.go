@@ -3,6 +3,8 @@ package sim
 import (
 	"math"
 	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 const (
@@ -39,6 +41,7 @@ func newStyles(games []game, r *rand.Rand) []style {
 	places := make([]point, len(games))
 	for g := range games {
 		places[g] = near(centres[games[g].category], 1)
+		games[g].describe(floats.SubTo(make([]float64, traits), places[g][:], centres[games[g].category][:]))
 	}
 	styles := make([]style, min(8+len(games)/12, 48))
 	weights := make([]float64, len(games))

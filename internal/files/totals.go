@@ -102,6 +102,7 @@ func (t *Totals) matrix(c plays.Catalogue, value func(total plays.Total, speed f
 		Start: make([]int, len(t.players)+1), Game: make([]int32, t.stats.Pairs),
 		Seconds: make([]float32, t.stats.Pairs), Last: make([]uint32, t.stats.Pairs),
 	}
+	d.First, d.VisitStart = d.Last, make([]int, len(d.Start))
 	maps.Copy(d.Catalogue, c)
 	for id, name := range t.categories {
 		if g := d.Catalogue[id]; g.Category == "" {

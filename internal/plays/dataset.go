@@ -1,15 +1,15 @@
 package plays
 
 import (
-	"math"
+	"cmp"
 	"slices"
 	"strings"
 )
 
 // Dataset is the players × games matrix of active time, by rows. It holds only
 // pairs with time above zero, and only players and games that have such a pair.
-// Player p's pairs are the indexes Start[p] to Start[p+1] of Game, Seconds and
-// Last, in rising order of game.
+// Player p's pairs are the indexes Start[p] to Start[p+1] of Game, Seconds,
+// First and Last, in rising order of game.
 type Dataset struct {
 	Players   []string  // sorted
 	Games     []string  // sorted
@@ -19,7 +19,14 @@ type Dataset struct {
 	Start   []int
 	Game    []int32
 	Seconds []float32
-	Last    []uint32 // Unix seconds of the latest round, or 0 if unknown
+
+	// Unix seconds of the earliest and the latest round, or 0 if unknown. Both may be nil.
+	First, Last []uint32
+
+	// Player p's latest visits are the indexes VisitStart[p] to VisitStart[p+1] of
+	// Visits, oldest first, and each is to a game of their row. Both may be nil.
+	VisitStart []int
+	Visits     []Stop
 }
 
 // Row returns the games that player p has played, and for how many seconds.
@@ -42,19 +49,22 @@ type Builder struct {
 func NewBuilder(catalogue Catalogue, pairs int) *Builder {
 	return &Builder{
 		data: Dataset{
-			Catalogue: catalogue,
-			Start:     []int{0},
-			Game:      make([]int32, 0, pairs),
-			Seconds:   make([]float32, 0, pairs),
-			Last:      make([]uint32, 0, pairs),
+			Catalogue:  catalogue,
+			Start:      []int{0},
+			Game:       make([]int32, 0, pairs),
+			Seconds:    make([]float32, 0, pairs),
+			VisitStart: []int{0},
+			First:      make([]uint32, 0, pairs),
+			Last:       make([]uint32, 0, pairs),
 		},
 		speed: catalogue.Speeds(),
 		index: map[string]int32{},
 	}
 }
 
-// Add appends a player, and does not keep history. Call it in rising order of id.
-func (b *Builder) Add(player string, history History) {
+// Add appends a player, and keeps neither history nor visits. Call it in rising
+// order of id. A play with no first time is taken to have begun at its last.
+func (b *Builder) Add(player string, history History, visits ...Visit) {
 	d := &b.data
 	for _, p := range history {
 		g, ok := b.index[p.Game]
@@ -67,11 +77,19 @@ func (b *Builder) Add(player string, history History) {
 		if seconds := p.Seconds(b.rates[g]); seconds > 0 {
 			d.Game = append(d.Game, g)
 			d.Seconds = append(d.Seconds, float32(seconds))
-			d.Last = append(d.Last, uint32(min(max(p.Last, 0), math.MaxUint32)))
+			d.First, d.Last = append(d.First, unix32(min(cmp.Or(p.First, p.Last), p.Last))), append(d.Last, unix32(p.Last))
+		}
+	}
+	for _, v := range visits {
+		if i, found := history.Find(v.Game); found {
+			if g := b.index[v.Game]; history[i].Seconds(b.rates[g]) > 0 {
+				d.Visits = append(d.Visits, NewStop(g, v.At))
+			}
 		}
 	}
 	if len(d.Game) > d.Start[len(d.Players)] {
 		d.Players, d.Start = append(d.Players, player), append(d.Start, len(d.Game))
+		d.VisitStart = append(d.VisitStart, len(d.Visits))
 	}
 }
 
@@ -96,5 +114,12 @@ func (b *Builder) Dataset() *Dataset {
 	for i, g := range d.Game {
 		d.Game[i] = number[g]
 	}
+	d.renumberVisits(number)
 	return d
+}
+
+func (d *Dataset) renumberVisits(number []int32) {
+	for i, v := range d.Visits {
+		d.Visits[i] = NewStop(number[v.Game()], v.At())
+	}
 }

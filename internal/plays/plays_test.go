@@ -95,6 +95,7 @@ func TestDatasetHoldsOnlyWhatWasPlayed(t *testing.T) {
 	want := &Dataset{
 		Players: []string{"p", "r"}, Games: []string{"b", "z"}, Speeds: []float64{10, 2}, Catalogue: c,
 		Start: []int{0, 1, 3}, Game: []int32{1, 0, 1}, Seconds: []float32{6, 10.5, 1}, Last: []uint32{7, math.MaxUint32, 0},
+		First: []uint32{7, math.MaxUint32, 0}, VisitStart: []int{0, 0, 0},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)

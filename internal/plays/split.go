@@ -29,7 +29,7 @@ func (d *Dataset) where(keep func(player, pair int) bool) *Dataset {
 	}
 	s.Game, s.Seconds = make([]int32, 0, pairs), make([]float32, 0, pairs)
 	if d.Last != nil {
-		s.Last = make([]uint32, 0, pairs)
+		s.First, s.Last = make([]uint32, 0, pairs), make([]uint32, 0, pairs)
 	}
 	for p := range d.Players {
 		for i := d.Start[p]; i < d.Start[p+1]; i++ {
@@ -38,11 +38,28 @@ func (d *Dataset) where(keep func(player, pair int) bool) *Dataset {
 			}
 			s.Game, s.Seconds = append(s.Game, d.Game[i]), append(s.Seconds, d.Seconds[i])
 			if d.Last != nil {
-				s.Last = append(s.Last, d.Last[i])
+				s.First, s.Last = append(s.First, d.First[i]), append(s.Last, d.Last[i])
 			}
 		}
 	}
+	if d.VisitStart != nil {
+		s.keepVisits(d)
+	}
 	return &s
+}
+
+// keepVisits gives d those visits of whole that are to its own pairs.
+func (d *Dataset) keepVisits(whole *Dataset) {
+	d.VisitStart, d.Visits = make([]int, len(d.Start)), nil
+	for p := range d.Players {
+		games, _ := d.Row(p)
+		for _, v := range whole.VisitsOf(p) {
+			if _, kept := slices.BinarySearch(games, v.Game()); kept {
+				d.Visits = append(d.Visits, v)
+			}
+		}
+		d.VisitStart[p+1] = len(d.Visits)
+	}
 }
 
 // Subset returns the pairs that keep accepts, without the players and games that
@@ -54,7 +71,13 @@ func (d *Dataset) Subset(keep func(player, pair int) bool) (subset *Dataset, num
 	for p, player := range d.Players {
 		if s.Start[p+1] > s.Start[p] {
 			s.Players = append(s.Players, player)
+			if s.VisitStart != nil {
+				s.VisitStart[len(s.Players)] = s.VisitStart[p+1]
+			}
 		}
+	}
+	if s.VisitStart != nil {
+		s.VisitStart = s.VisitStart[:len(s.Players)+1]
 	}
 	s.Start = slices.Compact(s.Start)
 	number = slices.Repeat([]int32{-1}, len(d.Games))
@@ -70,6 +93,7 @@ func (d *Dataset) Subset(keep func(player, pair int) bool) (subset *Dataset, num
 	for i, g := range s.Game {
 		s.Game[i] = number[g]
 	}
+	s.renumberVisits(number)
 	return s, number
 }
 

@@ -61,7 +61,7 @@ func reasonsOf(all []fold.Reason) []reason {
 		reasons[i] = reason{r.Term, r.Game, r.Score, map[string]float32{}}
 		for term, score := range r.Parts {
 			if score != 0 {
-				reasons[i].Parts[model.Term(term).String()] = score
+				reasons[i].Parts[fold.TermName(model.Term(term))] = score
 			}
 		}
 	}

@@ -49,7 +49,7 @@ func (b Batch) score(first int, row func(int) ([]int32, []float32)) {
 	personal := make(Batch, 0, batchPlayers)
 	for i, r := range b {
 		if r.gather(row(first + i)) {
-			r.foldIn()
+			r.sumTerms()
 			personal = append(personal, r)
 		} else {
 			copy(r.scores, r.share)
@@ -64,6 +64,6 @@ func (b Batch) score(first int, row func(int) ([]int32, []float32)) {
 	}
 	for _, r := range personal {
 		kernel.AddScaled(r.scores, r.scores, 1, r.ranked)
-		r.launch()
+		r.scoreLaunches()
 	}
 }

@@ -27,6 +27,25 @@ func BenchmarkRank(b *testing.B) {
 	}
 }
 
+// BenchmarkFusedTerms shows what summing the usual terms in one pass saves.
+func BenchmarkFusedTerms(b *testing.B) {
+	defer fold.SetFuseTerms(true)
+	for _, games := range []int{333, 5000} {
+		platform := sim.New(sim.Config{Players: 20_000, Games: games})
+		s := model.Defaults(model.KindBlend)
+		s.Factors, s.Iterations = 60, 5
+		ranker, histories := fold.New(fit(b, platform.Dataset(), s)).Ranker(), historiesOf(platform)
+		for _, fuse := range []bool{true, false} {
+			b.Run(fmt.Sprint(games, "/fused=", fuse), func(b *testing.B) {
+				fold.SetFuseTerms(fuse)
+				for i := 0; b.Loop(); i++ {
+					ranker.Rank(histories[i%len(histories)], fold.Query{})
+				}
+			})
+		}
+	}
+}
+
 func fit(tb testing.TB, d *plays.Dataset, s model.Settings) *model.Model {
 	tb.Helper()
 	m, err := model.Fit(tb.Context(), d, s, nil)

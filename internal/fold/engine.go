@@ -3,12 +3,21 @@
 // A list depends on the whole history and on nothing before it, so the order and
 // the batching of events cannot matter. The package does no I/O, reads no
 // clock and knows no rules: the caller says which games are eligible.
+//
+// A list is made in stages, which Ranker.RankRow runs:
+//
+//   - evidence.go: the history becomes rows of the model, with their times.
+//   - terms.go: the player is folded in, and the weighted terms are summed.
+//   - candidates.go: games that cannot reach the list are set aside.
+//   - score.go: the candidates' scores are completed, and the best are listed.
+//
+// A game is trained if the model was fitted to it, and added if it was put into the
+// model afterwards. Slices by game are padded to a multiple of kernel.Lanes.
 package fold
 
 import (
 	"math"
 
-	"foldin/internal/coplay"
 	"foldin/internal/kernel"
 	"foldin/internal/model"
 )
@@ -27,13 +36,15 @@ type Engine struct {
 	trained int32   // the number of trained games, which come first
 	standIn []int32 // for each added game, the trained game that it counts as, or -1
 
+	personal bool // whether a history can change the order of games
 	allGames *EligibleGames
 
-	counting []int32   // 0, 1, 2 and so on
-	share    []float32 // padded, like the two below
-	prior    []float32 // a blend's popularity term, or BPR's biases
-	norms    []float32 // the length of each game's factors
-	weights  [][model.Terms]float32
+	counting   []int32   // 0, 1, 2 and so on, for kernels that take a list of rows
+	share      []float32 // of players, by game; padded, like the two below
+	popularity []float32 // each game's popularity term
+	norms      []float32 // the length of each game's factors
+
+	weightsByLength [][model.Terms]float32 // by the number of played games
 
 	// Of a small catalogue only.
 	byFactor kernel.Matrix // the factors, transposed
@@ -44,34 +55,29 @@ type Engine struct {
 func New(m *model.Model) *Engine {
 	games := len(m.Games)
 	e := &Engine{model: m, index: make(map[string]int32, games), trained: int32(m.Info.Games)}
+	e.personal = model.KindNamed(m.Kind).Personal()
 	for g, id := range m.Games {
 		e.index[id] = int32(g)
 	}
 	for i := range max(games, m.Factors.Cols) {
 		e.counting = append(e.counting, int32(i))
 	}
-	e.share, e.prior, e.norms = e.byGame(), e.byGame(), e.byGame()
+	e.share, e.popularity, e.norms = e.byGame(), e.byGame(), e.byGame()
 	copy(e.share, m.Share)
 	e.allGames = e.everyGame()
 	for range games - m.Info.Games {
 		e.standIn = append(e.standIn, -1)
 	}
 	for _, l := range m.Launches {
-		if l.Game >= e.trained && l.Telling {
+		if l.Game >= e.trained && l.HasReliablePeers {
 			e.standIn[l.Game-e.trained] = l.Peers[0]
 		}
 	}
-	if m.Kind != model.KindPopular {
+	if e.personal {
 		e.prepareFactors()
-	}
-	switch m.Kind {
-	case model.KindBPR:
-		copy(e.prior, m.BPR.Biases)
-	case model.KindBlend:
-		copy(e.prior, m.CoPlay.Rates)
-		kernel.Log1p(e.prior, 1/coplay.Floor)
+		m.PopularityTerm(e.popularity)
 		for n := range model.LastKnot + 1 {
-			e.weights = append(e.weights, m.Settings.Weights.At(n))
+			e.weightsByLength = append(e.weightsByLength, m.WeightsAt(n))
 		}
 	}
 	return e
@@ -94,7 +100,7 @@ func (e *Engine) prepareFactors() {
 			e.byFactor.Row(f)[g] = v
 		}
 	}
-	if e.model.Kind != model.KindBPR {
+	if e.model.BPR == nil {
 		e.products = kernel.NewMatrix(w.Rows, w.Rows)
 		for g := range w.Rows {
 			kernel.Dots(e.products.Row(g), w, e.counting[:w.Rows], w.Row(g))

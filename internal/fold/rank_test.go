@@ -20,7 +20,7 @@ import (
 	"foldin/internal/sim"
 )
 
-var kinds = []string{model.KindALS, model.KindBlend, model.KindBPR, model.KindPopular}
+var kinds = model.KindNames(nil)
 
 // eachModel runs a test on every kind of model, on a small catalogue and a large
 // one, with new games of every sort.
@@ -136,7 +136,11 @@ func TestReasonsSumToTheServedScore(t *testing.T) {
 				var sum float32
 				for _, r := range reasons {
 					sum += r.Score
-					if parts := r.Parts[0] + r.Parts[1] + r.Parts[2] + r.Parts[3]; r.Term == fold.TermPlayed && !near(parts, r.Score) {
+					var parts float32
+					for _, part := range r.Parts {
+						parts += part
+					}
+					if r.Term == fold.TermPlayed && !near(parts, r.Score) {
 						t.Fatalf("the parts of %+v sum to %g", r, parts)
 					}
 					played := slices.ContainsFunc(h, func(p plays.Play) bool { return p.Game == r.Game })
@@ -215,7 +219,7 @@ func TestEveryKindFindsThePlantedGroups(t *testing.T) {
 		b.Add(fmt.Sprintf("%03d", p), h)
 	}
 	d := b.Dataset()
-	for _, kind := range kinds[:3] {
+	for _, kind := range model.KindNames(model.Kind.Personal) {
 		s := model.Defaults(kind)
 		s.Factors = 2
 		m := fit(t, d, s)

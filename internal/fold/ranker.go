@@ -2,10 +2,8 @@ package fold
 
 import (
 	"cmp"
-	"slices"
 
 	"foldin/internal/bpr"
-	"foldin/internal/coplay"
 	"foldin/internal/kernel"
 	"foldin/internal/model"
 	"foldin/internal/plays"
@@ -43,28 +41,33 @@ type Ranker struct {
 	rows  []int32
 	times []float32
 
-	als       solver
-	bpr       *bpr.Solver
-	sums      coplay.Sums
-	taste     taste
-	attention []float32 // by row; it averages 1
+	als        solver
+	bpr        *bpr.Solver
+	taste      taste
+	neighbors  neighborhood
+	terms      [model.Terms]term
+	termValues []float32 // scratch space for one term, by game
 
-	scores, ranked []float32 // by game, padded
-	isBarred       []bool    // by game; all false between calls
-	top            kernel.Top
-	pruning        pruning
+	scores   []float32 // by game
+	ranked   []float32 // by game: what filter leaves, and scratch space before that
+	isBarred []bool    // by game; all false between calls
+	top      kernel.Top
+	pruning  pruning
 }
 
 // Ranker returns a new Ranker.
 func (e *Engine) Ranker() *Ranker {
 	m := e.model
-	r := &Ranker{Engine: e, scores: e.byGame(), ranked: e.byGame(), isBarred: make([]bool, len(m.Games))}
+	r := &Ranker{Engine: e, scores: e.byGame(), ranked: e.byGame(), termValues: e.byGame(), isBarred: make([]bool, len(m.Games))}
 	r.als = newSolver(m.Factors, e.products)
-	switch m.Kind {
-	case model.KindBPR:
+	if m.BPR != nil {
 		r.bpr = m.BPR.Solver()
-	case model.KindBlend:
-		r.sums = m.CoPlay.NewSums()
+	}
+	if m.CoPlay != nil {
+		r.neighbors.Sums = m.CoPlay.NewSums()
+	}
+	for t, definition := range termDefinitions {
+		r.terms[t] = definition.start(r)
 	}
 	return r
 }
@@ -74,21 +77,6 @@ func (e *Engine) Ranker() *Ranker {
 func (r *Ranker) Rank(h plays.History, q Query) List {
 	games, seconds := r.Row(h)
 	return r.RankRow(games, seconds, q)
-}
-
-// Row returns the history's games that the model has, and their active time. The
-// result is valid until the Ranker is given another history.
-func (r *Ranker) Row(h plays.History) (played []int32, seconds []float32) {
-	played, seconds, speeds := r.played[:0], r.seconds[:0], r.model.Speeds
-	for i := range h {
-		if g, known := r.index[h[i].Game]; known {
-			if t := float32(h[i].Seconds(speeds[g])); t > 0 {
-				played, seconds = append(played, g), append(seconds, t)
-			}
-		}
-	}
-	r.played, r.seconds = played, seconds
-	return played, seconds
 }
 
 // RankRow is Rank for a row of a data set whose games are numbered as the model's.
@@ -101,9 +89,10 @@ func (r *Ranker) RankRow(games []int32, seconds []float32, q Query) List {
 	if q.Popular || !r.gather(games, seconds) {
 		return r.popular(eligible, size)
 	}
-	r.foldIn()
-	if r.trained > smallCatalogue {
-		return r.bestOfMany(eligible, size)
+	r.sumTerms()
+	if candidates, narrowed := r.candidates(eligible, size); narrowed {
+		r.scoreCandidates(candidates)
+		return r.bestAmong(candidates, eligible, size)
 	}
 	r.scoreAll()
 	return r.best(eligible, size)
@@ -119,52 +108,13 @@ func (r *Ranker) narrow(q *Query) (*EligibleGames, int) {
 	return cmp.Or(q.Eligible, r.allGames), cmp.Or(max(q.Size, 0), DefaultSize)
 }
 
-// gather sets the evidence, and reports whether there is any.
-func (r *Ranker) gather(games []int32, seconds []float32) bool {
-	if r.model.Kind == model.KindPopular {
-		return false
-	}
-	rows, times, rule := r.rows[:0], r.times[:0], r.model.Confidence
-	last, rising := int32(-1), true
-	for i, g := range games {
-		if g >= r.trained {
-			g = r.standIn[g-r.trained]
-		}
-		if g >= 0 && rule.Keeps(seconds[i]) {
-			rows, times = append(rows, g), append(times, seconds[i])
-			last, rising = g, rising && g > last
-		}
-	}
-	if r.rows, r.times = rows, times; !rising {
-		r.sortEvidence()
-	}
-	return len(rows) > 0
-}
-
-// sortEvidence puts the evidence in order, so that rounding does not depend on
-// the order given, and adds up the times of a game that occurs twice.
-func (r *Ranker) sortEvidence() {
-	total := r.ranked // which is free until the scores are in
-	for _, g := range r.rows {
-		total[g] = 0
-	}
-	for i, g := range r.rows {
-		total[g] += r.times[i]
-	}
-	slices.Sort(r.rows)
-	r.rows, r.times = slices.Compact(r.rows), r.times[:0]
-	for _, g := range r.rows {
-		r.times = append(r.times, total[g])
-	}
-}
-
 // popular returns the most played eligible games that are not barred.
-func (r *Ranker) popular(s *EligibleGames, size int) List {
+func (r *Ranker) popular(eligible *EligibleGames, size int) List {
 	for _, g := range r.barred {
 		r.isBarred[g] = true
 	}
 	games := r.list.Games[:0]
-	for _, g := range s.popular {
+	for _, g := range eligible.popular {
 		if len(games) == size {
 			break
 		}
@@ -179,14 +129,31 @@ func (r *Ranker) popular(s *EligibleGames, size int) List {
 }
 
 // best returns the eligible games with the highest scores that are not barred.
-func (r *Ranker) best(s *EligibleGames, size int) List {
-	r.filter(s, r.scores)
+func (r *Ranker) best(eligible *EligibleGames, size int) List {
+	r.filter(eligible, r.scores)
 	return r.finish(append(r.list.Games[:0], r.top.Of(r.ranked, size)...), r.scores, true)
 }
 
+// bestAmong is best where only the candidates have whole scores.
+func (r *Ranker) bestAmong(candidates []int32, eligible *EligibleGames, size int) List {
+	for _, g := range candidates {
+		r.ranked[g] = r.scores[g] + eligible.mask[g]
+	}
+	for _, g := range r.barred {
+		r.ranked[g] = kernel.Out
+	}
+	values := r.pruning.room(len(candidates))
+	pick(values, r.ranked, candidates)
+	games := r.list.Games[:0]
+	for _, i := range r.top.Of(values, size) {
+		games = append(games, candidates[i])
+	}
+	return r.finish(games, r.scores, true)
+}
+
 // filter sets ranked to the values, with kernel.Out for each game that may not be listed.
-func (r *Ranker) filter(s *EligibleGames, values []float32) {
-	kernel.AddScaled(r.ranked, values, 1, s.mask)
+func (r *Ranker) filter(eligible *EligibleGames, values []float32) {
+	kernel.AddScaled(r.ranked, values, 1, eligible.mask)
 	for _, g := range r.barred {
 		r.ranked[g] = kernel.Out
 	}

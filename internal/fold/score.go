@@ -1,23 +1,16 @@
 package fold
 
-import (
-	"foldin/internal/kernel"
-	"foldin/internal/model"
-)
+import "foldin/internal/kernel"
 
-// unproven is the score of an added game that nothing speaks for. It is below
-// that of any game that a player might want.
+// unproven is the score of an added game that has no boost. It is below that of
+// any game that a player might want.
 const unproven = -10
 
-// taste is what a fold-in gives: game g's taste score is x·Factors.Row(g). After
-// a short history it comes as z, where x = Σ z[i]·Factors.Row(rows[i]).
-type taste struct{ x, z []float32 }
-
-// Scores returns every game's score for a row of a data set, eligible or
-// not. The result is valid until the next call.
+// Scores returns every game's score for a row of a data set, eligible or not.
+// The result is valid until the next call.
 func (r *Ranker) Scores(games []int32, seconds []float32) []float32 {
 	if r.gather(games, seconds) {
-		r.foldIn()
+		r.sumTerms()
 		r.scoreAll()
 	} else {
 		copy(r.scores, r.share)
@@ -25,61 +18,7 @@ func (r *Ranker) Scores(games []int32, seconds []float32) []float32 {
 	return r.scores[:len(r.model.Games)]
 }
 
-// blend returns the weights of the terms for the evidence. A model that is no
-// blend has its taste alone.
-func (r *Ranker) blend() [model.Terms]float32 {
-	if r.weights == nil {
-		return [model.Terms]float32{model.Taste: 1}
-	}
-	return r.weights[min(len(r.rows), model.LastKnot)]
-}
-
-// foldIn sets taste, with its weight, and sets scores to the other terms.
-func (r *Ranker) foldIn() {
-	if r.bpr != nil {
-		r.taste = taste{x: r.bpr.Vector(r.rows)}
-		copy(r.scores, r.prior)
-		return
-	}
-	w := r.blend()
-	r.taste = r.als.solve(r.rows, r.times, &r.model.Confidence, w[model.Taste])
-	if r.weights == nil {
-		clear(r.scores)
-		return
-	}
-	r.sumNeighbors(r.als.extra)
-	kernel.Mix(r.scores[:kernel.Pad(int(r.trained))], r.sums.Links, r.sums.Squares, r.sums.Lifts, r.prior,
-		w[model.Neighbors], w[model.Closest], w[model.CoPlay], w[model.Popularity])
-}
-
-// sumNeighbors sets attention and sums, and turns the sums' Lifts into the co-play
-// term. extra is each row's confidence, less 1.
-func (r *Ranker) sumNeighbors(extra []float32) {
-	var total float32
-	for _, e := range extra {
-		total += e
-	}
-	even, perExtra := float32(1), float32(0)
-	if focus := float32(r.model.Settings.Focus); total > 1e-20 {
-		even, perExtra = 1-focus, focus*float32(len(extra))/total
-	}
-	r.attention = kernel.Resize(r.attention, len(extra))
-	for i, e := range extra {
-		r.attention[i] = even + perExtra*e
-	}
-	r.model.CoPlay.Sum(r.sums, r.rows, r.attention)
-	kernel.Log1p(r.sums.Lifts, 1/float32(len(r.rows)))
-}
-
-// vector returns the taste's x.
-func (r *Ranker) vector() []float32 {
-	if r.taste.x == nil {
-		r.taste.x = r.als.vector(r.rows, r.taste.z)
-	}
-	return r.taste.x
-}
-
-// scoreAll completes the scores of all games.
+// scoreAll completes the scores of all games, by the cheapest way to add taste.
 func (r *Ranker) scoreAll() {
 	factors := r.model.Factors
 	switch {
@@ -91,32 +30,27 @@ func (r *Ranker) scoreAll() {
 	default:
 		kernel.Combine(r.scores, r.byFactor, r.counting[:factors.Cols], r.vector())
 	}
-	r.launch()
+	r.scoreLaunches()
 }
 
-// launch scores the games that training saw little or nothing of, once their
-// peers' scores are complete.
-func (r *Ranker) launch() {
+// scoreCandidates completes the scores of the candidates, and of no other games.
+func (r *Ranker) scoreCandidates(candidates []int32) {
+	for i, taste := range r.tastes(candidates) {
+		r.scores[candidates[i]] += taste
+	}
+	r.scoreLaunches()
+}
+
+// scoreLaunches scores the games that training saw little or nothing of. It must
+// come last, because a boosted game takes its score from its peers' whole scores.
+func (r *Ranker) scoreLaunches() {
 	for g := int(r.trained); g < len(r.model.Games); g++ {
 		r.scores[g] = unproven
 	}
 	for i := range r.model.Launches {
-		if l := &r.model.Launches[i]; l.Reach > 0 {
+		if l := &r.model.Launches[i]; l.Boost > 0 {
 			mean := l.Mean(r.scores)
-			r.scores[l.Game] = max(r.scores[l.Game], min(l.Reach*mean, mean))
+			r.scores[l.Game] = max(r.scores[l.Game], min(l.Boost*mean, mean))
 		}
 	}
-}
-
-// Vector returns the player's folded-in vector, or nil if the row gives the
-// model nothing to go on. It is valid until the next call, and may be changed.
-func (r *Ranker) Vector(games []int32, seconds []float32) []float32 {
-	if !r.gather(games, seconds) {
-		return nil
-	}
-	if r.bpr != nil {
-		return r.bpr.Vector(r.rows)
-	}
-	r.taste = r.als.solve(r.rows, r.times, &r.model.Confidence, 1)
-	return r.vector()
 }

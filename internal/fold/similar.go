@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"foldin/internal/kernel"
-	"foldin/internal/model"
 )
 
 // Similar returns the games most like the given one, if the model has it. Where
@@ -29,12 +28,12 @@ func (r *Ranker) Similar(game string, q Query) (List, bool) {
 		players := float64(m.Share[other]) * float64(m.Info.Players)
 		r.scores[other] *= float32(math.Sqrt(players/(players+fewPlayers))) / (r.norms[like]*r.norms[other] + 1e-20)
 	}
-	if m.Kind == model.KindBlend {
+	if m.CoPlay != nil {
 		r.sumNeighbors([]float32{1})
 		for other := range r.trained {
-			r.scores[other] += 5*r.sums.Links[other] + r.sums.Lifts[other]/4
+			r.scores[other] += 5*r.neighbors.Links[other] + r.neighbors.Lifts[other]/4
 		}
 	}
-	r.launch()
+	r.scoreLaunches()
 	return r.best(eligible, size), true
 }

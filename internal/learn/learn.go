@@ -86,7 +86,7 @@ func (j *job) choose(ctx context.Context, s model.Settings) (model.Settings, err
 	if gate == nil {
 		return s, nil
 	}
-	var taught *lessons
+	var taught *examples
 	if trials := holdOut(gate.Train, j.data, 0.25, s.Seed+1); trials != nil && s.Kind != model.KindPopular {
 		search := newSearch(trials, j.pins, cmp.Or(j.options.Budget, defaultBudget), j.progress)
 		var err error
@@ -102,7 +102,7 @@ func (j *job) choose(ctx context.Context, s model.Settings) (model.Settings, err
 		return s, err
 	}
 	if taught != nil { // like the factors, the weights are fitted again on all that there is
-		more := newLessons(gate.Split, m)
+		more := newExamples(gate.Split, m)
 		s.Weights, _ = fitWeights(append(taught.all, more.all...), s.Weights)
 	}
 	return s, nil

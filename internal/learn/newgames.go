@@ -38,7 +38,7 @@ func NewGames(m *model.Model, c plays.Catalogue, players map[string][]plays.Hist
 	n, speed := *m, c.Speeds()
 	trained := m.Info.Games
 	n.Games, n.Speeds, n.Share = slices.Clip(m.Games[:trained]), slices.Clip(m.Speeds[:trained]), slices.Clip(m.Share[:trained])
-	var newcomers []newcomer
+	var youngGames []youngGame
 	for _, id := range slices.Compact(ids) {
 		g, learned := slices.BinarySearch(m.Games[:trained], id)
 		first := players[id]
@@ -51,11 +51,11 @@ func NewGames(m *model.Model, c plays.Catalogue, players map[string][]plays.Hist
 			share := min(float32(len(first))/float32(max(m.Info.Players, 1)), 1)
 			n.Games, n.Speeds, n.Share = append(n.Games, id), append(n.Speeds, speed(id)), append(n.Share, share)
 		}
-		newcomers = append(newcomers, newcomer{id: id, game: int32(g), players: first, details: c[id]})
+		youngGames = append(youngGames, youngGame{id: id, game: int32(g), players: first, details: c[id]})
 	}
-	if m.Kind != model.KindPopular && len(newcomers) > 0 {
-		promote(newcomers, now, m.Version)
-		n.Launches = launch(m, c, newcomers)
+	if m.Kind != model.KindPopular && len(youngGames) > 0 {
+		promote(youngGames, now, m.Version)
+		n.Launches = launch(m, c, youngGames)
 	}
 	if len(n.Games) == trained && len(n.Launches) == 0 {
 		return m
@@ -63,20 +63,20 @@ func NewGames(m *model.Model, c plays.Catalogue, players map[string][]plays.Hist
 	return n.Sealed()
 }
 
-// newcomer is a game that training saw little or nothing of.
-type newcomer struct {
+// youngGame is a game that training saw little or nothing of.
+type youngGame struct {
 	id      string
 	game    int32
 	players []plays.History
 	details plays.Game
-	reach   float32
+	boost   float32
 }
 
-// promote gives some of the games a reach, and puts the most deserving first.
+// promote gives some of the games a boost, and puts the most deserving first.
 // Equals take turns from one model to the next.
-func promote(games []newcomer, now int64, version string) {
-	turn := func(g newcomer) uint64 { return xxhash.Sum64String(g.id) * (xxhash.Sum64String(version) | 1) }
-	slices.SortStableFunc(games, func(a, b newcomer) int {
+func promote(games []youngGame, now int64, version string) {
+	turn := func(g youngGame) uint64 { return xxhash.Sum64String(g.id) * (xxhash.Sum64String(version) | 1) }
+	slices.SortStableFunc(games, func(a, b youngGame) int {
 		return cmp.Or(len(b.players)-len(a.players), cmp.Compare(b.details.Launch(), a.details.Launch()), cmp.Compare(turn(a), turn(b)))
 	})
 	var forPlayers, forRelease int
@@ -85,12 +85,12 @@ func promote(games []newcomer, now int64, version string) {
 		case g.details.Disabled || g.details.Released > now:
 		case len(g.players) >= plays.FewestFirst && forPlayers < mostPlayedLaunches:
 			forPlayers++
-			if g.reach = min(float32(len(g.players)+2)/10, 1); g.details.NewAt(now) {
-				g.reach = 1
+			if g.boost = min(float32(len(g.players)+2)/10, 1); g.details.NewAt(now) {
+				g.boost = 1
 			}
 		case g.details.Released != 0 && g.details.NewAt(now) && forRelease < mostReleasedLaunches:
 			forRelease++
-			g.reach = 1
+			g.boost = 1
 		}
 	}
 }

@@ -30,8 +30,8 @@ type placer struct {
 	top        kernel.Top
 }
 
-// launch returns the launches of those games that have a reach or a place.
-func launch(m *model.Model, c plays.Catalogue, games []newcomer) []model.Launch {
+// launch returns the launches of those games that have a boost or a place.
+func launch(m *model.Model, c plays.Catalogue, games []youngGame) []model.Launch {
 	p := newPlacer(m, c, games)
 	if len(p.pool) == 0 {
 		return nil
@@ -46,10 +46,10 @@ func launch(m *model.Model, c plays.Catalogue, games []newcomer) []model.Launch 
 	return launches
 }
 
-func newPlacer(m *model.Model, c plays.Catalogue, games []newcomer) *placer {
+func newPlacer(m *model.Model, c plays.Catalogue, games []youngGame) *placer {
 	q := fold.Query{Size: peerPool}
 	for _, g := range games {
-		if g.reach > 0 {
+		if g.boost > 0 {
 			q.Exclude = append(q.Exclude, g.id)
 		}
 	}
@@ -76,27 +76,27 @@ func normalise(v []float32) {
 //
 // A trained game is a peer of few promoted games, so that new games stay a small
 // part of any corner of the catalogue. One that finds its corner full waits.
-func (p *placer) place(g newcomer) model.Launch {
+func (p *placer) place(g youngGame) model.Launch {
 	kin := p.categories[g.details.Category]
 	first := g.players[:min(len(g.players), mostFirst)]
 	direction, players := p.direction(first)
-	l := model.Launch{Game: g.game, Reach: g.reach, Telling: players > 0 || len(kin) > 0}
+	l := model.Launch{Game: g.game, Boost: g.boost, HasReliablePeers: players > 0 || len(kin) > 0}
 	switch {
-	case g.reach == 0 && (!l.Telling || int(g.game) < p.model.Info.Games):
+	case g.boost == 0 && (!l.HasReliablePeers || int(g.game) < p.model.Info.Games):
 		return l
-	case g.reach == 0 && players == 0:
+	case g.boost == 0 && players == 0:
 		l.Peers, l.Mix = []int32{p.pool[kin[0]]}, []float32{1}
 		return l
 	}
 	likeness := p.likeness(direction, players, kin)
-	if g.reach > 0 {
+	if g.boost > 0 {
 		for i, uses := range p.uses {
 			likeness[i] *= [mostUses + 1]float32{1, 0.7, 0.01}[min(uses, mostUses)]
 		}
 	}
 	best := p.top.Of(likeness, peerCount)
 	if p.uses[best[0]] >= mostUses {
-		l.Reach = 0
+		l.Boost = 0
 	}
 	var total float32
 	for _, i := range best {
@@ -104,19 +104,19 @@ func (p *placer) place(g newcomer) model.Launch {
 	}
 	for _, i := range best {
 		l.Peers, l.Mix = append(l.Peers, p.pool[i]), append(l.Mix, likeness[i]/total)
-		if l.Reach > 0 {
+		if l.Boost > 0 {
 			p.uses[i]++
 		}
 	}
-	if l.Reach > 0 && players >= plays.FewestFirst {
-		l.Reach = min(l.Reach, p.sufficientReach(l, first))
+	if l.Boost > 0 && players >= plays.FewestFirst {
+		l.Boost = min(l.Boost, p.sufficientBoost(l, first))
 	}
 	return l
 }
 
-// sufficientReach returns the reach that would have put the game in the top ten of
+// sufficientBoost returns the boost that would have put the game in the top ten of
 // half of its first players. More would push it at people who are unlike them.
-func (p *placer) sufficientReach(l model.Launch, first []plays.History) float32 {
+func (p *placer) sufficientBoost(l model.Launch, first []plays.History) float32 {
 	var needed []float32
 	for _, h := range first {
 		games, seconds := p.ranker.Row(h)
@@ -124,11 +124,11 @@ func (p *placer) sufficientReach(l model.Launch, first []plays.History) float32 
 		if !list.Personal || len(list.Games) < listLength {
 			continue
 		}
-		reach := float32(1)
+		boost := float32(1)
 		if last, mean := list.Scores[listLength-1], l.Mean(p.ranker.Scores(games, seconds)); last > 0 && mean > last {
-			reach = last / mean
+			boost = last / mean
 		}
-		needed = append(needed, reach)
+		needed = append(needed, boost)
 	}
 	if len(needed) == 0 {
 		return 1

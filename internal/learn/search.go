@@ -80,8 +80,8 @@ const leastGain = 0.0005
 
 type trial struct {
 	settings model.Settings
-	merit    float64  // higher is better; 0.01 is about 1% of NDCG
-	lessons  *lessons // if weights were fitted
+	merit    float64   // higher is better; 0.01 is about 1% of NDCG
+	examples *examples // if weights were fitted
 }
 
 func newSearch(b *testBed, pins Pins, budget time.Duration, p progress.Func) *search {
@@ -89,10 +89,10 @@ func newSearch(b *testBed, pins Pins, budget time.Duration, p progress.Func) *se
 }
 
 // run returns the best settings that it finds from the better of two starts, and
-// the lessons that their weights came from, if any. A setting that was once pinned
+// the examples that their weights came from, if any. A setting that was once pinned
 // far out may lie where no single step gains, so each is also tried at its value
 // in from, which suits the data.
-func (s *search) run(ctx context.Context, from, current model.Settings) (model.Settings, *lessons, error) {
+func (s *search) run(ctx context.Context, from, current model.Settings) (model.Settings, *examples, error) {
 	const rounds = 3
 	free := axes(from.Kind, s.pins, len(s.bed.whole.Players))
 	if len(free) == 0 && !s.fitsWeights(from) {
@@ -116,7 +116,7 @@ func (s *search) run(ctx context.Context, from, current model.Settings) (model.S
 		}
 	}
 	s.progress.Report("choosing settings", steps, steps)
-	return s.best.settings, s.best.lessons, ctx.Err()
+	return s.best.settings, s.best.examples, ctx.Err()
 }
 
 // spent reports whether there is no time for another trial.
@@ -178,13 +178,13 @@ func (s *search) judge(m *model.Model, settings model.Settings) trial {
 		t.merit = math.Log(eval.Mean(s.bed.ndcg(m)).Mean + 1e-9)
 		return t
 	}
-	if s.best.lessons == nil {
-		t.lessons = newLessons(s.bed.Split, m)
+	if s.best.examples == nil {
+		t.examples = newExamples(s.bed.Split, m)
 	} else {
-		t.lessons = s.best.lessons.under(m)
+		t.examples = s.best.examples.under(m)
 	}
 	var loss float64
-	t.settings.Weights, loss = fitWeights(t.lessons.all, settings.Weights)
+	t.settings.Weights, loss = fitWeights(t.examples.all, settings.Weights)
 	t.merit = -loss
 	return t
 }

@@ -16,16 +16,16 @@ const (
 )
 
 // The penalties on a weight's distance from its default and from the next knot's,
-// in units of its term's spread. They decide where lessons are few.
+// in units of its term's spread. They decide where examples are few.
 const (
 	toDefault  = 5
 	toNeighbor = 10
 )
 
 // fitWeights returns the weights, none below zero, under which a softmax over
-// each lesson's candidates best predicts its hits, and their loss for each hit.
+// each example's candidates best predicts its hits, and their loss for each hit.
 // The loss is convex, so Newton's method needs a few steps from anywhere.
-func fitWeights(all []lesson, from model.Weights) (model.Weights, float64) {
+func fitWeights(all []example, from model.Weights) (model.Weights, float64) {
 	if len(all) == 0 {
 		return from, 0
 	}
@@ -71,13 +71,13 @@ func flatten(w model.Weights) []float64 {
 }
 
 type fitting struct {
-	lessons  []lesson
+	examples []example
 	mass     float64        // the worth of all hits
-	variance [terms]float64 // of each term among a lesson's candidates
+	variance [terms]float64 // of each term among an example's candidates
 }
 
-func newFitting(all []lesson) *fitting {
-	f := &fitting{lessons: all}
+func newFitting(all []example) *fitting {
+	f := &fitting{examples: all}
 	var flat expansion
 	for i := range all {
 		f.mass += all[i].worth * float64(len(all[i].hits))
@@ -100,11 +100,11 @@ type expansion struct {
 
 func (f *fitting) expand(w []float64) *expansion {
 	const piece = 512
-	pieces := make([]expansion, (len(f.lessons)+piece-1)/piece)
-	kernel.Parallel(len(f.lessons), piece, func() func(from, to int) {
+	pieces := make([]expansion, (len(f.examples)+piece-1)/piece)
+	kernel.Parallel(len(f.examples), piece, func() func(from, to int) {
 		return func(from, to int) {
 			for i := from; i < to; i++ {
-				pieces[from/piece].add(&f.lessons[i], w)
+				pieces[from/piece].add(&f.examples[i], w)
 			}
 		}
 	})
@@ -136,8 +136,8 @@ func (e *expansion) pull(i int, gap, strength float64) {
 	e.curvature[i*unknowns+i] += strength
 }
 
-// add adds one lesson. Its weights lie between those of two knots.
-func (e *expansion) add(l *lesson, w []float64) {
+// add adds one example. Its weights lie between those of two knots.
+func (e *expansion) add(l *example, w []float64) {
 	knot, share := model.Between(l.games)
 	first, shares := knot*terms, [2]float64{1 - float64(share), float64(share)}
 	var weights [terms]float64
@@ -154,8 +154,8 @@ func (e *expansion) add(l *lesson, w []float64) {
 	}
 }
 
-// expand returns the lesson's loss, −Σ worth·ln softmax(hit), and its derivatives.
-func (l *lesson) expand(w *[terms]float64) (loss float64, slope [terms]float64, curvature [terms][terms]float64) {
+// expand returns the example's loss, −Σ worth·ln softmax(hit), and its derivatives.
+func (l *example) expand(w *[terms]float64) (loss float64, slope [terms]float64, curvature [terms][terms]float64) {
 	var room [shortlist]float64
 	scores := room[:len(l.terms)]
 	for i := range l.terms {

@@ -16,9 +16,9 @@ func TestFitRecoversTheWeightsThatDrewTheHits(t *testing.T) {
 	for knot := range truth {
 		truth[knot] = [model.Terms]float32{0.2 * float32(knot), 0, 0.5, 1 - 0.1*float32(knot), 0.3}
 	}
-	all := make([]lesson, 40_000)
+	all := make([]example, 40_000)
 	for i := range all {
-		l := lesson{games: int(math.Pow(500, random.Float64())), worth: 1, terms: make([][model.Terms]float32, 8)}
+		l := example{games: int(math.Pow(500, random.Float64())), worth: 1, terms: make([][model.Terms]float32, 8)}
 		odds, weights := make([]float64, len(l.terms)), truth.At(l.games)
 		for c := range l.terms {
 			for term, weight := range weights {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -13,7 +14,6 @@ import (
 	"foldin/internal/bpr"
 	"foldin/internal/coplay"
 	"foldin/internal/format"
-	"foldin/internal/kernel"
 	"foldin/internal/plays"
 )
 
@@ -52,7 +52,7 @@ func (b *body) arrays() []array {
 	}
 }
 
-// array is a slice, and the way to give it the length that some bytes fill.
+// array is a slice of numbers. resize replaces it with one of that many bytes, to decode into.
 type array struct {
 	values any
 	resize func(bytes int) any
@@ -82,15 +82,9 @@ func checksum(stored []byte) uint64 {
 
 // Encode returns the stored form of m.
 func (m *Model) Encode() []byte {
-	b := body{speeds: m.Speeds, share: m.Share, factors: make([]float32, 0, m.Factors.Rows*m.Factors.Cols)}
-	for g := range m.Factors.Rows {
-		b.factors = append(b.factors, m.Factors.Row(g)[:m.Factors.Cols]...)
-	}
-	if m.BPR != nil {
-		b.bpr, b.scalars = *m.BPR, []float32{m.BPR.BiasVariance, m.BPR.Ridge, m.BPR.RidgePerGame}
-	}
-	if m.CoPlay != nil {
-		b.coPlay = *m.CoPlay
+	b := body{speeds: m.Speeds, share: m.Share}
+	for _, part := range KindNamed(m.Kind).parts {
+		part.save(m, &b)
 	}
 	// Only a number that is not finite fails, and Decode refuses the empty header.
 	head, _ := json.Marshal(header{m.Settings, m.Info, m.Confidence, m.Games, m.Launches})
@@ -134,8 +128,35 @@ var errSections = errors.New("its sections do not fit together")
 
 func decode(data []byte) (*Model, error) {
 	var head []byte
+	data, err := readSections(data, arrayOf(&head))
+	if err != nil {
+		return nil, err
+	}
+	// The header comes first, so that the further sections of a later release are
+	// not taken for damage.
+	h, err := decodeHeader(head)
+	if err != nil {
+		return nil, err
+	}
 	var b body
-	for _, a := range append([]array{arrayOf(&head)}, b.arrays()...) {
+	if rest, err := readSections(data, b.arrays()...); err != nil || len(rest) > 0 {
+		return nil, errSections
+	}
+	m := &Model{
+		Kind: h.Settings.Kind, Games: h.Games, Settings: h.Settings, Info: h.Info,
+		Confidence: h.Confidence, Speeds: b.speeds, Share: b.share, Launches: h.Launches,
+	}
+	for _, part := range KindNamed(m.Kind).parts {
+		if err := part.load(m, &b); err != nil {
+			return nil, err
+		}
+	}
+	return m, m.Check()
+}
+
+// readSections fills each array from the next section, and returns what is left.
+func readSections(data []byte, arrays ...array) (rest []byte, err error) {
+	for _, a := range arrays {
 		if len(data) < 4 || int64(binary.LittleEndian.Uint32(data)) > int64(len(data)-4) {
 			return nil, errSections
 		}
@@ -145,56 +166,29 @@ func decode(data []byte) (*Model, error) {
 		}
 		data = data[4+size:]
 	}
-	if len(data) > 0 {
-		return nil, errSections
-	}
-	h, err := decodeHeader(head)
-	if err != nil {
-		return nil, err
-	}
-	m := &Model{
-		Kind: h.Settings.Kind, Games: h.Games, Settings: h.Settings, Info: h.Info,
-		Confidence: h.Confidence, Speeds: b.speeds, Share: b.share, Launches: h.Launches,
-	}
-	if err := b.fill(m); err != nil {
-		return nil, err
-	}
-	return m, m.Check()
+	return data, nil
 }
 
-// decodeHeader refuses a field that this release does not know. Serving the model
-// without that field would give other lists than the release that wrote it.
+// decodeHeader refuses a field, a kind or a term that this release does not know.
+// Serving the model without it would give other lists than the release that wrote it.
 func decodeHeader(head []byte) (h header, err error) {
-	if err := json.Unmarshal(head, &h); err != nil {
+	// Decoding into Weights drops any further terms, so they are also read as slices.
+	var loose struct{ Settings struct{ Weights [][]float32 } }
+	if err := cmp.Or(json.Unmarshal(head, &h), json.Unmarshal(head, &loose)); err != nil {
 		return h, fmt.Errorf("its header: %w", err)
 	}
+	later := &format.LaterError{What: "the model", Found: formatNumber, Known: formatNumber}
 	strict := json.NewDecoder(bytes.NewReader(head))
 	strict.DisallowUnknownFields()
-	if err := strict.Decode(new(header)); err != nil {
-		return h, &format.LaterError{What: "the model", Found: formatNumber, Known: formatNumber, Detail: strings.TrimPrefix(err.Error(), "json: ")}
+	switch err, kind, weights := strict.Decode(new(header)), h.Settings.Kind, loose.Settings.Weights; {
+	case err != nil:
+		later.Detail = strings.TrimPrefix(err.Error(), "json: ")
+	case kind != "" && KindNamed(kind).Name == "":
+		later.Detail = fmt.Sprintf("unknown kind %q", kind)
+	case len(weights) > Knots || len(weights) > 0 && len(weights[0]) > int(Terms):
+		later.Detail = "weights for more terms or history lengths"
+	default:
+		return h, nil
 	}
-	return h, nil
-}
-
-// fill gives m the parts of its kind.
-func (b *body) fill(m *Model) error {
-	if m.Kind == KindPopular {
-		return nil
-	}
-	k := m.Settings.Factors
-	if k < 1 || k > MaxFactors || len(b.factors)%k != 0 || m.Kind == KindBPR && len(b.scalars) != 3 {
-		return errSections
-	}
-	m.Factors = kernel.NewMatrix(len(b.factors)/k, k)
-	for g := range m.Factors.Rows {
-		copy(m.Factors.Row(g), b.factors[g*k:][:k])
-	}
-	switch m.Kind {
-	case KindBPR:
-		m.BPR = new(b.bpr)
-		m.BPR.Factors, m.BPR.BiasVariance, m.BPR.Ridge, m.BPR.RidgePerGame = m.Factors, b.scalars[0], b.scalars[1], b.scalars[2]
-	case KindBlend:
-		m.CoPlay = new(b.coPlay)
-	}
-	return nil
+	return h, later
 }

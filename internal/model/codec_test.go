@@ -23,7 +23,7 @@ import (
 	"foldin/internal/sim"
 )
 
-var kinds = []string{model.KindBlend, model.KindALS, model.KindBPR, model.KindPopular}
+var kinds = model.KindNames(nil)
 
 func small(tb testing.TB, kind string) *model.Model {
 	s := model.Defaults(kind)
@@ -85,6 +85,8 @@ func TestDecodeTellsALaterReleaseFromDamage(t *testing.T) {
 		{"FOLDINM\x01", "FOLDINM\x02", "format 2", true},
 		{`"confidence":{`, `"confidant2":{`, `"confidant2"`, true},
 		{`"factors":`, `"vectors":`, `"vectors"`, true},
+		{`"model":"blend"`, `"model":"dream"`, `kind "dream"`, true},
+		{`[[2,0,1,1,1.2]`, `[[2,0,1,1,1,2]`, "more terms", true},
 		{"FOLDINM\x01", "FOLDINM\x00", "not a Foldin model", false},
 		{`"factors":`, `"factors";`, "header", false},
 	} {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"foldin/internal/als"
-	"foldin/internal/bpr"
 	"foldin/internal/coplay"
 	"foldin/internal/kernel"
 	"foldin/internal/plays"
@@ -56,69 +55,21 @@ func (t *Trainer) Fit(ctx context.Context, s Settings, p progress.Func) (*Model,
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	m := t.popular
-	if s.Kind == KindPopular {
+	m, kind := t.popular, KindNamed(s.Kind)
+	if !kind.Personal() {
 		return &m, nil
 	}
 	if len(t.data.Game) == 0 {
 		return nil, errors.New("there is no play to learn from")
 	}
 	m.Kind, m.Settings, m.Confidence = s.Kind, s, s.Rule(t.data)
-	var err error
-	if s.Kind == KindBPR {
-		err = t.fitBPR(ctx, &m, p)
-	} else {
-		err = t.fitALS(ctx, &m, p)
-	}
-	if err == nil && s.Kind == KindBlend {
-		err = t.fitCoPlay(ctx, &m)
-	}
-	if err != nil {
-		return nil, err
+	for _, part := range kind.parts {
+		if err := part.fit(ctx, t, &m, p); err != nil {
+			return nil, err
+		}
 	}
 	if err := m.Check(); err != nil {
 		return nil, fmt.Errorf("the trained model is unusable: %w", err)
 	}
 	return &m, nil
-}
-
-func (t *Trainer) fitBPR(ctx context.Context, m *Model, p progress.Func) (err error) {
-	s := m.Settings
-	settings := bpr.Settings{Factors: s.Factors, Epochs: s.Iterations, LearningRate: s.LearningRate, Regularization: s.Regularization, Seed: s.Seed}
-	d := t.data
-	if s.Drop {
-		d, _ = d.Partition(func(pair int) bool { return !m.Confidence.Keeps(t.data.Seconds[pair]) })
-	}
-	if m.BPR, err = bpr.Train(ctx, d, settings, p); err != nil {
-		return err
-	}
-	m.Factors = m.BPR.Factors
-	return nil
-}
-
-func (t *Trainer) fitALS(ctx context.Context, m *Model, p progress.Func) (err error) {
-	s := m.Settings
-	c := als.Config{Factors: s.Factors, Iterations: s.Iterations, Regularization: s.Regularization, Confidence: m.Confidence, Seed: s.Seed}
-	var done bool
-	if m.Factors, done = t.factors[c]; !done {
-		if m.Factors, err = als.Train(ctx, t.data, c, p); err != nil {
-			return err
-		}
-		t.factors[c] = m.Factors
-	}
-	return nil
-}
-
-func (t *Trainer) fitCoPlay(ctx context.Context, m *Model) (err error) {
-	if t.counts == nil {
-		if t.counts, err = coplay.Count(ctx, t.data); err != nil {
-			return err
-		}
-	}
-	smoothing := m.Settings.Smoothing
-	if t.tables[smoothing] == nil {
-		t.tables[smoothing], err = t.counts.Table(ctx, smoothing)
-	}
-	m.CoPlay = t.tables[smoothing]
-	return err
 }

@@ -1,5 +1,5 @@
-// Package model holds the one immutable, versioned, checksummed model that is
-// served.
+// Package model holds the model that is served, which is immutable, versioned and
+// checksummed, and defines each kind of model: see Kind.
 package model
 
 import (
@@ -45,7 +45,8 @@ type Info struct {
 	// Scores is NDCG@10 on held-out players, by the keys below. It is empty if
 	// too few could be held out, or the candidate could not be fitted.
 	Scores map[string]float64 `json:"scores,omitempty"`
-	// Refused says why the gate refused the candidate that this model stands in for.
+	// Refused is set on a model that was published in place of a refused candidate.
+	// It gives the gate's reason.
 	Refused string `json:"refused,omitempty"`
 }
 
@@ -62,12 +63,13 @@ type Launch struct {
 	Game  int32     `json:"game"`
 	Peers []int32   `json:"peers"` // closest first
 	Mix   []float32 `json:"mix"`   // their shares, which sum to 1
-	// Reach is between 0 and 1. Above 0, the game scores at least that share of
-	// its peers' mean score.
-	Reach float32 `json:"reach"`
-	// Telling says whether the peers are known to be like the game, so that
-	// having played it tells something about a player.
-	Telling bool `json:"telling"`
+	// Boost is from 0 to 1. Above 0, the game scores at least that share of its
+	// peers' mean score.
+	Boost float32 `json:"reach"`
+	// HasReliablePeers says that the game's players or its category chose the
+	// peers, and not popularity alone. Only then does playing it count as playing
+	// the closest peer.
+	HasReliablePeers bool `json:"telling"`
 }
 
 // Mean returns the mean of the peers' scores, given every game's.
@@ -78,7 +80,24 @@ func (l *Launch) Mean(scores []float32) (mean float32) {
 	return mean
 }
 
-// Learned reports whether training saw the game, as against its being added since.
+// WeightsAt returns the weights of the terms for a history of that many games.
+// They are all 0 for a model that is not personal.
+func (m *Model) WeightsAt(games int) (weights [Terms]float32) {
+	if at := KindNamed(m.Kind).weights; at != nil {
+		return at(&m.Settings, games)
+	}
+	return weights
+}
+
+// PopularityTerm sets dst, which is zeroed and padded for the kernels, to each
+// trained game's Popularity term. It leaves dst alone for a kind without that term.
+func (m *Model) PopularityTerm(dst []float32) {
+	if fill := KindNamed(m.Kind).popularity; fill != nil {
+		fill(m, dst)
+	}
+}
+
+// Learned reports whether training saw the game. It is false for one added since.
 func (m *Model) Learned(game string) bool {
 	_, found := slices.BinarySearch(m.Games[:m.Info.Games], game)
 	return found
@@ -97,8 +116,8 @@ func (m *Model) PlayersOf(game string) int {
 	return int(math.Round(float64(m.Share[g]) * float64(m.Info.Players)))
 }
 
-// Check says why m cannot be served, if it cannot. A model that passes keeps
-// the kernels, which check no bounds, within its arrays.
+// Check says why m cannot be served, if it cannot. The kernels check no
+// bounds, so a model with a wrong length or index would make them read stray memory.
 func (m *Model) Check() error {
 	if err := m.Settings.Check(); err != nil {
 		return err
@@ -113,51 +132,36 @@ func (m *Model) Check() error {
 		return errors.New("its games are repeated or out of order")
 	case !within(m.Speeds, 0, math.MaxFloat64) || !within(m.Share, 0, 1):
 		return errors.New("its speeds or shares are not finite, or out of range")
-	case m.Kind == KindPopular && len(m.Launches) == 0:
-		return nil
+	case len(m.Launches) > 0 && !KindNamed(m.Kind).Personal():
+		return errors.New("it has launches, but no personal scores for them to follow")
 	}
-	return errors.Join(m.checkFactors(), m.checkCoPlay(), m.checkLaunches())
+	return errors.Join(m.checkParts(), m.checkLaunches())
 }
 
-func (m *Model) checkFactors() error {
-	const limit = 1e7
-	c, k := m.Confidence, m.Settings.Factors
-	switch {
-	case m.Kind == KindPopular || m.Factors.Rows != m.Info.Games || m.Factors.Cols != k || (m.BPR != nil) != (m.Kind == KindBPR):
-		return errors.New("its factors do not fit its games and settings")
-	case !within(m.Factors.Data, -limit, limit):
-		return errors.New("its factors are not finite, or out of range")
-	case !within([]float64{c.Alpha}, 0, 1e6) || !within([]float64{c.Unit, c.Cap}, 1e-12, 1e24):
-		return errors.New("its confidence rule is not finite, or out of range")
-	case m.BPR == nil:
-		return nil
+// checkParts checks that m holds sound parts of its own kind, and no others.
+// Ranking goes by the parts that it finds.
+func (m *Model) checkParts() error {
+	own := KindNamed(m.Kind).parts
+	for _, kind := range Kinds {
+		for _, part := range kind.parts {
+			if part.heldBy(m) != slices.Contains(own, part) {
+				return fmt.Errorf("it is of the kind %s, and wrongly has or lacks the %s", m.Kind, part.name)
+			}
+		}
 	}
-	b := m.BPR
-	switch {
-	case len(b.Biases) != m.Info.Games || len(b.Variance) != kernel.Pad(k) || len(b.Covariance) != kernel.Pad(k):
-		return errors.New("its biases or moments do not fit its factors")
-	case !within(b.Biases, -limit, limit) || !within(b.Covariance, -limit*limit, limit*limit) || !(b.Ridge > 0) ||
-		!within(append([]float32{b.BiasVariance, b.Ridge, b.RidgePerGame}, b.Variance...), 0, limit*limit):
-		return errors.New("its biases or moments are not finite, or out of range")
+	for _, part := range own {
+		if err := part.check(m); err != nil {
+			return err
+		}
 	}
 	return nil
-}
-
-func (m *Model) checkCoPlay() error {
-	switch {
-	case m.Kind != KindBlend && m.CoPlay == nil:
-		return nil
-	case m.Kind != KindBlend || m.CoPlay == nil || len(m.CoPlay.Rates) != m.Info.Games:
-		return errors.New("its co-play table does not fit its games")
-	}
-	return m.CoPlay.Check()
 }
 
 func (m *Model) checkLaunches() error {
 	last := int32(-1)
 	for _, l := range m.Launches {
 		if l.Game <= last || int(l.Game) >= len(m.Games) || len(l.Peers) == 0 || len(l.Mix) != len(l.Peers) ||
-			!within(l.Peers, 0, int32(m.Info.Games)-1) || !within(l.Mix, 0, 1) || !within([]float32{l.Reach}, 0, 1) {
+			!within(l.Peers, 0, int32(m.Info.Games)-1) || !within(l.Mix, 0, 1) || !within([]float32{l.Boost}, 0, 1) {
 			return fmt.Errorf("its launch of game %d is out of range", l.Game)
 		}
 		last = l.Game

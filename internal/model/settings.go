@@ -7,14 +7,6 @@ import (
 	"foldin/internal/plays"
 )
 
-// The kinds of model.
-const (
-	KindBlend   = "blend"
-	KindALS     = "als"
-	KindBPR     = "bpr"
-	KindPopular = "popular"
-)
-
 // The forms of the confidence rule.
 const (
 	Linear = "linear"
@@ -53,31 +45,39 @@ type Settings struct {
 // Defaults returns settings of the given kind that suit most data.
 func Defaults(kind string) Settings {
 	s := Settings{Kind: kind, Factors: 32, Regularization: 30, Iterations: 15, Confidence: Log, Alpha: 3, Quantile: 0.99}
-	switch kind {
-	case KindBPR:
-		s.Regularization, s.Iterations, s.LearningRate = 0.01, 100, 0.01
-	case KindBlend:
-		s.Smoothing, s.Focus, s.Weights = 2, 0.2, DefaultWeights
+	if change := KindNamed(kind).defaults; change != nil {
+		change(&s)
 	}
 	return s
 }
 
+// DefaultsFor returns settings of the given kind that suit the size of d. A search
+// starts from them.
+func DefaultsFor(kind string, d *plays.Dataset) Settings {
+	s := Defaults(kind)
+	if suit := KindNamed(kind).suit; suit != nil {
+		suit(&s, d)
+	}
+	return s
+}
+
+// between reports whether x lies from low to high, which NaN does not.
+func between(x, low, high float64) bool { return x >= low && x <= high }
+
 // Check says which setting is out of range, if any.
 func (s Settings) Check() error {
-	between := func(x, low, high float64) bool { return x >= low && x <= high } // false for NaN
+	kind := KindNamed(s.Kind)
 	switch {
-	case s.Kind == KindPopular:
+	case kind.Name == "":
+		return fmt.Errorf("model is %q: want %s", s.Kind, kindChoices())
+	case !kind.Personal():
 		return nil
-	case s.Kind != KindBlend && s.Kind != KindALS && s.Kind != KindBPR:
-		return fmt.Errorf("model is %q: want blend, als, bpr or popular", s.Kind)
 	case s.Factors < 1 || s.Factors > MaxFactors:
 		return fmt.Errorf("factors is %d: want 1 to %d", s.Factors, MaxFactors)
 	case s.Iterations < 1 || s.Iterations > MaxIterations:
 		return fmt.Errorf("iterations is %d: want 1 to %d", s.Iterations, MaxIterations)
 	case !between(s.Regularization, 0, 1e9):
 		return fmt.Errorf("regularization is %g: want 0 to 1e9", s.Regularization)
-	case s.Kind == KindBPR && (s.LearningRate == 0 || !between(s.LearningRate, 0, 10)):
-		return fmt.Errorf("learning rate is %g: want above 0, up to 10", s.LearningRate)
 	case s.Confidence != Linear && s.Confidence != Log:
 		return fmt.Errorf("confidence is %q: want linear or log", s.Confidence)
 	case !between(s.Alpha, 0, 1e6):
@@ -86,12 +86,10 @@ func (s Settings) Check() error {
 		return fmt.Errorf("unit is %g: want 0.001 to 1e12 seconds, or 0 for the median", s.Unit)
 	case s.Quantile == 0 || !between(s.Quantile, 0, 1):
 		return fmt.Errorf("quantile is %g: want above 0, up to 1", s.Quantile)
-	case s.Kind == KindBlend && !between(s.Smoothing, 0.01, 1000):
-		return fmt.Errorf("smoothing is %g: want 0.01 to 1000", s.Smoothing)
 	case !between(s.Focus, 0, 1):
 		return fmt.Errorf("focus is %g: want 0 to 1", s.Focus)
-	case s.Kind == KindBlend && !s.Weights.usable():
-		return fmt.Errorf("weights are %v: want %d rows of %d numbers from -1e6 to 1e6, with no row all zero", s.Weights, Knots, Terms)
+	case kind.check != nil:
+		return kind.check(s)
 	}
 	return nil
 }
@@ -107,14 +105,11 @@ func (s Settings) Rule(d *plays.Dataset) plays.Confidence {
 
 // Describe puts the main settings in a few words.
 func (s Settings) Describe() string {
-	if s.Kind == KindPopular {
+	describe := KindNamed(s.Kind).describe
+	if describe == nil {
 		return s.Kind
 	}
-	text := fmt.Sprintf("%s, %d factors, λ %.4g, %d iterations, ", s.Kind, s.Factors, s.Regularization, s.Iterations)
-	if s.Kind == KindBPR {
-		return text + fmt.Sprintf("learning rate %.4g", s.LearningRate)
-	}
-	return text + fmt.Sprintf("%s confidence, α %.4g", s.Confidence, s.Alpha)
+	return fmt.Sprintf("%s, %d factors, λ %.4g, %d iterations, %s", s.Kind, s.Factors, s.Regularization, s.Iterations, describe(s))
 }
 
 // Rounded keeps three digits, so that a setting is easy to read and to retype.

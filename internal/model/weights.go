@@ -8,22 +8,17 @@ import (
 // Term is one of the parts that a blended score adds up.
 type Term int
 
-// The terms of game g's score, for a player with n games. Links, lifts and
-// rates are those of package coplay. A played game's links and lifts are scaled by
-// the attention that Settings.Focus gives it, which averages 1.
+// The terms, which package fold defines. Their order is that of the stored weights,
+// so a further term goes last: older models then give it a weight of 0.
 const (
-	Taste      Term = iota // the exact ALS fold-in's score
-	Neighbors              // Σ link
-	Closest                // √Σ max(link, 0)², which the few strongest links decide
-	CoPlay                 // ln(1 + Σ lift / n)
-	Popularity             // ln(1 + rate[g] / coplay.Floor)
-	Terms
-)
+	Taste Term = iota
+	Neighbors
+	Closest
+	CoPlay
+	Popularity
 
-// String returns the term's name in explanations.
-func (t Term) String() string {
-	return [Terms]string{"taste", "neighbors", "closest", "co-play", "popularity"}[t]
-}
+	Terms // how many there are
+)
 
 // Knots is the number of history lengths that have weights of their own: 1, 3,
 // 9, 27, 81 and LastKnot games.
@@ -46,8 +41,8 @@ var DefaultWeights = Weights{
 	{0.8, 0.5, 13, 1.1, 0.1},
 }
 
-// Between returns where a history of n games lies on a logarithmic scale: past
-// which knot, and what share of the way to the next.
+// Between returns the last knot that a history of n games has reached, and its
+// share of the way to the next one, on a logarithmic scale.
 func Between(n int) (knot int, share float32) {
 	x := math.Log(float64(min(max(n, 1), LastKnot))) / math.Log(3)
 	knot = min(int(x), Knots-2)
@@ -63,7 +58,8 @@ func (w *Weights) At(n int) (at [Terms]float32) {
 	return at
 }
 
-// usable reports whether the weights are within range, and rank at every length.
+// usable reports whether the weights are within range. A knot of zeros is not
+// usable, because all games would tie.
 func (w *Weights) usable() bool {
 	return !slices.ContainsFunc(w[:], func(knot [Terms]float32) bool {
 		return !within(knot[:], -1e6, 1e6) || knot == [Terms]float32{}

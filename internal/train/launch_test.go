@@ -71,7 +71,7 @@ func (r *launchRig) offered(game string) bool {
 
 func (r *launchRig) promoted(game string) bool {
 	m := r.Store.Serving().Served()
-	return slices.ContainsFunc(m.Launches, func(l model.Launch) bool { return m.Games[l.Game] == game && l.Reach > 0 })
+	return slices.ContainsFunc(m.Launches, func(l model.Launch) bool { return m.Games[l.Game] == game && l.Boost > 0 })
 }
 
 func TestAnUnlistedGameNeedsThreeRealPlayers(t *testing.T) {

@@ -2,30 +2,38 @@ package fold
 
 import "foldin/internal/kernel"
 
-// pruning is the scratch space of bestOfMany.
+// pruning is the scratch space of candidates.
 type pruning struct {
 	games        []int32
 	dots, values []float32
 }
 
-// bestOfMany is scoreAll and best for a large catalogue. It gives the same list,
-// but reads the factors of few games: a taste score is at most ‖x‖·‖factors‖, and
-// most games are too rare, and their factors too short, for that to reach the list.
-func (r *Ranker) bestOfMany(s *EligibleGames, size int) List {
-	const favourites = 160
+// candidates returns, in rising order, the games whose scores the list may need. It
+// reports false if all games should be scored, as in a small catalogue.
+//
+// The list is the same as if all were scored. A game's taste term is at most
+// ‖x‖·‖factors‖, which gives a ceiling on its score without reading its factors, and
+// the ceiling of most games is below a score that enough others are known to reach.
+func (r *Ranker) candidates(eligible *EligibleGames, size int) ([]int32, bool) {
+	if r.trained <= smallCatalogue {
+		return nil, false
+	}
+	const mostPlayed = 160
 	p, x := &r.pruning, r.vector()
-	r.filter(s, r.scores)
+	r.filter(eligible, r.scores)
 	ceilings := r.ranked
 	kernel.AddScaled(ceilings, ceilings, 1.001*length(x), r.norms) // a little more, for rounding
 	for g := int(r.trained); g < len(r.model.Games); g++ {
 		ceilings[g] = kernel.Out
 	}
 
-	// The last of the best among any games is a floor for the list.
-	floor := r.floorAmong(s.popular[:min(len(s.popular), favourites)], size)
+	// If size games reach a score, no game below it is listed. The most played games
+	// and those with the highest ceilings are likely to give a high floor.
+	floor := r.floorAmong(eligible.popular[:min(len(eligible.popular), mostPlayed)], size)
 	floor = max(floor, r.floorAmong(r.top.Of(ceilings, size), size))
+	// A boosted game takes its score from its peers, so all of them are candidates.
 	for _, l := range r.model.Launches {
-		if l.Reach > 0 {
+		if l.Boost > 0 {
 			for _, peer := range l.Peers {
 				ceilings[peer] = -kernel.Out
 			}
@@ -33,30 +41,10 @@ func (r *Ranker) bestOfMany(s *EligibleGames, size int) List {
 		}
 	}
 	if floor <= unproven {
-		r.scoreAll()
-		return r.best(s, size)
+		return nil, false
 	}
-
 	p.games = append(p.games[:0], r.top.AtLeast(ceilings, floor-1e-5*(1+max(floor, -floor)))...)
-	for i, dot := range r.tastes(p.games) {
-		r.scores[p.games[i]] += dot
-	}
-	r.launch()
-	for _, g := range p.games {
-		ceilings[g] = r.scores[g] + s.mask[g]
-	}
-	for _, g := range r.barred {
-		ceilings[g] = kernel.Out
-	}
-	values := p.room(len(p.games))
-	for i, g := range p.games {
-		values[i] = ceilings[g]
-	}
-	games := r.list.Games[:0]
-	for _, i := range r.top.Of(values, size) {
-		games = append(games, p.games[i])
-	}
-	return r.finish(games, r.scores, true)
+	return p.games, true
 }
 
 // floorAmong returns the score that size of the given games reach, or kernel.Out.
@@ -79,8 +67,8 @@ func (r *Ranker) floorAmong(games []int32, size int) float32 {
 	return kernel.Out
 }
 
-// tastes returns the taste scores of the trained games among the given ones,
-// which come first.
+// tastes returns the taste scores of the trained games among the given ones.
+// Any added games must come last, and are left out.
 func (r *Ranker) tastes(games []int32) []float32 {
 	for len(games) > 0 && games[len(games)-1] >= r.trained {
 		games = games[:len(games)-1]

@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	shortlist   = 24   // the best games of a lesson, whose order the weights are fitted to
-	enoughCases = 8000 // lessons from one split
+	shortlist   = 24   // the best games of an example, whose order the weights are fitted to
+	enoughCases = 8000 // examples from one split
 )
 
-// lesson is part of a held-out player's history, with some games to rank for it.
-type lesson struct {
+// example is part of a held-out player's history, with some games to rank for it.
+type example struct {
 	shown      eval.Case
 	candidates []int32
 	hits       []int   // the candidates that the player went on to play
@@ -27,14 +27,14 @@ type lesson struct {
 	terms [][model.Terms]float32 // by candidate
 }
 
-// lessons is what a blend's weights are fitted to.
-type lessons struct{ all []lesson }
+// examples is what a blend's weights are fitted to.
+type examples struct{ all []example }
 
-// newLessons takes each lesson's candidates from m's own list. Only the top of a
+// newExamples takes each example's candidates from m's own list. Only the top of a
 // list is ever seen, so only the order of those matters.
-func newLessons(split *eval.Split, m *model.Model) *lessons {
+func newExamples(split *eval.Split, m *model.Model) *examples {
 	cases := casesOf(split)
-	all := make([]lesson, len(cases))
+	all := make([]example, len(cases))
 	neutral := *m
 	neutral.Settings.Weights = model.DefaultWeights // so that one night's quirk does not shape the next
 	engine := fold.New(&neutral)
@@ -43,16 +43,16 @@ func newLessons(split *eval.Split, m *model.Model) *lessons {
 		return func(from, to int) {
 			for i, c := range cases[from:to] {
 				if list := ranker.RankRow(c.Games, c.Seconds, fold.Query{Size: shortlist}); list.Personal && len(c.Hidden) > 0 {
-					all[from+i] = newLesson(c, slices.Clone(list.Games))
+					all[from+i] = newExample(c, slices.Clone(list.Games))
 				}
 			}
 		}
 	})
-	return (&lessons{slices.DeleteFunc(all, func(l lesson) bool { return len(l.hits) == 0 })}).under(m)
+	return (&examples{slices.DeleteFunc(all, func(l example) bool { return len(l.hits) == 0 })}).under(m)
 }
 
-func newLesson(c eval.Case, candidates []int32) lesson {
-	l := lesson{shown: c, candidates: candidates}
+func newExample(c eval.Case, candidates []int32) example {
+	l := example{shown: c, candidates: candidates}
 	for i, g := range candidates {
 		if _, hit := slices.BinarySearch(c.Hidden, g); hit {
 			l.hits = append(l.hits, i)
@@ -95,8 +95,8 @@ func shorten(c eval.Case, n int, random *rand.Rand) eval.Case {
 	return short
 }
 
-// under returns the same lessons with m's terms.
-func (l *lessons) under(m *model.Model) *lessons {
+// under returns the same examples with m's terms.
+func (l *examples) under(m *model.Model) *examples {
 	all, engine := slices.Clone(l.all), fold.New(m)
 	kernel.Parallel(len(all), 64, func() func(from, to int) {
 		ranker := engine.Ranker()
@@ -108,5 +108,5 @@ func (l *lessons) under(m *model.Model) *lessons {
 			}
 		}
 	})
-	return &lessons{all}
+	return &examples{all}
 }

@@ -49,10 +49,8 @@ func (c *evaluateCmd) models() (names []string, err error) {
 		asked = []string{c.Settings.Model}
 	case c.Replay:
 		asked = []string{model.KindBlend}
-	case c.Thesis:
-		asked = []string{model.KindALS, model.KindBPR, model.KindPopular, study.Random}
 	default:
-		asked = []string{model.KindBlend, model.KindALS, model.KindBPR, model.KindPopular, study.Random}
+		asked = study.DefaultModels(c.Thesis)
 	}
 	for _, name := range asked {
 		if err := study.CheckModel(name); err != nil {
@@ -95,7 +93,7 @@ func (c *evaluateCmd) Run(ctx context.Context, env *cli.Env) error {
 	}
 	sections := []report.Section{e.Section()}
 	for _, score := range scores {
-		if c.Sweep && (score.Model == model.KindALS || score.Model == model.KindBPR) {
+		if c.Sweep && model.KindNamed(score.Model).TunedByGrid() {
 			sweep, err := s.Sweep(ctx, score)
 			if err != nil {
 				return err

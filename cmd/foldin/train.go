@@ -53,7 +53,7 @@ func (c *trainCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err := c.Settings.Choice().CheckUsedBy(settings.Kind); err != nil {
 		return err
 	}
-	if c.Vectors != "" && settings.Kind != model.KindALS {
+	if c.Vectors != "" && !model.KindNamed(settings.Kind).ExportsVectors {
 		return fmt.Errorf("--vectors needs the als model, not %s", settings.Kind)
 	}
 	if err := c.checkOutputs(); err != nil {

@@ -54,10 +54,10 @@ func holdOut(d, whole *plays.Dataset, share float64, seed uint64) *testBed {
 	return &testBed{Split: split, trainer: model.NewTrainer(split.Train), whole: whole}
 }
 
-// fit trains settings that are meant for the whole data set. ALS's penalty works
-// against singular values, which grow as the root of the number of players.
+// fit trains the bed's part of the data with settings that are meant for the whole.
+// It scales the penalty down to match, or the search would choose one too small.
 func (b *testBed) fit(ctx context.Context, s model.Settings) (*model.Model, error) {
-	if s.Kind != model.KindBPR {
+	if model.KindNamed(s.Kind).PenaltyGrows {
 		s.Regularization *= math.Sqrt(float64(len(b.Train.Game)) / float64(len(b.whole.Game)))
 	}
 	return b.trainer.Fit(ctx, s, nil)

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"runtime"
 	"time"
 
@@ -25,7 +24,7 @@ func Retrain(ctx context.Context, d *plays.Dataset, current *model.Model, o Opti
 	if err != nil {
 		return nil, err
 	}
-	s := pins.apply(start(d, cmp.Or(pins.Model, model.KindBlend)))
+	s := pins.apply(model.DefaultsFor(cmp.Or(pins.Model, model.KindBlend), d))
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
@@ -87,8 +86,8 @@ func (j *job) choose(ctx context.Context, s model.Settings) (model.Settings, err
 		return s, nil
 	}
 	var taught *examples
-	if trials := holdOut(gate.Train, j.data, 0.25, s.Seed+1); trials != nil && s.Kind != model.KindPopular {
-		search := newSearch(trials, j.pins, cmp.Or(j.options.Budget, defaultBudget), j.progress)
+	if bed := holdOut(gate.Train, j.data, 0.25, s.Seed+1); bed != nil && model.KindNamed(s.Kind).Personal() {
+		search := newSearch(bed, j.pins, cmp.Or(j.options.Budget, defaultBudget), j.progress)
 		var err error
 		if s, taught, err = search.run(ctx, s, j.pins.apply(inherited(s, j.current, len(j.data.Players)))); err != nil {
 			return s, err
@@ -108,23 +107,6 @@ func (j *job) choose(ctx context.Context, s model.Settings) (model.Settings, err
 	return s, nil
 }
 
-// start returns settings with a penalty that suits the size of the data.
-func start(d *plays.Dataset, kind string) model.Settings {
-	s := model.Defaults(kind)
-	if kind == model.KindALS || kind == model.KindBlend {
-		var squares float64
-		for _, players := range d.Counts() {
-			squares += float64(players) * float64(players)
-		}
-		s.Alpha, s.Iterations = 1, 10
-		s.Regularization = model.Rounded(2 * math.Sqrt(max(squares/float64(max(len(d.Game), 1)), 1)))
-	}
-	if kind == model.KindBlend {
-		s.Factors, s.Alpha = 16, 9
-	}
-	return s
-}
-
 // inherited returns s with the current model's choices.
 func inherited(s model.Settings, current *model.Model, players int) model.Settings {
 	if current == nil || current.Kind != s.Kind {
@@ -134,8 +116,8 @@ func inherited(s model.Settings, current *model.Model, players int) model.Settin
 	last := current.Settings
 	s.Weights = last.Weights
 	if last.Unit == 0 && !last.Drop { // or else its penalty and alpha are on another scale
-		for _, a := range axes(s.Kind, Pins{}, players) {
-			a.inherit(&s, last)
+		for _, a := range freeAxes(s.Kind, Pins{}, players) {
+			s = s.With(a.Setting, min(max(last.Get(a.Setting), a.Low), a.High))
 		}
 	}
 	return s

@@ -53,7 +53,7 @@ func NewGames(m *model.Model, c plays.Catalogue, players map[string][]plays.Hist
 		}
 		youngGames = append(youngGames, youngGame{id: id, game: int32(g), players: first, details: c[id]})
 	}
-	if m.Kind != model.KindPopular && len(youngGames) > 0 {
+	if model.KindNamed(m.Kind).Personal() && len(youngGames) > 0 {
 		promote(youngGames, now, m.Version)
 		n.Launches = launch(m, c, youngGames)
 	}

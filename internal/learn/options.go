@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -70,25 +70,19 @@ func (c Choice) CheckUsedBy(models ...string) error {
 		}
 		models = []string{p.Model}
 	}
-	all := []string{model.KindBlend, model.KindALS, model.KindBPR}
-	blend, timed, bpr := all[:1], all[:2], all[2:]
-	for _, flag := range []struct {
-		name  string
-		given bool
-		kinds []string
-	}{
-		{"factors", c.Factors != nil, all}, {"regularization", c.Regularization != nil, all}, {"iterations", c.Iterations != nil, all},
-		{"quantile", c.Quantile != nil, all}, {"drop", c.Drop != nil, all}, {"learning-rate", c.LearningRate != nil, bpr},
-		{"confidence", c.Confidence != "", timed}, {"alpha", c.Alpha != nil, timed}, {"unit", c.Unit != nil, timed},
-		{"smoothing", c.Smoothing != nil, blend}, {"focus", c.Focus != nil, blend},
-	} {
-		if flag.given && !slices.ContainsFunc(models, func(kind string) bool { return slices.Contains(flag.kinds, kind) }) {
-			return fmt.Errorf("--%s is a setting of %s, and not of %s", flag.name, strings.Join(flag.kinds, ", "), strings.Join(models, ", "))
+	used := func(s model.Setting) bool {
+		return slices.ContainsFunc(models, func(kind string) bool { return model.KindNamed(kind).Uses(s) })
+	}
+	for _, s := range c.pinned() {
+		if !used(s) {
+			users := model.KindNames(func(k model.Kind) bool { return k.Uses(s) })
+			return fmt.Errorf("--%s is a setting of %s, and not of %s", s, strings.Join(users, ", "), strings.Join(models, ", "))
 		}
 	}
-	onlyBPR := !slices.ContainsFunc(models, func(kind string) bool { return slices.Contains(timed, kind) })
-	if c.Quantile != nil && onlyBPR && (p.Drop == nil || !*p.Drop) {
-		return errors.New("bpr does not weigh time, so --quantile needs --drop")
+	if c.Quantile != nil && !used(model.SettingConfidence) && (p.Drop == nil || !*p.Drop) {
+		return fmt.Errorf("%s does not weigh time, so --quantile needs --drop", strings.Join(model.KindNames(func(k model.Kind) bool {
+			return k.Uses(model.SettingQuantile) && slices.Contains(models, k.Name)
+		}), ", "))
 	}
 	return nil
 }
@@ -116,6 +110,19 @@ func (c Choice) pins() (Pins, error) {
 		Drop: cmp.Or(c.Drop, f.Drop), Smoothing: cmp.Or(c.Smoothing, f.Smoothing),
 		Focus: cmp.Or(c.Focus, f.Focus), Weights: cmp.Or(c.Weights, f.Weights), Seed: cmp.Or(c.Seed, f.Seed),
 	}, nil
+}
+
+// pinned returns the settings that p fixes, sorted by name.
+func (p Pins) pinned() []model.Setting {
+	given := map[model.Setting]bool{
+		model.SettingFactors: p.Factors != nil, model.SettingRegularization: p.Regularization != nil,
+		model.SettingIterations: p.Iterations != nil, model.SettingLearningRate: p.LearningRate != nil,
+		model.SettingConfidence: p.Confidence != "", model.SettingAlpha: p.Alpha != nil, model.SettingUnit: p.Unit != nil,
+		model.SettingQuantile: p.Quantile != nil, model.SettingDrop: p.Drop != nil,
+		model.SettingSmoothing: p.Smoothing != nil, model.SettingFocus: p.Focus != nil, model.SettingWeights: p.Weights != nil,
+	}
+	maps.DeleteFunc(given, func(_ model.Setting, given bool) bool { return !given })
+	return slices.Sorted(maps.Keys(given))
 }
 
 // apply returns s with the pinned settings put in.

@@ -3,10 +3,10 @@ package study
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"foldin/internal/eval"
 	"foldin/internal/model"
@@ -27,21 +27,18 @@ type Grid struct {
 
 // axis is one setting and its values, in rising order.
 type axis struct {
-	name   string
-	values []float64
-	get    func(model.Settings) float64
-	set    func(*model.Settings, float64)
+	setting model.Setting
+	values  []float64
 }
 
-func newAxis[T int | float64](name string, field func(*model.Settings) *T, given []T, base model.Settings, multiples ...float64) axis {
-	a := axis{
-		name: name,
-		get:  func(s model.Settings) float64 { return float64(*field(&s)) },
-		set:  func(s *model.Settings, v float64) { *field(s) = T(v) },
-	}
-	for _, v := range given {
-		a.values = append(a.values, float64(v))
-	}
+func (a axis) name() string { return strings.ReplaceAll(string(a.setting), "-", " ") }
+
+func (a axis) get(s model.Settings) float64 { return s.Get(a.setting) }
+
+func (a axis) set(s *model.Settings, v float64) { *s = s.With(a.setting, v) }
+
+func newAxis(setting model.Setting, given []float64, base model.Settings, multiples []float64) axis {
+	a := axis{setting: setting, values: slices.Clone(given)}
 	if len(given) == 0 {
 		for _, multiple := range multiples {
 			s := base
@@ -58,23 +55,33 @@ func newAxis[T int | float64](name string, field func(*model.Settings) *T, given
 	return a
 }
 
+func asFloats(values []int) (floats []float64) {
+	for _, v := range values {
+		floats = append(floats, float64(v))
+	}
+	return floats
+}
+
 // axes returns the settings that matter to base's kind of model.
-func (g Grid) axes(base model.Settings) ([]axis, error) {
-	axes := []axis{
-		newAxis("factors", func(s *model.Settings) *int { return &s.Factors }, g.Factors, base, 0.5, 1, 2),
-		newAxis("regularization", func(s *model.Settings) *float64 { return &s.Regularization }, g.Regularization, base, 0.1, 0.3, 1, 3),
-		newAxis("iterations", func(s *model.Settings) *int { return &s.Iterations }, g.Iterations, base, 0.4, 1),
+func (g Grid) axes(base model.Settings) (axes []axis, err error) {
+	for _, row := range []struct {
+		setting          model.Setting
+		given, multiples []float64
+	}{
+		{model.SettingFactors, asFloats(g.Factors), []float64{0.5, 1, 2}},
+		{model.SettingRegularization, g.Regularization, []float64{0.1, 0.3, 1, 3}},
+		{model.SettingIterations, asFloats(g.Iterations), []float64{0.4, 1}},
+		{model.SettingAlpha, g.Alpha, []float64{0.1, 0.3, 1, 3}},
+		{model.SettingLearningRate, g.LearningRate, []float64{0.5, 1, 2}},
+	} {
+		if model.KindNamed(base.Kind).Uses(row.setting) {
+			axes = append(axes, newAxis(row.setting, row.given, base, row.multiples))
+		} else if len(row.given) > 0 {
+			others := model.KindNames(func(k model.Kind) bool { return k.TunedByGrid() && k.Uses(row.setting) })
+			return nil, fmt.Errorf("%s has no %s: use --model %s", strings.ToUpper(base.Kind), axis{setting: row.setting}.name(), strings.Join(others, " or "))
+		}
 	}
-	switch {
-	case base.Kind == model.KindALS && len(g.LearningRate) > 0:
-		return nil, errors.New("ALS has no learning rate: add --model bpr")
-	case base.Kind == model.KindALS:
-		return append(axes, newAxis("alpha", func(s *model.Settings) *float64 { return &s.Alpha }, g.Alpha, base, 0.1, 0.3, 1, 3)), nil
-	case len(g.Alpha) > 0:
-		return nil, errors.New("BPR has no alpha, because it takes no notice of time")
-	default:
-		return append(axes, newAxis("learning rate", func(s *model.Settings) *float64 { return &s.LearningRate }, g.LearningRate, base, 0.5, 1, 2)), nil
-	}
+	return axes, nil
 }
 
 // Trial is one setting's result.
@@ -144,7 +151,7 @@ func (s Study) Run(ctx context.Context, search *Search) error {
 	return search.Ranked()[0].Err
 }
 
-// Sweep varies one setting at a time around those of a score for ALS or BPR.
+// Sweep varies one setting at a time around those of a score, whose kind is TunedByGrid.
 func (s Study) Sweep(ctx context.Context, centre Score) (*Search, error) {
 	base := *centre.Settings
 	n := base.Iterations

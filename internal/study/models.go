@@ -28,7 +28,18 @@ const Random = "random"
 
 const playtimePrefix = "playtime-"
 
-var served = []string{model.KindBlend, model.KindALS, model.KindBPR, model.KindPopular}
+var served = model.KindNames(nil)
+
+// DefaultModels returns the models to compare when the user names none: every kind,
+// or else those of the thesis, and the baselines.
+func DefaultModels(thesis bool) []string {
+	return append(model.KindNames(func(k model.Kind) bool { return !thesis || k.Thesis != nil || !k.Personal() }), Random)
+}
+
+// isPopular reports whether name is a kind of model that gives everybody one list.
+func isPopular(name string) bool {
+	return slices.Contains(served, name) && !model.KindNamed(name).Personal()
+}
 
 // CheckModel says whether name is a model that can be evaluated.
 func CheckModel(name string) error {
@@ -69,15 +80,11 @@ func (r Recipe) choice(kind string) (learn.Choice, error) {
 		c = learn.Choice{Pins: learn.Pins{Seed: r.Seed}}
 	}
 	c.Model = kind
-	if r.Thesis && kind != model.KindBlend {
-		c.Factors = cmp.Or(c.Factors, new(60))
-		c.Confidence, c.Alpha = cmp.Or(c.Confidence, model.Linear), cmp.Or(c.Alpha, new(1.0))
-		c.Unit, c.Quantile = cmp.Or(c.Unit, new(60.0)), cmp.Or(c.Quantile, new(1.0))
-		regularization, iterations := 250.0, 60
-		if kind == model.KindBPR { // the thesis leaves λ at the implicit library's default
-			regularization, iterations, c.LearningRate = 0.01, 400, cmp.Or(c.LearningRate, new(0.02))
-		}
-		c.Regularization, c.Iterations = cmp.Or(c.Regularization, &regularization), cmp.Or(c.Iterations, &iterations)
+	if thesis := model.KindNamed(kind).Thesis; r.Thesis && thesis != nil {
+		c.Factors, c.Iterations = cmp.Or(c.Factors, new(thesis.Factors)), cmp.Or(c.Iterations, new(thesis.Iterations))
+		c.Regularization, c.LearningRate = cmp.Or(c.Regularization, new(thesis.Regularization)), cmp.Or(c.LearningRate, new(thesis.LearningRate))
+		c.Confidence, c.Alpha = cmp.Or(c.Confidence, thesis.Confidence), cmp.Or(c.Alpha, new(thesis.Alpha))
+		c.Unit, c.Quantile = cmp.Or(c.Unit, new(thesis.Unit)), cmp.Or(c.Quantile, new(thesis.Quantile))
 	}
 	return c, nil
 }
@@ -100,7 +107,7 @@ func (r Recipe) fit(ctx context.Context, d *plays.Dataset, kind string, p progre
 		return nil, err
 	}
 	var reason string
-	if kind == model.KindBlend {
+	if model.KindNamed(kind).LearnsWeights() {
 		m, err := learn.Retrain(ctx, d, nil, learn.Options{Choice: c}, p)
 		refusal, refused := errors.AsType[*learn.RefusalError](err)
 		switch {
@@ -147,7 +154,7 @@ func (r Recipe) ranker(ctx context.Context, d *plays.Dataset, name string, p pro
 		return fitted{}, err
 	}
 	f := serve(m)
-	if name == model.KindPopular {
+	if isPopular(name) {
 		f.settings = nil
 	}
 	return f, nil

@@ -62,7 +62,7 @@ func (e Evaluation) Section() report.Section {
 				row = append(row, cell(estimate))
 			}
 			table.Rows = append(table.Rows, row)
-			line := report.Line{Name: score.Model, Y: summary.ROC[:], Dashed: score.Model == Random || score.Model == model.KindPopular}
+			line := report.Line{Name: score.Model, Y: summary.ROC[:], Dashed: score.Model == Random || isPopular(score.Model)}
 			for step := range summary.ROC {
 				line.X = append(line.X, float64(step)/eval.ROCSteps)
 			}
@@ -89,7 +89,7 @@ func describe(s *model.Settings) string {
 	if s == nil {
 		return ""
 	}
-	if s.Kind == model.KindPopular {
+	if isPopular(s.Kind) {
 		return "the popular list, which retrain would publish instead"
 	}
 	return s.Describe()
@@ -101,7 +101,7 @@ func (s *Search) Table(k, limit int) report.Table {
 	ranked = ranked[:min(limit, len(ranked))]
 	table := report.Table{Title: fmt.Sprintf("The best %d of %d settings", len(ranked), len(s.Trials))}
 	for _, a := range s.axes {
-		table.Header = append(table.Header, a.name)
+		table.Header = append(table.Header, a.name())
 	}
 	table.Header = append(table.Header, s.Metric.Name(k), "least active quarter", "fitting")
 	for i, t := range ranked {
@@ -137,7 +137,7 @@ func (s *Search) Section(k int, centre model.Settings) report.Section {
 	}
 	for _, a := range s.axes {
 		section.Charts = append(section.Charts, report.Chart{
-			Title: "Quality against " + a.name, X: a.name, Y: s.Metric.Name(k), LogX: a.values[0] > 0,
+			Title: "Quality against " + a.name(), X: a.name(), Y: s.Metric.Name(k), LogX: a.values[0] > 0,
 			Lines: []report.Line{
 				line("all players", a, func(t Score) float64 { return t.Everyone.Metrics[s.Metric].Mean }),
 				line("least active quarter", a, func(t Score) float64 { return t.Light.Metrics[s.Metric].Mean }),

@@ -41,7 +41,7 @@ func (c *exportHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 		var history plays.History
 		damaged, err := s.Scan(ctx, players, nil, func(id string, r *store.Record) error {
 			history = r.History(history)
-			return out.Write(id, history)
+			return out.Write(id, history, nil)
 		})
 		if err != nil {
 			return fmt.Errorf("the export is incomplete: %w", err)

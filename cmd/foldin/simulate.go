@@ -116,7 +116,7 @@ func (c *simulateCmd) Run(ctx context.Context, env *cli.Env) error {
 func (c *simulateCmd) writeHistory(ctx context.Context, env *cli.Env, p *sim.Platform, w io.Writer) error {
 	out, done := files.NewPlainWriter(w), 0
 	for player, h := range p.Histories() {
-		if err := cmp.Or(ctx.Err(), out.Write(player, h)); err != nil {
+		if err := cmp.Or(ctx.Err(), out.Write(player, h, nil)); err != nil {
 			return fmt.Errorf("the history is incomplete: %w", err)
 		}
 		if done++; c.History != "-" && (done%1000 == 0 || done == c.Players) {

@@ -72,7 +72,7 @@ func simulatedWorld() (*world, error) {
 		writeFile(source.History, func(out io.Writer) error {
 			history := files.NewPlainWriter(out)
 			for player, h := range p.Histories() {
-				if err := history.Write(player, h); err != nil {
+				if err := history.Write(player, h, nil); err != nil {
 					return err
 				}
 			}

@@ -41,7 +41,7 @@ func writeBenchFiles(b *testing.B, p *sim.Platform) (paths []string) {
 	w := NewHistoryWriter(&export, nil)
 	narrow.WriteString("player_id,game_id,rounds\n")
 	for player, h := range p.Histories() {
-		must(b, w.Write(player, h))
+		must(b, w.Write(player, h, nil))
 		for _, play := range h {
 			fmt.Fprintf(&narrow, "%s,%s,%d\n", player, play.Game, play.Rounds)
 		}

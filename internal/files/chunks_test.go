@@ -29,6 +29,7 @@ func longLog(t *testing.T) (string, histories) {
 			Total: plays.Total{Rounds: n, Untimed: n},
 			Last:  1.7e9 + r.Int64N(1e6),
 		}
+		p.First = p.Last
 		want[player] = want[player].Add(p)
 		must(t, w.Write([]string{player, p.Game, fmt.Sprint(n), fmt.Sprint(p.Last), fmt.Sprint("c", i/20_000)}))
 	}
@@ -75,7 +76,7 @@ func TestDatasetEqualsTheBuilders(t *testing.T) {
 		got := totals.Dataset(plays.Catalogue{"b": {Speed: 7}})
 		b := plays.NewBuilder(got.Catalogue, 0)
 		for i, player := range totals.Players() {
-			b.Add(player, totals.History(i, nil))
+			b.Add(player, totals.History(i, nil), totals.Visits(i, nil)...)
 		}
 		if !reflect.DeepEqual(got, b.Dataset()) {
 			t.Errorf("the datasets of %.60q differ", text)

@@ -3,16 +3,18 @@ package files
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
 	"foldin/internal/plays"
 )
 
-// exportHeader is also the version of the format: its last two columns tell a
-// reader that textMark is in use. Another format needs other names.
-const exportHeader = "player_id,game_id,rounds,minutes,timestamp,untimed_rounds,timed_ms\n"
+// exportHeader is also the version of the format: untimed_rounds and timed_ms
+// tell a reader that textMark is in use. Another format needs other names.
+const exportHeader = "player_id,game_id,rounds,minutes,timestamp,untimed_rounds,timed_ms,first_unix,visits_unix\n"
 
 // textMark goes before text that a spreadsheet would run as a formula.
 const textMark = '\''
@@ -21,24 +23,26 @@ const textMark = '\''
 // times. Its rounds and minutes are all of a pair's rounds and active time.
 // Where those two do not determine the total, because it has untimed rounds, a
 // void that waits, or more than one row may hold, untimed_rounds and timed_ms
-// are filled in, and a reader takes them instead of minutes.
+// are filled in, and a reader takes them instead of minutes. The last two columns
+// have the first play and the visits to the game.
 type HistoryWriter struct {
-	out   *bufio.Writer
-	speed func(game string) float64
-	games map[string][]byte // each as a cell, with its comma
-	row   []byte
-	blank string // the end of a row that needs no further columns
+	out    *bufio.Writer
+	speed  func(game string) float64
+	games  map[string][]byte // each as a cell, with its comma
+	row    []byte
+	blank  string       // what stands for untimed_rounds and timed_ms in a row that needs neither
+	visits plays.Visits // the current player's, by game
 }
 
 // NewHistoryWriter returns a writer that takes the time of untimed rounds from c.
 func NewHistoryWriter(w io.Writer, c plays.Catalogue) *HistoryWriter {
-	return newHistoryWriter(w, c, exportHeader, ",,\n")
+	return newHistoryWriter(w, c, exportHeader, ",,")
 }
 
 // NewPlainWriter returns a writer whose file is an ordinary history, and not an
 // export. It is for timed play and for ids that need no textMark.
 func NewPlainWriter(w io.Writer) *HistoryWriter {
-	return newHistoryWriter(w, nil, "player_id,game_id,rounds,minutes,timestamp\n", "\n")
+	return newHistoryWriter(w, nil, "player_id,game_id,rounds,minutes,timestamp,first_unix,visits_unix\n", "")
 }
 
 func newHistoryWriter(w io.Writer, c plays.Catalogue, header, blank string) *HistoryWriter {
@@ -47,12 +51,25 @@ func newHistoryWriter(w io.Writer, c plays.Catalogue, header, blank string) *His
 	return &HistoryWriter{out: out, speed: c.Speeds(), games: map[string][]byte{}, blank: blank}
 }
 
-// Write adds a row for each of a player's games whose total is not zero.
-func (w *HistoryWriter) Write(player string, h plays.History) error {
+// Write adds a row for each of a player's games that has a total other than zero,
+// or a visit. A game whose every round was voided has only its visits.
+func (w *HistoryWriter) Write(player string, h plays.History, visits plays.Visits) error {
+	w.visits = append(w.visits[:0], visits...)
+	slices.SortFunc(w.visits, func(a, b plays.Visit) int { return cmp.Or(strings.Compare(a.Game, b.Game), cmp.Compare(a.At, b.At)) })
 	w.row = appendID(w.row[:0], player)
 	prefix := len(w.row)
-	for _, p := range h {
-		if p.Total == (plays.Total{}) {
+	for visits = w.visits; len(h)+len(visits) > 0; {
+		var p plays.Play
+		if len(h) > 0 && (len(visits) == 0 || h[0].Game <= visits[0].Game) {
+			p, h = h[0], h[1:]
+		} else {
+			p.Game = visits[0].Game
+		}
+		n := 0
+		for n < len(visits) && visits[n].Game == p.Game {
+			n++
+		}
+		if p.Total == (plays.Total{}) && n == 0 {
 			continue
 		}
 		game, known := w.games[p.Game]
@@ -61,6 +78,7 @@ func (w *HistoryWriter) Write(player string, h plays.History) error {
 			w.games[strings.Clone(p.Game)] = game
 		}
 		w.row = w.appendPlay(append(w.row[:prefix], game...), p)
+		w.row, visits = appendTimes(w.row, p.First, visits[:n]), visits[n:]
 		if _, err := w.out.Write(w.row); err != nil {
 			return err
 		}
@@ -98,6 +116,20 @@ func (w *HistoryWriter) appendPlay(dst []byte, p plays.Play) []byte {
 		return append(dst, w.blank...)
 	}
 	dst = strconv.AppendInt(append(dst, ','), p.Untimed, 10)
-	dst = strconv.AppendInt(append(dst, ','), p.Millis, 10)
+	return strconv.AppendInt(append(dst, ','), p.Millis, 10)
+}
+
+// appendTimes ends a row with first_unix and visits_unix.
+func appendTimes(dst []byte, first int64, visits plays.Visits) []byte {
+	if dst = append(dst, ','); first != 0 {
+		dst = strconv.AppendInt(dst, first, 10)
+	}
+	dst = append(dst, ',')
+	for i, v := range visits {
+		if i > 0 {
+			dst = append(dst, ' ')
+		}
+		dst = strconv.AppendInt(dst, v.At, 10)
+	}
 	return append(dst, '\n')
 }

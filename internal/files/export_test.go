@@ -2,9 +2,11 @@ package files
 
 import (
 	"encoding/csv"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,11 +15,11 @@ import (
 	"foldin/internal/plays"
 )
 
-func export(all histories, c plays.Catalogue) (string, error) {
+func export(all histories, visits map[string]plays.Visits, c plays.Catalogue) (string, error) {
 	var out strings.Builder
 	w := NewHistoryWriter(&out, c)
 	for player, h := range all {
-		if err := w.Write(player, h); err != nil {
+		if err := w.Write(player, h, visits[player]); err != nil {
 			return "", err
 		}
 	}
@@ -37,9 +39,10 @@ func TestExportImportsBackExactly(t *testing.T) {
 		return plays.Play{
 			Game:  game.Draw(t, "game"),
 			Total: plays.Total{Rounds: amount.Draw(t, "rounds"), Untimed: amount.Draw(t, "untimed"), Millis: amount.Draw(t, "millis")},
+			First: rapid.Int64Range(0, 4.2e9).Draw(t, "first"),
 			Last:  rapid.OneOf(rapid.Int64Range(0, 4.2e9), rapid.SampledFrom([]int64{45_000, 20240102})).Draw(t, "last"),
 		}
-	}).Filter(func(p plays.Play) bool { return p.Total != plays.Total{} })
+	}).Filter(func(p plays.Play) bool { return p.Standing() != plays.Total{} })
 	history := rapid.Map(rapid.SliceOfNDistinct(play, 1, 5, func(p plays.Play) string { return p.Game }), func(all []plays.Play) (h plays.History) {
 		for _, p := range all {
 			h = h.Add(p)
@@ -49,7 +52,15 @@ func TestExportImportsBackExactly(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "export.csv")
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.MapOfN(id, history, 0, 6).Draw(t, "histories")
-		text, err := export(want, nil)
+		visits := map[string]plays.Visits{}
+		for _, player := range slices.Sorted(maps.Keys(want)) {
+			for range rapid.IntRange(0, 60).Draw(t, "visits") {
+				p := rapid.SampledFrom(want[player]).Draw(t, "visited")
+				at := rapid.OneOf(rapid.Just(p.Last), rapid.Int64Range(1, 4.2e9)).Draw(t, "at")
+				visits[player] = visits[player].Add(plays.Visit{Game: p.Game, At: at})
+			}
+		}
+		text, err := export(want, visits, nil)
 		if err != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
 			t.Fatal("the export was not written")
 		}
@@ -59,6 +70,11 @@ func TestExportImportsBackExactly(t *testing.T) {
 		}
 		if !reflect.DeepEqual(historiesOf(got), want) {
 			t.Fatalf("%q gave %v", text, historiesOf(got))
+		}
+		for i, player := range got.Players() {
+			if !slices.Equal(got.Visits(i, nil), visits[player]) {
+				t.Fatalf("%q gave the visits %v, want %v", text, got.Visits(i, nil), visits[player])
+			}
 		}
 		rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
 		if err != nil {
@@ -74,32 +90,46 @@ func TestExportImportsBackExactly(t *testing.T) {
 	})
 }
 
-// The sample is a stored format: exports that users have kept must still load.
-func TestExportSample(t *testing.T) {
-	const sample = `player_id,game_id,rounds,minutes,timestamp,untimed_rounds,timed_ms
+// The samples are stored formats: exports that users have kept must still load.
+func TestExportSamples(t *testing.T) {
+	const withoutVisits = `player_id,game_id,rounds,minutes,timestamp,untimed_rounds,timed_ms
 '=p,''Splosion,0,0.00002,,,
 '=p,"Dice, Deluxe",12,8.5,1710533700,,
 '=p,roulette,10,3,,4,60000
 '=p,slots,-1,-0.5,,-1,0
 '=p,wheel,5,100,,,
 `
-	want := histories{"=p": {
+	const sample = `player_id,game_id,rounds,minutes,timestamp,untimed_rounds,timed_ms,first_unix,visits_unix
+'=p,''Splosion,0,0.00002,,,,,
+'=p,"Dice, Deluxe",12,8.5,1710533700,,,1700000000,1710000000 1710533700
+'=p,keno,0,0,,,,,1710100000
+'=p,roulette,10,3,,4,60000,,
+'=p,slots,-1,-0.5,,-1,0,,
+'=p,wheel,5,100,,,,,
+`
+	history := plays.History{
 		{Game: "'Splosion", Total: plays.Total{Millis: 1}},
-		{Game: "Dice, Deluxe", Total: plays.Total{Rounds: 12, Millis: 510_000}, Last: 1710533700},
+		{Game: "Dice, Deluxe", Total: plays.Total{Rounds: 12, Millis: 510_000}, First: 1700000000, Last: 1710533700},
 		{Game: "roulette", Total: plays.Total{Rounds: 10, Untimed: 4, Millis: 60_000}},
 		{Game: "slots", Total: plays.Total{Rounds: -1, Untimed: -1}},
 		{Game: "wheel", Total: plays.Total{Rounds: 5, Millis: 6_000_000}},
-	}}
-	text, err := export(want, plays.Catalogue{"roulette": {Speed: 30}})
+	}
+	visits := plays.Visits{{Game: "Dice, Deluxe", At: 1710000000}, {Game: "keno", At: 1710100000}, {Game: "Dice, Deluxe", At: 1710533700}}
+	text, err := export(histories{"=p": history}, map[string]plays.Visits{"=p": visits}, plays.Catalogue{"roulette": {Speed: 30}})
 	must(t, err)
 	if text != sample {
 		t.Errorf("wrote\n%s\nwant\n%s", text, sample)
 	}
-	got, err := readText(t, sample, Options{})
-	must(t, err)
-	if !reflect.DeepEqual(historiesOf(got), want) {
-		t.Errorf("read %v, want %v", historiesOf(got), want)
+	check := func(text string, history plays.History, visits plays.Visits) {
+		got, err := readText(t, text, Options{})
+		must(t, err)
+		if !reflect.DeepEqual(historiesOf(got), histories{"=p": history}) || !slices.Equal(got.Visits(0, nil), visits) || !got.IsExport() {
+			t.Errorf("read %v and %v, want %v and %v", historiesOf(got), got.Visits(0, nil), history, visits)
+		}
 	}
+	check(sample, slices.Clone(history).Add(plays.Play{Game: "keno"}), visits)
+	history[1].First = history[1].Last
+	check(withoutVisits, history, visits[2:])
 }
 
 func TestOtherFilesKeepApostrophes(t *testing.T) {

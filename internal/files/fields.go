@@ -25,6 +25,8 @@ const (
 	voided
 	untimedRounds
 	timedMillis
+	firstUnix
+	visitsUnix
 	gameName
 	speed
 	markets
@@ -40,6 +42,7 @@ var fieldNames = [fieldCount][]string{
 	playerID: {"player_id"}, gameID: {"game_id"}, rounds: {"rounds"}, seconds: {"seconds"},
 	minutes: {"minutes"}, hours: {"hours"}, category: {"game_category", "category"},
 	timestamp: {"timestamp"}, voided: {"voided"}, untimedRounds: {"untimed_rounds"}, timedMillis: {"timed_ms"},
+	firstUnix: {"first_unix"}, visitsUnix: {"visits_unix"},
 	gameName: {"name", "game_name"}, speed: {"speed"}, markets: {"markets", "market"},
 	enabled: {"enabled"}, released: {"released"}, provider: {"provider"}, tags: {"tags"},
 }
@@ -58,7 +61,7 @@ type schema struct {
 }
 
 var (
-	historySchema   = schema{[][]field{{playerID}, {gameID}, {rounds, seconds, minutes, hours}}, []field{category, timestamp, voided, untimedRounds, timedMillis}}
+	historySchema   = schema{[][]field{{playerID}, {gameID}, {rounds, seconds, minutes, hours}}, []field{category, timestamp, voided, untimedRounds, timedMillis, firstUnix, visitsUnix}}
 	pairsSchema     = schema{[][]field{{playerID}, {gameID}}, amountFields}
 	playersSchema   = schema{[][]field{{playerID}}, []field{untimedRounds, timedMillis}}
 	catalogueSchema = schema{[][]field{{gameID}}, []field{gameName, category, speed, markets, enabled, released, provider, tags}}

@@ -17,7 +17,7 @@ import (
 func FuzzFiles(f *testing.F) {
 	f.Add(cleanHistory)
 	f.Add("Title\r\nplayer_id;game_id;hours;timestamp;voided\r\n p ;\"a\"\"b\";1.234,5;15/3/24 8:15 PM;no\r\n")
-	f.Add(exportHeader + "'=p,g,-1,0,1710533700,-1,0\n")
+	f.Add(exportHeader + "'=p,g,-1,0,1710533700,-1,0,5,7 1710533700\n")
 	f.Add("game_id\tname\tspeed\tmarkets\tenabled\treleased\ng\tG\t4.5\tNJ PA\tyes\t45293\n")
 	f.Add(`{"player_id":7,"game_id":"\u00e9","seconds":1e2,"markets":["a"],"x":{"y":[null]}}`)
 	path := filepath.Join(f.TempDir(), "file")
@@ -40,7 +40,7 @@ func FuzzFiles(f *testing.F) {
 				want[player] = h
 			}
 		}
-		text, err = export(want, nil)
+		text, err = export(want, nil, nil)
 		must(t, err)
 		must(t, os.WriteFile(path, []byte(text), 0o600))
 		second, err := ReadHistory(path, Options{})

@@ -28,6 +28,9 @@ var millisPer = [fieldCount]float64{seconds: 1e3, minutes: 60e3, hours: 3600e3}
 
 // ScanHistory calls row for each row with play in it, in the file's order, and
 // stops at the first error. The caller may keep the strings.
+//
+// A row is read as an event is, so one that gives no rounds is one round. A void
+// has a negative total and no First. Its Last is its own time, to order it by.
 func ScanHistory(path string, o Options, row func(player string, p plays.Play) error) error {
 	return scan(path, historySchema, o, asTotals, row)
 }
@@ -45,11 +48,16 @@ func scan(path string, s schema, o Options, m meaning, visit func(string, plays.
 	defer t.close()
 	h := newHistoryReader(t, o, m, &gameList{})
 	var kept string
-	err = h.each(func(player string, g *listedGame, total plays.Total, last int64) error {
+	err = h.each(func(player string, g *listedGame, e *entry) error {
 		if player != "" {
 			kept = strings.Clone(player)
 		}
-		return visit(kept, plays.Play{Game: g.id, Total: total, Last: last})
+		if e.flags&noAmount != 0 {
+			return nil
+		}
+		p := e.play(g.id, e.total(true))
+		p.Last = int64(e.latest)
+		return visit(kept, p)
 	})
 	if err != nil {
 		return err
@@ -66,6 +74,8 @@ type historyReader struct {
 	games        map[string]*listedGame // by their spelling in the file
 	player       []byte                 // the cell of the previous row with play
 	skipped      int                    // rows with no play, and outliers
+	entry        entry                  // of the current row
+	visits       []uint32               // the times in its visits_unix
 }
 
 // listedGame is what one reader knows of a game.
@@ -81,17 +91,22 @@ func newHistoryReader(t *table, o Options, m meaning, list *gameList) *historyRe
 	return &historyReader{row: t.newRow(), meaning: m, skipOutliers: o.SkipOutliers, list: list, games: map[string]*listedGame{}}
 }
 
-// each calls visit for the rows with play. The player's id is empty if it is
-// that of the call before, as it mostly is, and is valid only during the call.
-func (h *historyReader) each(visit func(player string, g *listedGame, total plays.Total, last int64) error) error {
+// each calls visit for the rows with play or visits. The player's id is empty if
+// it is that of the call before, as it mostly is. It and the entry are valid only
+// during the call.
+func (h *historyReader) each(visit func(player string, g *listedGame, e *entry) error) error {
 	return h.row.each(func(r *row) error {
-		total, err := h.total()
+		e := &h.entry
+		*e = entry{}
+		isVoid, err := h.amounts(e)
 		if err != nil && (!h.skipOutliers || !errors.Is(err, errOutlier)) {
 			return err
 		}
-		if total == (plays.Total{}) {
-			h.skipped++
-			return nil
+		if err != nil || e.Total == (plays.Total{}) {
+			if h.skipped++; err != nil || isVoid || r.cell(visitsUnix) == "" {
+				return nil
+			}
+			*e = entry{flags: noAmount} // every round was voided, and the visits remain
 		}
 		var player string
 		if cell := r.cell(playerID); cell != string(h.player) || cell == "" {
@@ -104,14 +119,66 @@ func (h *historyReader) each(visit func(player string, g *listedGame, total play
 		if err != nil {
 			return err
 		}
-		var last int64
-		if cell := r.cell(timestamp); filled(cell) {
-			if last, err = r.dates.parse(cell); err != nil {
-				return r.failField(timestamp, err)
-			}
+		e.game = g.number
+		if err := h.times(e, isVoid); err != nil {
+			return err
 		}
-		return visit(player, g, total, last)
+		return visit(player, g, e)
 	})
+}
+
+// times reads when a row was played. Its timestamp is its first play, its last
+// and one visit, unless first_unix and visits_unix say more. A void is not play,
+// so its time moves none of them.
+func (h *historyReader) times(e *entry, isVoid bool) (err error) {
+	h.visits = h.visits[:0]
+	if cell := h.cell(timestamp); filled(cell) && e.flags&noAmount == 0 {
+		at, err := h.dates.parse(cell)
+		if err != nil {
+			return h.failField(timestamp, err)
+		}
+		e.latest = uint32(at)
+	}
+	if isVoid {
+		return nil
+	}
+	e.first, e.last = e.latest, e.latest
+	if h.has(firstUnix) {
+		if e.first, err = h.unixSeconds(firstUnix, h.optional(firstUnix)); err != nil {
+			return err
+		}
+	}
+	if !h.has(visitsUnix) {
+		if e.last != 0 && e.Rounds >= 0 { // an export writes a void that waits as negative rounds
+			e.flags |= isVisit
+		}
+		return nil
+	}
+	for text, rest := "", h.optional(visitsUnix); rest != ""; {
+		text, rest, _ = strings.Cut(rest, " ")
+		switch at, err := h.unixSeconds(visitsUnix, text); {
+		case err != nil:
+			return err
+		case at == 0:
+		case at == e.last:
+			e.flags |= isVisit
+		default:
+			h.visits = append(h.visits, at)
+		}
+	}
+	return nil
+}
+
+// unixSeconds reads one time from f's cell. Empty text is 0.
+func (r *row) unixSeconds(f field, text string) (uint32, error) {
+	if text == "" {
+		return 0, nil
+	}
+	at, err := strconv.Atoi(text)
+	if err != nil || at < 0 || int64(at) > math.MaxUint32 {
+		return 0, r.failField(f, errors.New("is not in whole Unix seconds"))
+	}
+	return uint32(at), nil
 }
 
 // isExport reports whether the row comes from a HistoryWriter.
@@ -229,43 +296,60 @@ func (h *historyReader) game() (*listedGame, error) {
 
 var errOutlier = errors.New("is above the limit for one row")
 
-// total reads a row's amounts. Rounds are timed if the row has a time.
-func (h *historyReader) total() (t plays.Total, err error) {
+// amounts sets e's total, which is negative for a void.
+func (h *historyReader) amounts(e *entry) (isVoid bool, err error) {
 	switch {
 	case h.meaning == asPairs:
-		return plays.Total{Rounds: 1}, nil
+		e.Rounds = 1
+		return false, nil
 	case h.meaning == asValues:
-		return h.value()
+		e.Total, err = h.value()
+		return false, err
 	case h.cell(timedMillis) != "" || h.cell(untimedRounds) != "":
-		return h.exactTotal()
+		e.Total, err = h.exactTotal()
+		return false, err
 	}
-	hasRounds := filled(h.cell(rounds))
-	if hasRounds {
-		n, err := h.amount(rounds, plays.MaxRounds)
-		if err != nil {
-			return plays.Total{}, err
-		}
-		if t.Rounds = int64(n); float64(t.Rounds) != n {
-			return plays.Total{}, h.failField(rounds, errors.New("is not a whole number"))
-		}
+	given, err := h.roundsAndTime(e)
+	if err == nil && h.cell(voided) != "" {
+		isVoid, _, err = h.flag(voided)
 	}
-	if unit, timed := h.firstFilled(timeFields); timed {
-		n, err := h.amount(unit, plays.MaxSeconds*1000/millisPer[unit])
-		if err != nil {
-			return plays.Total{}, err
-		}
-		t.Millis = int64(n*millisPer[unit] + 0.5)
-	} else if t.Untimed = t.Rounds; !hasRounds {
-		return t, h.fail(errNoAmount)
+	switch {
+	case err != nil:
+		return false, err
+	case !given && !isVoid:
+		return false, h.fail(errNoAmount)
+	case !given: // as in an event
+		e.Total = plays.Total{Rounds: 1, Untimed: 1}
 	}
-	if h.cell(voided) == "" {
-		return t, nil
-	}
-	isVoid, _, err := h.flag(voided)
 	if isVoid {
-		t = t.Neg()
+		e.Total, e.bareRows = e.Neg(), -e.bareRows
 	}
-	return t, err
+	return isVoid, nil
+}
+
+// roundsAndTime reads a row's rounds and time into e, and reports whether it gives
+// either. Rounds are timed if the row has a time.
+func (r *row) roundsAndTime(e *entry) (given bool, err error) {
+	hasRounds := filled(r.cell(rounds))
+	if hasRounds {
+		n, err := r.amount(rounds, plays.MaxRounds)
+		if err != nil {
+			return false, err
+		}
+		if e.Rounds = int64(n); float64(e.Rounds) != n {
+			return false, r.failField(rounds, errors.New("is not a whole number"))
+		}
+	}
+	unit, timed := r.firstFilled(timeFields)
+	if !timed {
+		e.Untimed = e.Rounds
+		return hasRounds, nil
+	}
+	n, err := r.amount(unit, plays.MaxSeconds*1000/millisPer[unit])
+	if e.Millis = int64(n*millisPer[unit] + 0.5); !hasRounds {
+		e.bareRows = 1
+	}
+	return true, err
 }
 
 var errNoAmount = errors.New("the row has no rounds, seconds, minutes or hours; write 0 for no play, or leave such rows out with --where COLUMN!=VALUE")

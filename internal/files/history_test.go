@@ -24,10 +24,10 @@ const cleanHistory = `player_id,game_id,rounds,minutes,game_category,timestamp
 
 var cleanTotals = histories{
 	"007": {
-		{Game: "Dice, Deluxe", Total: plays.Total{Rounds: 3, Millis: 45_000}, Last: 1732968000},
-		{Game: "blackjack", Total: plays.Total{Rounds: 12, Millis: 510_000}, Last: 1710533700},
+		{Game: "Dice, Deluxe", Total: plays.Total{Rounds: 3, Millis: 45_000}, First: 1732968000, Last: 1732968000},
+		{Game: "blackjack", Total: plays.Total{Rounds: 12, Millis: 510_000}, First: 1710533700, Last: 1710533700},
 	},
-	"7": {{Game: "Café", Total: plays.Total{Rounds: 1500, Millis: 74_055_000}, Last: 1704153600}},
+	"7": {{Game: "Café", Total: plays.Total{Rounds: 1500, Millis: 74_055_000}, First: 1704153600, Last: 1704153600}},
 }
 
 func readText(t *testing.T, text string, o Options) (*Totals, error) {
@@ -73,7 +73,7 @@ func TestHistoryAsPeopleSaveIt(t *testing.T) {
 		"other columns":    "," + strings.TrimSuffix(respell("\n", ",note\n1,"), "1,"),
 		"joined":           lines[0] + lines[1] + "\uFEFF" + lines[0] + lines[2] + lines[3],
 		"zero row":         cleanHistory + "9,poker,0,0,,\n",
-		"repeated pair":    respell("12,8.5", "10,8") + "007,blackjack,2,0.5,NULL,2020-01-01\n",
+		"repeated pair":    respell("12,8.5", "10,8") + "007,blackjack,2,0.5,NULL,2024-03-15T20:15:00Z\n",
 		"other order":      lines[0] + lines[3] + lines[2] + lines[1],
 		"Unix times":       dated("1710533700", "1704153600000", "1732968000.0"),
 		"SQL times":        dated("2024-03-15 21:15:00+01", "2024-01-02", "2024/11/30 12:00"),
@@ -221,6 +221,9 @@ func TestRefusals(t *testing.T) {
 		{text: "player_id\tgame_id\thours\np\tg\t1.234", want: `"1.234"|--decimal`},
 		{text: "player_id;game_id;rounds\np;g;1.000", want: `"1.000"|--decimal`},
 		{text: "player_id;game_id;hours\np;g;1,5\np;g;2.5", want: `line 3|"2.5"|decimal mark`},
+		{text: "player_id,game_id,seconds,voided\np,g,,false", want: "line 2|no rounds, seconds"},
+		{text: "player_id,game_id,rounds,first_unix\np,g,1,2024-01-02", want: "line 2|first_unix|Unix seconds"},
+		{text: "player_id,game_id,rounds,visits_unix\np,g,1,5 -6", want: `line 2|visits_unix "5 -6"|Unix seconds`},
 		{text: timed + "p,g,1.5,", want: "not a whole number"},
 		{text: timed + "p,g,1000000001,", want: "above the limit"},
 		{text: timed + "p,g,1,01/02/2024", want: `line 2|"01/02/2024"|--date-order`},

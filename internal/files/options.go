@@ -5,6 +5,7 @@
 // There is one reader. A table (table.go) finds the header and cuts the file
 // into chunks of whole rows, which any number of goroutines split into cells
 // (csv.go, jsonl.go) and turn into plays (history.go) or games (catalogue.go).
+// Plays are packed (entry.go) and added up (shards.go) into Totals.
 package files
 
 import (
@@ -84,7 +85,7 @@ func (s Source) read(m meaning) (*Totals, plays.Catalogue, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	t, err := readTotals(s.History, s.Options, m)
+	t, err := readTotals(s.History, s.Options, m, rawRowBytes)
 	return t, c, err
 }
 

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"maps"
 	"slices"
 
 	"foldin/internal/plays"
@@ -20,6 +19,11 @@ type Totals struct {
 	unit       string
 	stats      Stats
 	export     bool
+
+	// voidColumn makes the file a log of rounds, in which a row that gives no
+	// rounds is one, as an event is. Otherwise a void of one round could not
+	// tell that it takes back all of a row that gives only its seconds.
+	voidColumn bool
 }
 
 // Stats counts what a history file holds.
@@ -47,93 +51,93 @@ func (t *Totals) Games() []string { return t.games }
 // such row. The caller must not change it.
 func (t *Totals) Categories() map[string]string { return t.categories }
 
-// History returns the plays of Players()[i], in buf's memory if they fit.
+// History returns the plays of Players()[i], in buf's memory if they fit. A game
+// whose every round was voided has a total of zero, so that an import can let it
+// take the place of earlier play.
 func (t *Totals) History(i int, buf plays.History) plays.History {
 	buf = buf[:0]
 	var e entry
-	for packed := t.histories[i].entries; len(packed) > 0; {
+	for packed := t.histories[i].entries; len(buf) < t.histories[i].games; {
 		packed = e.read(packed)
-		buf = append(buf, plays.Play{Game: t.games[e.game], Total: e.Total, Last: e.last})
+		buf = append(buf, e.play(t.games[e.game], t.total(&e)))
 	}
 	return buf
 }
 
-// Digest identifies the totals and their times, whatever the file's format,
-// spelling or order of rows. Imports are remembered by it, so it is a stored
-// format: a change to it or to entry would let an old file count twice.
-func (t *Totals) Digest() string {
-	hash := sha256.New()
-	buf := binary.AppendUvarint([]byte("totals 1\n"), uint64(len(t.games)))
-	text := func(s string) { buf = append(binary.AppendUvarint(buf, uint64(len(s))), s...) }
-	for _, game := range t.games {
-		text(game)
+// total returns what stands of a pair's sum.
+func (t *Totals) total(e *entry) plays.Total { return e.total(t.voidColumn).Standing() }
+
+// Visits returns the latest visits of Players()[i], in buf's memory if they fit.
+// They come from the rows that have a time and are not voids.
+func (t *Totals) Visits(i int, buf plays.Visits) plays.Visits {
+	var (
+		e    entry
+		room [2 * plays.MaxVisits]plays.Stop
+	)
+	stops := room[:0]
+	for packed := t.histories[i].entries; len(packed) > 0; {
+		packed = e.read(packed)
+		stops = e.appendStop(stops)
 	}
-	for _, h := range t.histories {
-		text(h.player)
-		hash.Write(binary.AppendUvarint(buf, uint64(h.games)))
-		hash.Write(h.entries)
+	return t.tail(stops, buf)
+}
+
+// tail returns the latest visits among stops, in buf's memory. It sorts stops
+// first, because adding visits in order of time moves none of them.
+func (t *Totals) tail(stops []plays.Stop, buf plays.Visits) plays.Visits {
+	slices.Sort(stops)
+	buf = buf[:0]
+	for _, s := range stops {
+		buf = buf.Add(plays.Visit{Game: t.games[s.Game()], At: s.At()})
+	}
+	return buf
+}
+
+// Digest identifies each pair's amounts as the file writes them, and the time of
+// its latest row, whatever the file's format, spelling or order of rows. Imports
+// are remembered by it, so it is a stored format: a change to it would let an old
+// file count twice. First plays and visits are therefore no part of it.
+func (t *Totals) Digest() string {
+	numbers, games := make([]uint32, len(t.games)), uint32(0)
+	var sums []entry
+	for i := range t.histories {
+		sums = t.amounts(i, sums)
+		for j := range sums {
+			numbers[sums[j].game] = 1
+		}
+	}
+	appendText := func(dst []byte, s string) []byte { return append(binary.AppendUvarint(dst, uint64(len(s))), s...) }
+	var buf []byte
+	for g, id := range t.games {
+		if numbers[g] != 0 {
+			buf, numbers[g], games = appendText(buf, id), games, games+1
+		}
+	}
+	hash := sha256.New()
+	buf = append(binary.AppendUvarint([]byte("totals 1\n"), uint64(games)), buf...)
+	for i, player := range t.players {
+		if sums = t.amounts(i, sums); len(sums) == 0 {
+			continue
+		}
+		buf = binary.AppendUvarint(appendText(buf, player), uint64(len(sums)))
+		for j := range sums {
+			buf = sums[j].appendFixed(slices.Grow(buf, entryRoom), numbers[sums[j].game])
+		}
+		hash.Write(buf)
 		buf = buf[:0]
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
 
-// Dataset returns the matrix of active time. Its catalogue is a copy of c, in
-// which the file's categories fill the gaps.
-func (t *Totals) Dataset(c plays.Catalogue) *plays.Dataset {
-	d := t.matrix(c, plays.Total.Seconds)
-	if len(d.Seconds) == 0 || slices.Min(d.Seconds) > 0 {
-		return d
-	}
-	// Some pair counts as unplayed, and perhaps a player or a game with it.
-	b := plays.NewBuilder(d.Catalogue, t.stats.Pairs)
-	var h plays.History
-	for i, player := range t.players {
-		h = t.History(i, h)
-		b.Add(player, h)
-	}
-	return b.Dataset()
-}
-
-// matrix has a value for every pair. Pairs are numbered and counted already,
-// so that all cores can fill it at once.
-func (t *Totals) matrix(c plays.Catalogue, value func(total plays.Total, speed float64) float64) *plays.Dataset {
-	d := &plays.Dataset{
-		Players: slices.Clone(t.players), Games: slices.Clone(t.games), Catalogue: plays.Catalogue{},
-		Start: make([]int, len(t.players)+1), Game: make([]int32, t.stats.Pairs),
-		Seconds: make([]float32, t.stats.Pairs), Last: make([]uint32, t.stats.Pairs),
-	}
-	d.First, d.VisitStart = d.Last, make([]int, len(d.Start))
-	maps.Copy(d.Catalogue, c)
-	for id, name := range t.categories {
-		if g := d.Catalogue[id]; g.Category == "" {
-			g.Category = name
-			d.Catalogue[id] = g
+// amounts returns player i's sums, without the pairs that have only visits, in buf's memory.
+func (t *Totals) amounts(i int, buf []entry) []entry {
+	buf = buf[:0]
+	var e entry
+	packed := t.histories[i].entries
+	for range t.histories[i].games {
+		if packed = e.read(packed); e.flags&noAmount == 0 {
+			buf = append(buf, e)
 		}
 	}
-	speedOf := d.Catalogue.Speeds()
-	for _, id := range t.games {
-		d.Speeds = append(d.Speeds, speedOf(id))
-	}
-	for p, h := range t.histories {
-		d.Start[p+1] = d.Start[p] + h.games
-	}
-	workers := workerCount()
-	inParallel(workers, func(worker int) {
-		var e entry
-		for p := len(t.players) * worker / workers; p < len(t.players)*(worker+1)/workers; p++ {
-			packed := t.histories[p].entries
-			for i := d.Start[p]; i < d.Start[p+1]; i++ {
-				packed = e.read(packed)
-				d.Game[i], d.Seconds[i], d.Last[i] = int32(e.game), float32(value(e.Total, d.Speeds[e.game])), uint32(e.last)
-			}
-		}
-	})
-	return d
-}
-
-// packedHistory is one player's entries, in rising order of game.
-type packedHistory struct {
-	player  string
-	entries []byte
-	games   int
+	return buf
 }

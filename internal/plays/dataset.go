@@ -74,7 +74,7 @@ func (b *Builder) Add(player string, history History, visits ...Visit) {
 			b.index[name] = g
 			b.names, b.rates = append(b.names, name), append(b.rates, b.speed(name))
 		}
-		if seconds := p.Seconds(b.rates[g]); seconds > 0 {
+		if seconds := p.Standing().Seconds(b.rates[g]); seconds > 0 {
 			d.Game = append(d.Game, g)
 			d.Seconds = append(d.Seconds, float32(seconds))
 			d.First, d.Last = append(d.First, unix32(min(cmp.Or(p.First, p.Last), p.Last))), append(d.Last, unix32(p.Last))
@@ -82,7 +82,7 @@ func (b *Builder) Add(player string, history History, visits ...Visit) {
 	}
 	for _, v := range visits {
 		if i, found := history.Find(v.Game); found {
-			if g := b.index[v.Game]; history[i].Seconds(b.rates[g]) > 0 {
+			if g := b.index[v.Game]; history[i].Standing().Seconds(b.rates[g]) > 0 {
 				d.Visits = append(d.Visits, NewStop(g, v.At))
 			}
 		}

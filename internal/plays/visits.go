@@ -24,7 +24,7 @@ type Visits []Visit
 // Add returns v with a round added, and may reuse v. Any order of the same
 // rounds, with any repeats, gives the same result. A round with no time is no visit.
 func (v Visits) Add(round Visit) Visits {
-	if round.At <= 0 {
+	if round.At <= 0 || len(v) == MaxVisits && round.At < v[0].At {
 		return v
 	}
 	start := round.At - round.At%VisitSeconds

@@ -55,7 +55,7 @@ func TestAnExportDoesNotCountStreamedRoundsTwice(t *testing.T) {
 	var text strings.Builder
 	out := files.NewHistoryWriter(&text, nil)
 	record, _, err := s.Player(t.Context(), "p")
-	check(t, errors.Join(err, out.Write("p", record.History(nil)), out.Flush()))
+	check(t, errors.Join(err, out.Write("p", record.History(nil), nil), out.Flush()))
 	export := must(files.ReadHistory(tempFile(t, text.String()), files.Options{}))(t)
 
 	for _, mode := range []string{Refuse, Replace} {

@@ -17,6 +17,7 @@ const (
 )
 
 // example is part of a held-out player's history, with some games to rank for it.
+// The rest of the history says which of those the player went on to play.
 type example struct {
 	shown      eval.Case
 	candidates []int32
@@ -36,7 +37,7 @@ func newExamples(split *eval.Split, m *model.Model) *examples {
 	cases := casesOf(split)
 	all := make([]example, len(cases))
 	neutral := *m
-	neutral.Settings.Weights = model.DefaultWeights // so that one night's quirk does not shape the next
+	neutral.Settings.Weights = model.DefaultWeights // or odd weights from one retrain would pick the next one's candidates
 	engine := fold.New(&neutral)
 	kernel.Parallel(len(cases), 64, func() func(from, to int) {
 		ranker := engine.Ranker()
@@ -48,7 +49,7 @@ func newExamples(split *eval.Split, m *model.Model) *examples {
 			}
 		}
 	})
-	return (&examples{slices.DeleteFunc(all, func(l example) bool { return len(l.hits) == 0 })}).under(m)
+	return (&examples{slices.DeleteFunc(all, func(l example) bool { return len(l.hits) == 0 })}).withTermsOf(m)
 }
 
 func newExample(c eval.Case, candidates []int32) example {
@@ -95,8 +96,8 @@ func shorten(c eval.Case, n int, random *rand.Rand) eval.Case {
 	return short
 }
 
-// under returns the same examples with m's terms.
-func (l *examples) under(m *model.Model) *examples {
+// withTermsOf returns the same examples with m's terms.
+func (l *examples) withTermsOf(m *model.Model) *examples {
 	all, engine := slices.Clone(l.all), fold.New(m)
 	kernel.Parallel(len(all), 64, func() func(from, to int) {
 		ranker := engine.Ranker()

@@ -40,9 +40,16 @@ func checkSize(d *plays.Dataset, current *model.Model) error {
 	return nil
 }
 
-// judge scores the candidate and its rivals, and refuses it if it is clearly
-// worse than one: by more than 1%, even at the far end of the 95% interval.
-func (j *job) judge(ctx context.Context, b *testBed, candidate *model.Model) error {
+// gateBed holds out the players on whom the gate judges, or returns nil if they are too few.
+func gateBed(d *plays.Dataset, seed uint64) *testBed { return holdOut(sample(d), d, 0.2, seed) }
+
+// judge refuses a model that is clearly worse than a rival: by more than 1%, even
+// at the far end of the 95% interval.
+//
+// The model must pass in two forms. published has the weights that will be served,
+// but those were fitted on the gate's players too, which flatters them. candidate
+// has the search's weights, which those players took no part in.
+func (j *job) judge(ctx context.Context, b *testBed, candidate, published *model.Model) error {
 	type rival struct {
 		key, name string
 		settings  model.Settings
@@ -54,8 +61,8 @@ func (j *job) judge(ctx context.Context, b *testBed, candidate *model.Model) err
 		rivals = append(rivals, rival{model.ScoreCurrent, "the current model's settings", c.Settings, j.pins.Model == "" || j.pins.Model == c.Kind})
 	}
 	j.progress.Report("checking", 0, len(rivals))
-	ours := b.ndcg(candidate)
-	j.scores = map[string]float64{model.ScoreCandidate: eval.Mean(ours).Mean}
+	ours, served := b.ndcg(candidate), b.ndcg(published)
+	j.scores = map[string]float64{model.ScoreCandidate: eval.Mean(ours).Mean, model.ScorePublished: eval.Mean(served).Mean}
 	for i, r := range rivals {
 		m, err := b.fit(ctx, r.settings)
 		if err != nil {
@@ -64,9 +71,11 @@ func (j *job) judge(ctx context.Context, b *testBed, candidate *model.Model) err
 		theirs := b.ndcg(m)
 		j.scores[r.key] = eval.Mean(theirs).Mean
 		j.progress.Report("checking", i+1, len(rivals))
-		if r.binding && !j.options.AllowWorse && eval.Difference(ours, theirs).High < -0.01*j.scores[r.key] {
-			return refuse("the candidate is clearly worse than %s: NDCG@%d is %.3f against %.3f on %d held-out players; pin fewer settings, or pass --allow-worse",
-				r.name, listLength, j.scores[model.ScoreCandidate], j.scores[r.key], len(ours))
+		for _, form := range [][]float64{ours, served} {
+			if r.binding && !j.options.AllowWorse && eval.Difference(form, theirs).High < -0.01*j.scores[r.key] {
+				return refuse("the candidate is clearly worse than %s: NDCG@%d is %.3f against %.3f on %d held-out players; pin fewer settings, or pass --allow-worse",
+					r.name, listLength, eval.Mean(form).Mean, j.scores[r.key], len(form))
+			}
 		}
 	}
 	return ctx.Err()

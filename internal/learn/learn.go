@@ -41,7 +41,7 @@ func Retrain(ctx context.Context, d *plays.Dataset, current *model.Model, o Opti
 		m, err = model.Popular(d), nil
 		m.Info.Refused = refusal.Reason
 		if popular, scored := j.scores[model.ScorePopular]; scored {
-			j.scores[model.ScoreCandidate] = popular
+			j.scores[model.ScoreCandidate], j.scores[model.ScorePublished] = popular, popular
 		}
 	}
 	if err != nil {
@@ -78,18 +78,18 @@ func (j *job) run(ctx context.Context, s model.Settings) (*model.Model, error) {
 	return m, unusable(ctx, err)
 }
 
-// choose returns the settings to fit, which have passed the gate. The gate's
-// players take no part in the search, so its scores are not flattered.
+// choose returns the settings to fit, exactly as they passed the gate: anything
+// learned after the gate would be published unchecked.
 func (j *job) choose(ctx context.Context, s model.Settings) (model.Settings, error) {
-	gate := holdOut(sample(j.data), j.data, 0.2, s.Seed)
+	gate := gateBed(j.data, s.Seed)
 	if gate == nil {
 		return s, nil
 	}
-	var taught *examples
+	var searched *examples
 	if bed := holdOut(gate.Train, j.data, 0.25, s.Seed+1); bed != nil && model.KindNamed(s.Kind).Personal() {
 		search := newSearch(bed, j.pins, cmp.Or(j.options.Budget, defaultBudget), j.progress)
 		var err error
-		if s, taught, err = search.run(ctx, s, j.pins.apply(inherited(s, j.current, len(j.data.Players)))); err != nil {
+		if s, searched, err = search.run(ctx, s, j.pins.apply(inherited(s, j.current, len(j.data.Players)))); err != nil {
 			return s, err
 		}
 	}
@@ -97,14 +97,13 @@ func (j *job) choose(ctx context.Context, s model.Settings) (model.Settings, err
 	if err != nil {
 		return s, err
 	}
-	if err := j.judge(ctx, gate, m); err != nil {
-		return s, err
-	}
-	if taught != nil { // like the factors, the weights are fitted again on all that there is
+	published := *m
+	if searched != nil { // like the factors, the weights are fitted again on all that there is
 		more := newExamples(gate.Split, m)
-		s.Weights, _ = fitWeights(append(taught.all, more.all...), s.Weights)
+		s.Weights, _ = fitWeights(append(searched.all, more.all...), s.Weights)
+		published.Settings.Weights = s.Weights
 	}
-	return s, nil
+	return s, j.judge(ctx, gate, m, &published)
 }
 
 // inherited returns s with the current model's choices.

@@ -74,8 +74,9 @@ func normalise(v []float32) {
 
 // place returns g's launch, which has no peers if there is no reason for any.
 //
-// A trained game is a peer of few promoted games, so that new games stay a small
-// part of any corner of the catalogue. One that finds its corner full waits.
+// A trained game is the closest peer of few boosted games, or a launch of many like
+// games would fill the lists of their audience. A game whose closest peer is used
+// up gets no boost.
 func (p *placer) place(g youngGame) model.Launch {
 	kin := p.categories[g.details.Category]
 	first := g.players[:min(len(g.players), mostFirst)]
@@ -151,8 +152,9 @@ func (p *placer) direction(histories []plays.History) (sum []float32, players in
 			players++
 		}
 	}
-	// All of the crowd's part would make the most played games every game's peers,
-	// and none of it games too obscure to reach a list.
+	// Half of what all players share is taken out. Keeping it all would make the most
+	// played games every game's peers, and taking it all would give peers too obscure
+	// to reach a list.
 	kernel.AddScaled(sum, sum, -kernel.Dot(sum, p.crowd)/2, p.crowd)
 	normalise(sum)
 	return sum, players

@@ -142,7 +142,7 @@ func (s *search) rate(m *model.Model, settings model.Settings) trial {
 	if s.best.examples == nil {
 		t.examples = newExamples(s.bed.Split, m)
 	} else {
-		t.examples = s.best.examples.under(m)
+		t.examples = s.best.examples.withTermsOf(m)
 	}
 	var loss float64
 	t.settings.Weights, loss = fitWeights(t.examples.all, settings.Weights)

@@ -52,7 +52,8 @@ type Info struct {
 
 // The keys of Info.Scores.
 const (
-	ScoreCandidate = "candidate"
+	ScoreCandidate = "candidate" // with the weights that the search chose
+	ScorePublished = "published" // with the weights that are served, which were also fitted on these players
 	ScorePopular   = "popular"
 	ScoreCurrent   = "current" // the current model's settings
 )

@@ -2,8 +2,8 @@ package kernel
 
 import (
 	"runtime"
+	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // Parallel cuts the range from 0 to n into pieces of the given size, and works
@@ -22,61 +22,10 @@ func Parallel(n, size int, worker func() func(from, to int)) {
 			do(from, min(from+size, n))
 		}
 	}
-	helpers := max(0, min(runtime.GOMAXPROCS(0), (n+size-1)/size)-1)
-	done := make(chan struct{}, helpers)
-	for range helpers {
-		start(func() {
-			work()
-			done <- struct{}{}
-		})
+	var others sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), (n+size-1)/size) - 1 {
+		others.Go(work)
 	}
 	work()
-	linger(func() bool { return len(done) == helpers })
-	for range helpers {
-		<-done
-	}
-}
-
-// linger stays awake for a moment, or until it is no longer needed. Waking a
-// thread takes as long as a whole step of a fit to small data.
-func linger(over func() bool) {
-	for began := time.Now(); !over() && time.Since(began) < 200*time.Microsecond; {
-		runtime.Gosched()
-	}
-}
-
-// A mailbox takes one job for a lingering helper. It holds gone once the helper has left.
-type mailbox = atomic.Pointer[func()]
-
-var (
-	mailboxes = make(chan *mailbox, 256)
-	gone      = new(func())
-)
-
-// start gives job to a lingering helper, or to a new one.
-func start(job func()) {
-	for {
-		select {
-		case box := <-mailboxes:
-			if box.CompareAndSwap(nil, &job) {
-				return
-			}
-		default:
-			go help(&job)
-			return
-		}
-	}
-}
-
-func help(job *func()) {
-	for job != nil {
-		(*job)()
-		box := new(mailbox)
-		select {
-		case mailboxes <- box:
-			linger(func() bool { return box.Load() != nil })
-		default:
-		}
-		job = box.Swap(gone)
-	}
+	others.Wait()
 }

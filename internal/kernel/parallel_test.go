@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// Nested calls compete for the helpers that linger after earlier ones.
+// The calls are nested, so that several run at once.
 func TestParallelDoesEachPieceOnceBeforeItReturns(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rows, cols, size := rapid.IntRange(0, 40).Draw(t, "rows"), rapid.IntRange(0, 40).Draw(t, "cols"), rapid.IntRange(1, 9).Draw(t, "size")

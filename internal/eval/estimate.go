@@ -1,10 +1,6 @@
 package eval
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/stat/distuv"
-)
+import "foldin/internal/stats"
 
 // Estimate is a mean over players, with its 95% confidence interval.
 type Estimate struct {
@@ -34,28 +30,19 @@ func Difference(a, b []float64) Estimate {
 	return Mean(gaps)
 }
 
-// ratio estimates Σx / Σw from one (x, w) per player. With w = 1 that is a
-// plain mean, and w = 0 leaves a player out.
-type ratio struct{ n, x, w, xx, xw, ww float64 }
+// ratio is a figure that is at most 1.
+type ratio struct{ sums stats.Ratio }
 
-func (r *ratio) add(x, w float64) {
-	if w > 0 {
-		*r = ratio{r.n + 1, r.x + x, r.w + w, r.xx + x*x, r.xw + x*w, r.ww + w*w}
-	}
-}
+func (r *ratio) add(x, w float64) { r.sums.Add(x, w) }
 
-// estimate gives Student's interval, cut to [least, 1], with the variance of a
-// ratio by the delta method: Σ(x − mean·w)² · n/(n−1) / (Σw)². With no player
-// the mean is otherwise.
+// estimate gives the 95% interval, cut to [least, 1]. With no player the mean is otherwise.
 func (r *ratio) estimate(otherwise, least float64) Estimate {
 	e := Estimate{otherwise, least, 1}
-	if r.n > 0 {
-		e.Mean = r.x / r.w
+	if r.sums.Players() > 0 {
+		e.Mean = r.sums.Value()
 	}
-	if r.n > 1 {
-		squares := max(r.xx-2*e.Mean*r.xw+e.Mean*e.Mean*r.ww, 0)
-		t := distuv.StudentsT{Sigma: 1, Nu: r.n - 1}.Quantile(0.975)
-		margin := t * math.Sqrt(squares*r.n/(r.n-1)) / r.w
+	if r.sums.Players() > 1 {
+		margin := r.sums.Margin()
 		e.Low, e.High = max(e.Mean-margin, least), min(e.Mean+margin, 1)
 	}
 	return e

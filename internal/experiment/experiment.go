@@ -116,12 +116,12 @@ func summarize(x *store.Experiment, trials [][]store.Trial, now time.Time, o Opt
 		for i := range samples {
 			samples[i].share = metric.Share
 			for _, t := range trials[i] {
-				samples[i].add(metric.observe(t, now.UnixMilli(), o.ReturnAfter.Milliseconds()))
+				samples[i].Add(metric.observe(t, now.UnixMilli(), o.ReturnAfter.Milliseconds()))
 			}
 		}
 		for i := range samples {
 			m := metric.Of(&r.Arms[i])
-			if m.Players, m.Estimate = len(samples[i].x), samples[i].estimate(); i != base {
+			if m.Players, m.Estimate = samples[i].Players(), samples[i].estimate(); i != base {
 				m.Difference = difference(&samples[i], &samples[base], len(Metrics)*(len(r.Arms)-1))
 				m.Significant = m.Difference != nil && (m.Difference.Low > 0 || m.Difference.High < 0)
 			}

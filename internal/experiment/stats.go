@@ -3,9 +3,7 @@ package experiment
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
+	"foldin/internal/stats"
 )
 
 const (
@@ -28,43 +26,27 @@ type Estimate struct {
 	High  float64 `json:"high"`
 }
 
-// A sample estimates Σx / Σw from one (x, w) for each player. The player is the
-// unit because arms are drawn by player, and one player's rounds are alike.
+// A sample is one arm's players, for one metric.
 type sample struct {
-	x, w  []float64
+	stats.Ratio
 	share bool // the value lies between 0 and 1
 }
 
-// add leaves out a player with no weight.
-func (s *sample) add(x, w float64) {
-	if w > 0 {
-		s.x, s.w = append(s.x, x), append(s.w, w)
-	}
-}
-
-func (s *sample) size() float64 { return float64(len(s.x)) }
-
-// moments returns the value, and one player's variance by the delta method.
-func (s *sample) moments() (value, variance float64) {
-	weight := floats.Sum(s.w)
-	value = floats.Sum(s.x) / weight
-	residuals := floats.AddScaledTo(make([]float64, len(s.x)), s.x, -value, s.w)
+// imagined returns one success and one failure for a share. They keep a share of
+// 0 or 1 from looking certain.
+func (s *sample) imagined() []float64 {
 	if s.share {
-		// One imagined success and one failure keep a share of 0 or 1 from looking certain.
-		residuals = append(residuals, 1-value, -value)
+		return []float64{1, 0}
 	}
-	scale := s.size() / weight
-	return value, stat.Variance(residuals, nil) * scale * scale
+	return nil
 }
 
-// estimate returns Student's 95% interval, or nil for fewer than two players.
+// estimate returns the 95% interval, or nil for fewer than two players.
 func (s *sample) estimate() *Estimate {
-	n := s.size()
-	if n < 2 {
+	if s.Players() < 2 {
 		return nil
 	}
-	value, variance := s.moments()
-	margin := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(1-alpha/2) * math.Sqrt(variance/n)
+	value, margin := s.Value(), s.Margin(s.imagined()...)
 	e := &Estimate{value, max(value-margin, 0), value + margin}
 	if s.share {
 		e.High = min(e.High, 1)
@@ -75,18 +57,17 @@ func (s *sample) estimate() *Estimate {
 // difference estimates a − b as one of several comparisons, or returns nil if
 // either has too few players.
 func difference(a, b *sample, comparisons int) *Estimate {
-	na, nb := a.size(), b.size()
+	na, nb := float64(a.Players()), float64(b.Players())
 	if min(na, nb) < LeastPlayers {
 		return nil
 	}
-	valueA, varianceA := a.moments()
-	valueB, varianceB := b.moments()
+	varianceA, varianceB := a.Variance(a.imagined()...), b.Variance(b.imagined()...)
 	// A small arm often has none of the rare heavy players, and then understates
 	// both its mean and its spread. The pooled variance covers that.
 	pooled := (na*varianceA + nb*varianceB) / (na + nb)
 	variance := max(varianceA/na+varianceB/nb, pooled/na+pooled/nb)
 	margin := boundary(2/(1/na+1/nb), alpha/float64(comparisons)) * math.Sqrt(variance)
-	gap := valueA - valueB
+	gap := a.Value() - b.Value()
 	return &Estimate{gap, gap - margin, gap + margin}
 }
 

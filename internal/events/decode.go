@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -233,28 +234,24 @@ func (d *Decoder) label(field int, spell func(string) string) string {
 	return label
 }
 
-// number reads a number, or a string that holds one, from 0 to most.
-func (d *Decoder) number(field int, most float64) float64 {
-	n, err := strconv.ParseFloat(string(d.values[field].text), 64)
-	if err != nil || !(n >= 0 && n <= most) {
-		d.fail(field, fmt.Sprintf("is not a number from 0 to %.0f", most))
-		return 0
+// number reads a number, or a string that holds one, into room. It returns nil for
+// an absent field, and NaN for anything else.
+func (d *Decoder) number(field int, room *float64) *float64 {
+	if d.values[field].absent() {
+		return nil
 	}
-	return n
+	var err error
+	if *room, err = strconv.ParseFloat(string(d.values[field].text), 64); err != nil {
+		*room = math.NaN()
+	}
+	return room
 }
 
 func (d *Decoder) total() plays.Total {
-	t := plays.Total{Rounds: 1}
-	if !d.values[fieldRounds].absent() {
-		n := d.number(fieldRounds, plays.MaxRounds)
-		if t.Rounds = int64(n); n != math.Trunc(n) {
-			d.fail(fieldRounds, "is not a whole number")
-		}
-	}
-	if d.values[fieldSeconds].absent() {
-		t.Untimed = t.Rounds
-	} else {
-		t.Millis = int64(math.Round(d.number(fieldSeconds, plays.MaxSeconds) * 1000))
+	var rounds, seconds float64
+	t, err := plays.TotalOf(d.number(fieldRounds, &rounds), d.number(fieldSeconds, &seconds))
+	if bad, ok := errors.AsType[*plays.AmountError](err); ok {
+		d.fail(slices.Index(fieldNames, bad.Field), bad.Problem)
 	}
 	return t
 }

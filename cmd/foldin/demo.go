@@ -19,6 +19,7 @@ func init() {
 type demoCmd struct {
 	Listen string `placeholder:"HOST:PORT" help:"Address of the dashboard and the API. By default 127.0.0.1:8080, or a free port if that is taken."`
 	cli.Source
+	cli.OtherColumns
 }
 
 func (*demoCmd) Help() string {
@@ -40,5 +41,7 @@ func (c *demoCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	return demo.Run(ctx, &quiet, c.Files(), server)
+	source := c.Files()
+	source.IgnoreOtherColumns = c.IgnoreOtherColumns
+	return demo.Run(ctx, &quiet, source, server)
 }

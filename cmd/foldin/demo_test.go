@@ -51,3 +51,11 @@ func TestDemoRunsOnOwnData(t *testing.T) {
 		t.Errorf("the personal lists were %q", lists)
 	}
 }
+
+func TestDemoRefusesMarketsUnderAnotherHeading(t *testing.T) {
+	history, games := textFile(t, "player_id,game_id,rounds\np,g,1\n"), textFile(t, "game_id,countries\ng,GB\n")
+	_, err := foldin(t, "demo", "--listen=127.0.0.1:0", "--history", history, "--games", games)
+	if err == nil || !strings.Contains(err.Error(), "offered everywhere") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}

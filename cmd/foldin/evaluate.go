@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"foldin/internal/cli"
@@ -40,46 +39,24 @@ Examples:
 	foldin evaluate --history log.csv.gz --replay`
 }
 
-// models returns the names to evaluate, each once.
-func (c *evaluateCmd) models() (names []string, err error) {
-	asked := c.Models
-	switch {
-	case len(asked) > 0:
-	case c.Settings.Model != "":
-		asked = []string{c.Settings.Model}
-	case c.Replay:
-		asked = []string{model.KindBlend}
-	default:
-		asked = study.DefaultModels(c.Thesis)
-	}
-	for _, name := range asked {
-		if err := study.CheckModel(name); err != nil {
-			return nil, err
-		}
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names, nil
-}
-
 func (c *evaluateCmd) Run(ctx context.Context, env *cli.Env) error {
 	recipe := study.Recipe{Choice: c.Settings.Choice(), Thesis: c.Thesis}
 	settings, settingsErr := recipe.Settings(model.KindALS)
-	names, namesErr := c.models()
-	if err := errors.Join(c.check(env, c.Settings.File), namesErr, settingsErr); err != nil {
+	names, namesErr := recipe.Models(c.Models, c.Replay)
+	plan, planErr := c.plan(ctx, env, c.Settings.File)
+	if err := errors.Join(planErr, namesErr, settingsErr); err != nil {
 		return err
 	}
 	if err := recipe.CheckUsedBy(names...); err != nil {
 		return err
 	}
 	if c.Replay {
-		return c.replay(ctx, env, recipe, names)
+		return c.replay(ctx, env, plan, recipe, names)
 	}
 	if env.Given("delay") {
 		return errors.New("--delay needs --replay")
 	}
-	s, err := c.study(ctx, env, splitMask, settings.Seed)
+	s, err := plan.Study(study.SplitMask, settings.Seed, env.Progress)
 	if err != nil {
 		return err
 	}
@@ -91,27 +68,21 @@ func (c *evaluateCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err := c.print(env, e.JSON(), e.Section()); err != nil || c.Report == "" {
 		return err
 	}
-	sections := []report.Section{e.Section()}
-	for _, score := range scores {
-		if c.Sweep && model.KindNamed(score.Model).TunedByGrid() {
-			sweep, err := s.Sweep(ctx, score)
-			if err != nil {
-				return err
-			}
-			sections = append(sections, sweep.Section(c.K, *score.Settings))
-		}
+	page, err := e.Report(ctx, plan.Source(), c.Sweep)
+	if err != nil {
+		return err
 	}
-	return saveReport(c.Report, study.Page("Foldin evaluation", c.source(), s.Split.Train, sections...))
+	return saveReport(c.Report, page)
 }
 
-func (c *evaluateCmd) replay(ctx context.Context, env *cli.Env, recipe study.Recipe, names []string) error {
-	if c.Test != "" || c.split(splitTime) != splitTime {
+func (c *evaluateCmd) replay(ctx context.Context, env *cli.Env, plan study.Plan, recipe study.Recipe, names []string) error {
+	if c.Test != "" || plan.Split != "" && plan.Split != study.SplitTime {
 		return errors.New("--replay splits the history by time: leave out --split and --test")
 	}
 	if c.Delay < 0 || c.Delay%time.Second != 0 {
 		return fmt.Errorf("--delay is %v: want whole seconds, from 0s up", c.Delay)
 	}
-	l, err := c.log(ctx, env)
+	l, err := plan.Log()
 	if err != nil {
 		return err
 	}
@@ -122,7 +93,7 @@ func (c *evaluateCmd) replay(ctx context.Context, env *cli.Env, recipe study.Rec
 	if err := c.print(env, replays.JSON(), replays.Section()); err != nil || c.Report == "" {
 		return err
 	}
-	return saveReport(c.Report, study.Page("Foldin replay", c.source(), l.Dataset(), replays.Section()))
+	return saveReport(c.Report, study.Page("Foldin replay", plan.Source(), l.Dataset(), replays.Section()))
 }
 
 func (c *evaluateCmd) print(env *cli.Env, value any, s report.Section) error {

@@ -83,8 +83,8 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 }
 
 type importGamesCmd struct {
-	File               string `arg:"" help:"CSV, TSV or JSON Lines, plain or gzipped. - is standard input."`
-	IgnoreOtherColumns bool   `env:"-" help:"Go ahead though a column that is not read, such as countries, may say where games are offered."`
+	File string `arg:"" help:"CSV, TSV or JSON Lines, plain or gzipped. - is standard input."`
+	cli.OtherColumns
 	cli.Output
 	cli.Layout
 	cli.Redis
@@ -104,10 +104,8 @@ func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	if like := file.LikeMarkets(); len(like) > 0 && !file.HasMarkets() && !c.IgnoreOtherColumns {
-		return fmt.Errorf("the file has %q and no markets column, so its new games would be offered everywhere. "+
-			"If a column lists where each game is allowed, add --column markets=NAME. If it lists where it is blocked, rewrite it as where it is allowed. "+
-			"If it does neither, add --ignore-other-columns", like)
+	if err := file.CheckMarkets(); err != nil && !c.IgnoreOtherColumns {
+		return err
 	}
 	return change(ctx, c.Redis, func(s *store.Store) error {
 		if err := s.ImportGames(ctx, file); err != nil {

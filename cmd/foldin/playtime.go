@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"foldin/internal/cli"
+	"foldin/internal/plays"
 	"foldin/internal/playtime"
+	"foldin/internal/study"
 )
 
 func init() {
@@ -34,17 +36,7 @@ type playtimeFlags struct {
 
 func (f playtimeFlags) options() playtime.Options { return playtime.Options(f) }
 
-// unitsPerHour has the columns that hold time.
-var unitsPerHour = map[string]float64{"seconds": 3600, "minutes": 60, "hours": 1}
-
-// readPlaytime reads a history as the scale wants it: as active time or, for
-// none, as it is written. The live totals are always seconds.
-func readPlaytime(ctx context.Context, env *cli.Env, source cli.Data, scale string) (playtime.Data, error) {
-	source.SkipOutliers = true
-	if scale != playtime.None || source.History == "" {
-		d, err := source.Dataset(ctx, env)
-		return playtime.InSeconds(d), err
-	}
-	d, unit, err := source.Files().Values()
-	return playtime.Data{Dataset: d, PerHour: unitsPerHour[unit]}, err
+// playtimeSource returns the play that the flags name.
+func playtimeSource(ctx context.Context, env *cli.Env, d cli.Data) study.PlaytimeSource {
+	return study.PlaytimeSource{Files: d.Files(), Live: func() (*plays.Dataset, error) { return d.Dataset(ctx, env) }}
 }

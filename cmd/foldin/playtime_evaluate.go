@@ -3,11 +3,10 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"foldin/internal/cli"
 	"foldin/internal/playtime"
+	"foldin/internal/study"
 )
 
 type playtimeEvaluateCmd struct {
@@ -43,168 +42,39 @@ Examples:
 	foldin playtime evaluate --history history.csv --cv --report playtime.html`
 }
 
-// playtimeResults is the command's JSON.
-type playtimeResults struct {
-	Scale      string                    `json:"scale"`
-	WholeScale bool                      `json:"whole_scale"`
-	TrainPairs int                       `json:"train_pairs"`
-	TestPairs  int                       `json:"test_pairs"`
-	Fallbacks  int                       `json:"fallback_pairs"`
-	Repeated   int                       `json:"repeated_pairs"`
-	MeanRMSE   float64                   `json:"mean_rmse"`
-	Models     map[string]playtimeResult `json:"models"`
-
-	kinds []string // in the order run
-}
-
-type playtimeResult struct {
-	playtime.Score
-	Settings playtime.Options `json:"settings"`
-	Search   []playtime.Point `json:"cross_validation,omitempty"`
-}
-
 func (c *playtimeEvaluateCmd) Run(ctx context.Context, env *cli.Env) error {
-	if err := c.check(); err != nil {
+	plan := study.PlaytimePlan{
+		Source: playtimeSource(ctx, env, c.Data), Test: c.Test, Holdout: c.Holdout, Models: c.Models, Settings: c.Settings.options(),
+		WholeScale: c.WholeScale, Grid: playtime.Grid(c.Grid), Choose: c.CV, Chart: c.Report != "",
+	}
+	if err := errors.Join(plan.Check(), checkOutput(c.Report, c.History, c.Games, c.Test)); err != nil {
 		return err
 	}
-	if c.Test != "" && env.Given("holdout") {
+	switch {
+	case c.Test != "" && env.Given("holdout"):
 		return errors.New("--test says what is held out: leave out --holdout")
+	case !c.CV && c.Report == "" && env.Given("Cross-validation"):
+		return errors.New("--folds and the --try flags need --cv or --report")
 	}
-	trial, err := c.trial(ctx, env)
+	if err := playtime.CheckUsedBy(env.Given, c.Models...); err != nil {
+		return err
+	}
+	results, err := plan.Run(ctx, env.Progress)
 	if err != nil {
 		return err
 	}
-	if c.WholeScale {
-		trial.ScaleWhole(c.Settings.Scale)
-	}
-	results, err := c.run(ctx, env, trial)
-	if err != nil {
+	if err := c.Print(env.Out, results, func(t *cli.Table) { printLines(t, results.Lines()) }); err != nil || c.Report == "" {
 		return err
 	}
-	if err := c.Print(env.Out, results, results.table); err != nil || c.Report == "" {
-		return err
-	}
-	return saveReport(c.Report, results.page(c.Grid.Folds))
+	return saveReport(c.Report, results.Page(c.Grid.Folds))
 }
 
-func (c *playtimeEvaluateCmd) check() error {
-	errs := []error{c.Settings.options().Check(), playtime.Grid(c.Grid).Check(), checkOutput(c.Report, c.History, c.Games, c.Test)}
-	if len(c.Models) == 0 {
-		errs = append(errs, errors.New("--models names no model"))
-	}
-	for _, kind := range c.Models {
-		errs = append(errs, playtime.CheckKind(kind))
-	}
-	return errors.Join(errs...)
-}
-
-func (c *playtimeEvaluateCmd) trial(ctx context.Context, env *cli.Env) (*playtime.Trial, error) {
-	train, err := readPlaytime(ctx, env, c.Data, c.Settings.Scale)
-	if err != nil {
-		return nil, err
-	}
-	if c.Test == "" {
-		return train.HoldOut(c.Holdout, c.Settings.Seed)
-	}
-	source := c.Data
-	source.History = c.Test
-	test, err := readPlaytime(ctx, env, source, c.Settings.Scale)
-	if err != nil {
-		return nil, err
-	}
-	return playtime.NewTrial(train, test)
-}
-
-func (c *playtimeEvaluateCmd) run(ctx context.Context, env *cli.Env, trial *playtime.Trial) (*playtimeResults, error) {
-	results := &playtimeResults{
-		Scale: c.Settings.Scale, WholeScale: c.WholeScale, Models: map[string]playtimeResult{},
-		TrainPairs: len(trial.Train.Game), TestPairs: len(trial.Test.Game), Repeated: trial.Repeated,
-	}
-	for _, kind := range playtime.Kinds { // svd comes before boosted-svd, which takes its settings
-		if !slices.Contains(c.Models, kind) {
-			continue
-		}
-		r := playtimeResult{Settings: c.Settings.options()}
-		if svd, ok := results.Models[playtime.SVD]; ok && kind == playtime.BoostedSVD {
-			r.Settings = svd.Settings
-		}
-		var err error
-		if c.CV || c.Report != "" {
-			if r.Search, err = trial.Search(ctx, kind, r.Settings, playtime.Grid(c.Grid), env.Progress); err != nil {
-				return nil, err
-			}
-		}
-		if c.CV && len(r.Search) > 0 {
-			r.Settings = playtime.Best(r.Search).Options
-		}
-		if r.Score, err = trial.Run(ctx, kind, r.Settings, env.Progress); err != nil {
-			return nil, err
-		}
-		results.Models[kind], results.kinds = r, append(results.kinds, kind)
-		results.Fallbacks, results.MeanRMSE = r.Fallbacks, r.MeanRMSE
-	}
-	return results, nil
-}
-
-var playtimeHeader = []string{"model", "RMSE", "MAE", "RMSE, hours", "MAE, hours", "seconds", "settings"}
-
-// cells is a model's row under playtimeHeader.
-func (r playtimeResult) cells(kind string) []string {
-	o, settings := r.Settings, ""
-	switch kind {
-	case playtime.KNNPearson, playtime.KNNCosine:
-		settings = fmt.Sprintf("%d neighbours", o.Neighbors)
-	case playtime.SVD:
-		settings = fmt.Sprintf("%d factors, λ %g", o.Factors, o.Regularization)
-	case playtime.BoostedSVD:
-		settings = fmt.Sprintf("%d factors, λ %g, %d learners, subsample %g", o.Factors, o.Regularization, o.Learners, o.Subsample)
-	case playtime.NeighborSVD:
-		settings = fmt.Sprintf("%d factors, λ %g, %d neighbours, β %g", o.Factors, o.Regularization, o.GameNeighbors, o.Shrinkage)
-	}
-	return []string{
-		kind, fmt.Sprintf("%.4f", r.RMSE), fmt.Sprintf("%.4f", r.MAE), formatHours(r.RMSEHours), formatHours(r.MAEHours),
-		fmt.Sprintf("%.2f", r.FitSeconds+r.PredictSeconds), settings,
-	}
-}
-
-func formatHours(hours *float64) string {
-	if hours == nil {
-		return "-"
-	}
-	return fmt.Sprintf("%.2f", *hours)
-}
-
-// notes say what the figures rest on.
-func (r *playtimeResults) notes() []string {
-	notes := []string{fmt.Sprintf("Always predicting the mean gives an RMSE of %.4f.", r.MeanRMSE)}
-	if r.Fallbacks > 0 {
-		notes = append(notes, fmt.Sprintf("%d test pairs have an unknown player or game, and got a fallback.", r.Fallbacks))
-	}
-	if r.Repeated > 0 {
-		notes = append(notes, fmt.Sprintf("%d pairs of the test file are in the history too, and were not tested.", r.Repeated))
-	}
-	if r.WholeScale {
-		notes = append(notes, "The test rows shaped the scale, so real errors will be larger.")
-	}
-	return notes
-}
-
-func (r *playtimeResults) table(t *cli.Table) {
-	row := func(texts []string) {
-		cells := make([]any, len(texts))
-		for i, text := range texts {
+func printLines(t *cli.Table, lines [][]string) {
+	for _, line := range lines {
+		cells := make([]any, len(line))
+		for i, text := range line {
 			cells[i] = text
 		}
 		t.Row(cells...)
-	}
-	t.Row(fmt.Sprintf("Scale %s, %d training pairs, %d test pairs.", r.Scale, r.TrainPairs, r.TestPairs))
-	t.Row()
-	row(playtimeHeader)
-	for _, kind := range r.kinds {
-		row(r.Models[kind].cells(kind))
-	}
-	t.Row()
-	for _, note := range r.notes() {
-		t.Row(note)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"foldin/internal/files"
 	"foldin/internal/plays"
 	"foldin/internal/playtime"
+	"foldin/internal/study"
 )
 
 type playtimePredictCmd struct {
@@ -58,6 +59,9 @@ func (c *playtimePredictCmd) Run(ctx context.Context, env *cli.Env) error {
 	}
 	if c.Load != "" && env.Given("model", "Model settings") {
 		return errors.New("--load uses the saved model and its settings: leave out --model and the model settings")
+	}
+	if err := playtime.CheckUsedBy(env.Given, c.Model); err != nil {
+		return err
 	}
 	played, err := parsePlayed(c.Played)
 	if err != nil {
@@ -161,7 +165,7 @@ func (c *playtimePredictCmd) model(ctx context.Context, env *cli.Env) (*playtime
 	if c.Load != "" {
 		return loadPlaytime(c.Load)
 	}
-	data, err := readPlaytime(ctx, env, c.Data, c.Settings.Scale)
+	data, err := playtimeSource(ctx, env, c.Data).Read(c.Settings.Scale)
 	if err != nil {
 		return nil, err
 	}
@@ -199,7 +203,7 @@ func (c *playtimePredictCmd) print(env *cli.Env, m *playtime.Model, predictions 
 	return c.Print(env.Out, map[string]any{"model": m.Kind, "scale": m.Options.Scale, "predictions": rows}, func(t *cli.Table) {
 		t.Row("player", "game", "hours", "value ("+m.Options.Scale+")", "source")
 		for _, r := range rows {
-			t.Row(cmp.Or(r.Player, "(new)"), r.Game, formatHours(r.Hours), fmt.Sprintf("%.3f", r.Value), r.Source)
+			t.Row(cmp.Or(r.Player, "(new)"), r.Game, study.FormatHours(r.Hours), fmt.Sprintf("%.3f", r.Value), r.Source)
 		}
 	})
 }

@@ -11,7 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/alecthomas/kong"
+
 	"foldin/internal/playtime"
+	"foldin/internal/study"
 	"foldin/internal/testbed"
 )
 
@@ -59,7 +62,7 @@ func multipliedHours(t *testing.T) string {
 
 func playtimeJSON[T any](t *testing.T, args ...string) (result T) {
 	t.Helper()
-	if !slices.Contains(args, "--load") {
+	if !slices.Contains(args, "--load") && !slices.Contains(args, "--models=biases") {
 		args = append(args, "--factors=8")
 	}
 	out := succeed(t, slices.Concat([]string{"playtime"}, args, []string{"--json"})...)
@@ -85,7 +88,7 @@ func wantHours(t *testing.T, got []playtimePrediction, game string, hours float6
 func TestPlaytimeEvaluateOnEveryScale(t *testing.T) {
 	history := multipliedHours(t)
 	for _, scale := range []string{"zscore", "bins", "log", "none"} {
-		got := playtimeJSON[playtimeResults](t, "evaluate", "--history", history, "--scale", scale)
+		got := playtimeJSON[study.PlaytimeResults](t, "evaluate", "--history", history, "--scale", scale)
 		if len(got.Models) != len(playtime.Kinds) || got.TrainPairs+got.TestPairs != 240*7 || got.TestPairs < 130 || got.TestPairs > 210 {
 			t.Fatalf("%s: got %+v, want every model and a tenth of 1,680 pairs held out", scale, got)
 		}
@@ -100,7 +103,7 @@ func TestPlaytimeEvaluateOnEveryScale(t *testing.T) {
 func TestPlaytimeEvaluateOnATestFile(t *testing.T) {
 	train := textFile(t, "player_id,game_id,minutes\na,x,60\na,y,60\nb,x,60\n")
 	test := textFile(t, "player_id,game_id,minutes\nb,y,180\nc,x,60\na,x,5\n")
-	got := playtimeJSON[playtimeResults](t, "evaluate", "--history", train, "--test", test, "--scale=none", "--models=biases")
+	got := playtimeJSON[study.PlaytimeResults](t, "evaluate", "--history", train, "--test", test, "--scale=none", "--models=biases")
 	r := got.Models["biases"] // it predicts 60 minutes, and misses by 120 and by 0
 	if got.TestPairs != 2 || got.Repeated != 1 || got.Fallbacks != 1 || math.Abs(r.RMSE-120/math.Sqrt2) > 1e-6 || *r.MAEHours != 1 {
 		t.Errorf("got %+v", got)
@@ -112,7 +115,7 @@ func TestPlaytimeEvaluateOnATestFile(t *testing.T) {
 
 func TestPlaytimeReportAndCrossValidation(t *testing.T) {
 	page := filepath.Join(t.TempDir(), "report.html")
-	got := playtimeJSON[playtimeResults](t, "evaluate", "--history", multipliedHours(t), "--cv", "--report", page, "--folds=2",
+	got := playtimeJSON[study.PlaytimeResults](t, "evaluate", "--history", multipliedHours(t), "--cv", "--report", page, "--folds=2",
 		"--try-factors=4,8", "--try-regularization=5,0.01", "--try-learners=1,2", "--try-subsample=0.5")
 	if svd := got.Models["svd"]; svd.Settings.Regularization != 0.01 || len(svd.Search) != 4 {
 		t.Errorf("got %+v, want the lighter λ of 4 settings", svd)
@@ -158,7 +161,7 @@ func TestPlaytimeFromTheLiveTotals(t *testing.T) {
 	ownRedis(t)
 	history, saved := multipliedHours(t), filepath.Join(t.TempDir(), "playtime.model")
 	succeed(t, "import", "history", history)
-	live, file := playtimeJSON[playtimeResults](t, "evaluate"), playtimeJSON[playtimeResults](t, "evaluate", "--history", history)
+	live, file := playtimeJSON[study.PlaytimeResults](t, "evaluate"), playtimeJSON[study.PlaytimeResults](t, "evaluate", "--history", history)
 	if a, b := live.Models["svd"].RMSE, file.Models["svd"].RMSE; a != b {
 		t.Errorf("the live totals give the RMSE %v, and their file %v", a, b)
 	}
@@ -176,16 +179,28 @@ func TestPlaytimeFromTheLiveTotals(t *testing.T) {
 	}
 }
 
+func TestPlaytimeFlagsDefaultToThePapersSettings(t *testing.T) {
+	var flags playtimeFlags
+	if err := kong.ApplyDefaults(&flags); err != nil || flags.options() != playtime.Defaults() {
+		t.Errorf("got %+v and %v, want %+v", flags, err, playtime.Defaults())
+	}
+}
+
 func TestPlaytimeRefusals(t *testing.T) {
 	history := multipliedHours(t)
 	for args, want := range map[string]string{
-		"evaluate --models=svd,knn":                `unknown model "knn"`,
-		"evaluate --scale=stars":                   `unknown scale "stars"`,
-		"evaluate --holdout=1":                     "--holdout is 1",
-		"evaluate --try-factors=0":                 "in a --try flag",
-		"evaluate --test=H":                        "every test pair is a training pair",
-		"evaluate --report=H":                      "would be written over",
-		"evaluate --report=H.missing/a.html":       "a.html",
+		"evaluate --models=svd,knn":                      `unknown model "knn"`,
+		"evaluate --scale=stars":                         `unknown scale "stars"`,
+		"evaluate --holdout=1":                           "--holdout is 1",
+		"evaluate --try-factors=0":                       "in a --try flag",
+		"evaluate --test=H":                              "every test pair is a training pair",
+		"evaluate --report=H":                            "would be written over",
+		"evaluate --report=H.missing/a.html":             "a.html",
+		"evaluate --models=biases,svd --pool=9":          "--pool is a setting of knn-pearson, knn-cosine, and not of biases, svd",
+		"evaluate --models=svd --cv --try-learners=2":    "--try-learners is a setting of boosted-svd",
+		"evaluate --folds=3":                             "need --cv or --report",
+		"predict --player=p1 --neighbors=5":              "--neighbors is a setting of",
+		"predict --player=p1 --model=biases --factors=5": "--factors is a setting of",
 		"predict":                                  "ask with --player",
 		"predict --game=g1":                        "--game needs --player",
 		"predict --player=p1 --pairs=H":            "--pairs cannot be used",

@@ -4,24 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"strings"
 
 	"foldin/internal/cli"
-	"foldin/internal/eval"
-	"foldin/internal/files"
 	"foldin/internal/plays"
 	"foldin/internal/report"
 	"foldin/internal/study"
-)
-
-// The values of --split.
-const (
-	splitMask      = "mask"
-	splitNewcomers = "newcomers"
-	splitTime      = "time"
-	splitFile      = "file"
 )
 
 // studyFlags are what evaluate and tune share: the data, and how it is split.
@@ -36,123 +24,20 @@ type studyFlags struct {
 	Report  string  `help:"Also write an HTML page of tables and charts." placeholder:"FILE"`
 }
 
-// split returns --split, or usual if it is not given.
-func (f *studyFlags) split(usual string) string { return *cmp.Or(f.Split, &usual) }
-
-// check finds faults in the flags before the long run. settings is a further input file.
-func (f *studyFlags) check(env *cli.Env, settings string) error {
-	switch split := f.split(""); {
-	case !(f.Holdout > 0 && f.Holdout < 1):
-		return fmt.Errorf("--holdout is %g: want a share above 0 and below 1", f.Holdout)
-	case f.K < 1 || f.K > plays.MaxGames:
-		return fmt.Errorf("--k is %d: want 1 to %d", f.K, plays.MaxGames)
-	case f.Test == "" && split == splitFile:
-		return errors.New("--split file needs --test FILE")
-	case f.Test != "" && (split == splitMask || split == splitTime):
-		return fmt.Errorf("--split %s makes its own test set: leave out --test", split)
-	case f.Test != "" && env.Given("holdout"):
-		return errors.New("--test says what is hidden: leave out --holdout")
+// plan returns the flags as a study takes them, and finds faults in them before
+// the long run. settings is a further input file.
+func (f *studyFlags) plan(ctx context.Context, env *cli.Env, settings string) (study.Plan, error) {
+	p := study.Plan{
+		Files: f.Files(), Dataset: func() (*plays.Dataset, error) { return f.Dataset(ctx, env) },
+		Split: *cmp.Or(f.Split, new("")), Test: f.Test, Holdout: f.Holdout, K: f.K, Thesis: f.Thesis,
 	}
-	return checkOutput(f.Report, f.History, f.Games, f.Test, settings)
-}
-
-// source names the data for a reader.
-func (f *studyFlags) source() string { return cmp.Or(f.History, "the live totals") }
-
-// log returns the history row by row.
-func (f *studyFlags) log(ctx context.Context, env *cli.Env) (*eval.Log, error) {
-	if f.History == "" {
-		d, err := f.Dataset(ctx, env)
-		if err != nil {
-			return nil, err
-		}
-		return eval.LogOf(d), nil
+	if err := p.Check(); err != nil {
+		return p, err
 	}
-	catalogue, err := f.Files().Catalogue()
-	if err != nil {
-		return nil, err
+	if f.Test != "" && env.Given("holdout") {
+		return p, errors.New("--test says what is hidden: leave out --holdout")
 	}
-	return f.readLog(f.History, catalogue)
-}
-
-func (f *studyFlags) readLog(path string, catalogue plays.Catalogue) (*eval.Log, error) {
-	l := &eval.Log{Catalogue: catalogue}
-	return l, files.ScanHistory(path, f.Options(), func(player string, p plays.Play) error {
-		l.Add(player, p)
-		return nil
-	})
-}
-
-// prepare applies the thesis's preparation, if that was asked for.
-func (f *studyFlags) prepare(d *plays.Dataset) *plays.Dataset {
-	if f.Thesis {
-		return eval.WithoutOutliers(d, study.ThesisQuantile)
-	}
-	return d
-}
-
-// study reads and splits the data. usual is the split that no flag is needed for.
-func (f *studyFlags) study(ctx context.Context, env *cli.Env, usual string, seed uint64) (study.Study, error) {
-	s := study.Study{Name: f.split(usual), K: f.K, Progress: env.Progress}
-	percent := fmt.Sprintf("%.4g%%", 100*f.Holdout)
-	if s.Name == splitTime {
-		l, err := f.log(ctx, env)
-		if err != nil {
-			return s, err
-		}
-		before, after, err := l.ByTime(f.Holdout)
-		if err != nil {
-			return s, err
-		}
-		s.Split, s.About = eval.Given(f.prepare(before), before, after), "The games first played in the latest "+percent+" of rows are hidden."
-		return s, needTests(s.Split, "nobody plays a game for the first time in the latest rows; raise --holdout")
-	}
-	d, err := f.Dataset(ctx, env)
-	if err != nil {
-		return s, err
-	}
-	var empty string
-	switch {
-	case f.Test != "":
-		empty = f.Test + " has no game that is new to its player, or no newcomer with two games"
-		err = f.splitByFile(&s, d)
-	case s.Name == splitMask:
-		empty = "no player has two games, one to show and one to hide"
-		s.Split, s.About = eval.Mask(f.prepare(d), f.Holdout, seed), percent+" of each player's games are hidden."
-	default:
-		empty = "holding out a newcomer takes two players with two games each"
-		s.Split = eval.Newcomers(f.prepare(d), f.Holdout, math.MaxInt, seed)
-		s.About = percent + " of the players with enough games are held out. " + aboutNewcomers
-	}
-	if err != nil {
-		return s, err
-	}
-	return s, needTests(s.Split, empty)
-}
-
-const aboutNewcomers = "Each is folded in from 1, 3 and 80% of their games, and the three results are averaged."
-
-func (f *studyFlags) splitByFile(s *study.Study, d *plays.Dataset) error {
-	l, err := f.readLog(f.Test, d.Catalogue)
-	if err != nil {
-		return err
-	}
-	test := l.Dataset()
-	if f.split("") == splitNewcomers || f.Split == nil && eval.AllNewcomers(d, test) {
-		s.Name, s.About = splitNewcomers, "The players of "+f.Test+" are newcomers. "+aboutNewcomers
-		s.Split, err = eval.GivenNewcomers(f.prepare(d), d, l)
-		return err
-	}
-	s.Name, s.About = splitFile, "The pairs of "+f.Test+" that the history lacks are hidden."
-	s.Split = eval.Given(f.prepare(d), d, test)
-	return nil
-}
-
-func needTests(s *eval.Split, reason string) error {
-	if s.Players() == 0 {
-		return errors.New("there is nothing to test: " + reason)
-	}
-	return nil
+	return p, checkOutput(f.Report, f.History, f.Games, f.Test, settings)
 }
 
 // printTables writes a report's tables as text. One with many columns is

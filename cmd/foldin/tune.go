@@ -4,15 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"strings"
 
 	"foldin/internal/cli"
-	"foldin/internal/eval"
 	"foldin/internal/learn"
 	"foldin/internal/model"
-	"foldin/internal/report"
 	"foldin/internal/study"
 )
 
@@ -51,26 +47,13 @@ Examples:
 	retrain --settings settings.json`
 }
 
-func (c *tuneCmd) metric() (eval.Metric, error) {
-	if c.Metric == "" {
-		return eval.NDCG, nil
-	}
-	var names []string
-	for m := range eval.Metrics {
-		if name := m.Name(c.K); name == c.Metric || name == fmt.Sprint(c.Metric, "@", c.K) {
-			return m, nil
-		}
-		names = append(names, m.Name(c.K))
-	}
-	return 0, fmt.Errorf("there is no metric %q: choose from %s", c.Metric, strings.Join(names, ", "))
-}
-
 func (c *tuneCmd) Run(ctx context.Context, env *cli.Env) error {
 	pins := learn.Pins{Confidence: c.Confidence, Unit: c.Unit, Quantile: c.Quantile, Seed: &c.Seed}
 	recipe := study.Recipe{Choice: learn.Choice{Pins: pins}, Thesis: c.Thesis}
 	base, baseErr := recipe.Settings(c.Model)
-	metric, metricErr := c.metric()
-	if err := errors.Join(c.check(env, ""), checkOutput(c.Out, c.History, c.Games, c.Test), metricErr, baseErr, recipe.CheckUsedBy(c.Model)); err != nil {
+	metric, metricErr := study.MetricNamed(c.Metric, c.K)
+	plan, planErr := c.plan(ctx, env, "")
+	if err := errors.Join(planErr, checkOutput(c.Out, c.History, c.Games, c.Test), metricErr, baseErr, recipe.CheckUsedBy(c.Model)); err != nil {
 		return err
 	}
 	if c.Out != "" && filepath.Clean(c.Out) == filepath.Clean(c.Report) {
@@ -80,45 +63,37 @@ func (c *tuneCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	s, err := c.study(ctx, env, splitNewcomers, c.Seed)
+	s, err := plan.Study(study.SplitNewcomers, c.Seed, env.Progress)
 	if err != nil {
 		return err
 	}
 	if err := s.Run(ctx, search); err != nil {
 		return err
 	}
-	best := search.Ranked()[0]
 	if err := c.Print(env.Out, search.JSON(c.K), func(t *cli.Table) { printTables(t, s.About, search.Table(c.K, 10)) }); err != nil {
 		return err
 	}
-	return errors.Join(c.writeSettings(best), c.writeReport(ctx, s, recipe, search))
+	return errors.Join(c.writeSettings(search.BestSettings(c.Thesis)), c.writeReport(ctx, plan.Source(), s, recipe, search))
 }
 
-func (c *tuneCmd) writeSettings(best study.Trial) error {
+func (c *tuneCmd) writeSettings(best model.Settings) error {
 	if c.Out == "" {
 		return nil
 	}
-	if c.Thesis { // retrain gets the whole data, and must drop the outliers itself
-		best.Settings.Quantile, best.Settings.Drop = study.ThesisQuantile, true
-	}
-	data, err := json.MarshalIndent(best.Settings, "", "  ")
+	data, err := json.MarshalIndent(best, "", "  ")
 	if err != nil {
 		return err
 	}
 	return replaceFile(c.Out, append(data, '\n'), 0o644)
 }
 
-func (c *tuneCmd) writeReport(ctx context.Context, s study.Study, recipe study.Recipe, search *study.Search) error {
+func (c *tuneCmd) writeReport(ctx context.Context, source string, s study.Study, recipe study.Recipe, search *study.Search) error {
 	if c.Report == "" {
 		return nil
 	}
-	baselines, err := s.Evaluate(ctx, recipe, []string{model.KindPopular, study.Random})
+	page, err := s.TuningReport(ctx, source, recipe, search)
 	if err != nil {
 		return err
 	}
-	best := search.Ranked()[0]
-	effects := search.Section(c.K, best.Settings)
-	effects.Tables = []report.Table{search.Table(c.K, 20)}
-	quality := study.Evaluation{Study: s, Scores: append([]study.Score{best.Score}, baselines...)}
-	return saveReport(c.Report, study.Page("Foldin tuning", c.source(), s.Split.Train, effects, quality.Section()))
+	return saveReport(c.Report, page)
 }

@@ -17,6 +17,11 @@ type Layout struct {
 // Options returns the flags as the file reader takes them.
 func (l Layout) Options() files.Options { return files.Options(l) }
 
+// OtherColumns is the flag of a command that serves lists from a catalogue file.
+type OtherColumns struct {
+	IgnoreOtherColumns bool `env:"-" help:"Go ahead though a column that is not read, such as countries, may say where games are offered."`
+}
+
 // Source is the flags of a command that works on files instead of Redis.
 type Source struct {
 	History string `help:"History file: player_id, game_id and one of rounds, seconds, minutes, hours. - is standard input." placeholder:"FILE"`

@@ -54,7 +54,7 @@ func readWorld(source files.Source) (w *world, err error) {
 		return nil, fmt.Errorf("%s has no play in it", source.History)
 	}
 	if source.Games != "" {
-		w.catalogue, err = source.CatalogueFile()
+		w.catalogue, err = source.ServedCatalogue()
 	}
 	return w, err
 }

@@ -81,6 +81,19 @@ func (f *CatalogueFile) HasMarkets() bool {
 var likeMarkets = regexp.MustCompile(`market|countr|jurisdiction|region|territor|provinc|location|states?($|code|id)|licen[cs]|` +
 	`^geos?($|block|restr|code)|^restrict|availab(ility|lein)|^(allowed|offered|blocked|banned|excluded)`)
 
+// CheckMarkets refuses a file that gives no markets and has a column that may hold
+// them, because its games would be offered everywhere. Whatever serves lists from
+// a catalogue file must call it, unless the user has said to ignore other columns.
+func (f *CatalogueFile) CheckMarkets() error {
+	like := f.LikeMarkets()
+	if len(like) == 0 || f.HasMarkets() {
+		return nil
+	}
+	return fmt.Errorf("the file has %q and no markets column, so its new games would be offered everywhere. "+
+		"If a column lists where each game is allowed, call it markets, or give import games --column markets=NAME. "+
+		"If it lists where it is blocked, rewrite it as where it is allowed. If it does neither, add --ignore-other-columns", like)
+}
+
 // LikeMarkets returns the headings that were not read, and may say where games are offered.
 func (f *CatalogueFile) LikeMarkets() []string {
 	return slices.DeleteFunc(slices.Clone(f.ignored), func(name string) bool {

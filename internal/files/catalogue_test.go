@@ -156,6 +156,17 @@ func TestWrittenCatalogueReadsBack(t *testing.T) {
 	}
 }
 
+func TestACatalogueThatHidesItsMarketsIsNotServed(t *testing.T) {
+	s := Source{Games: save(t, "games.csv", "game_id,countries\ng,GB\n")}
+	_, err := s.ServedCatalogue()
+	wantError(t, err, `"countries"`, "--ignore-other-columns")
+	_, err = s.Catalogue() // a study reads no markets
+	must(t, err)
+	s.IgnoreOtherColumns = true
+	_, err = s.ServedCatalogue()
+	must(t, err)
+}
+
 func TestMarketsUnderAnotherHeadingAreNoticed(t *testing.T) {
 	like := []string{"Allowed Countries", "Market IDs", "availability", "blocked", "geo", "jurisdictions", "licences", "market_iso", "provinces", "us_state"}
 	others := []string{"age_restriction", "geometry", "marketing_text", "page_order", "rtp"}

@@ -36,10 +36,21 @@ type Source struct {
 	History string // path, or - for standard input
 	Games   string // path of the catalogue, if any
 	Options
+
+	// IgnoreOtherColumns lets ServedCatalogue go ahead without CatalogueFile.CheckMarkets.
+	IgnoreOtherColumns bool
 }
 
-// CatalogueFile reads the file that Games names.
-func (s Source) CatalogueFile() (*CatalogueFile, error) {
+// ServedCatalogue reads the file that Games names, for making players' lists.
+func (s Source) ServedCatalogue() (*CatalogueFile, error) {
+	f, err := s.catalogueFile()
+	if err != nil || s.IgnoreOtherColumns {
+		return f, err
+	}
+	return f, f.CheckMarkets()
+}
+
+func (s Source) catalogueFile() (*CatalogueFile, error) {
 	return ReadCatalogue(s.Games, Options{Decimal: s.Decimal, DateOrder: s.DateOrder})
 }
 
@@ -48,7 +59,7 @@ func (s Source) Catalogue() (plays.Catalogue, error) {
 	if s.Games == "" {
 		return plays.Catalogue{}, nil
 	}
-	f, err := s.CatalogueFile()
+	f, err := s.catalogueFile()
 	if err != nil {
 		return nil, err
 	}

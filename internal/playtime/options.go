@@ -48,6 +48,29 @@ func (o Options) Check() error {
 	)
 }
 
+// CheckUsedBy names a flag that was given and would have no effect on any of the
+// kinds. given reports whether any flag of those named was given.
+func CheckUsedBy(given func(flags ...string) bool, kinds ...string) error {
+	for _, group := range []struct{ flags, users []string }{
+		{[]string{"factors", "iterations", "regularization", "learning-rate"}, []string{SVD, BoostedSVD, NeighborSVD}},
+		{[]string{"neighbors", "pool", "try-neighbors"}, []string{KNNPearson, KNNCosine}},
+		{[]string{"learners", "subsample", "try-learners", "try-subsample"}, []string{BoostedSVD}},
+		{[]string{"game-neighbors", "shrinkage"}, []string{NeighborSVD}},
+		{[]string{"try-factors", "try-regularization"}, []string{SVD}},
+		{[]string{"folds"}, []string{KNNPearson, KNNCosine, SVD, BoostedSVD}},
+	} {
+		if slices.ContainsFunc(kinds, func(kind string) bool { return slices.Contains(group.users, kind) }) {
+			continue
+		}
+		for _, flag := range group.flags {
+			if given(flag) {
+				return fmt.Errorf("--%s is a setting of %s, and not of %s", flag, strings.Join(group.users, ", "), strings.Join(kinds, ", "))
+			}
+		}
+	}
+	return nil
+}
+
 // CheckKind says whether kind is one of Kinds.
 func CheckKind(kind string) error { return oneOf("model", kind, Kinds) }
 

@@ -184,6 +184,16 @@ func (s *Search) Ranked() []Trial {
 	return slices.SortedStableFunc(slices.Values(s.Trials), func(a, b Trial) int { return cmp.Compare(s.quality(b), s.quality(a)) })
 }
 
+// BestSettings returns the best trial's settings, for a retrain. That gets the whole
+// data, so after a search on the thesis's part of it, it must drop the outliers itself.
+func (s *Search) BestSettings(thesis bool) model.Settings {
+	best := s.Ranked()[0].Settings
+	if thesis {
+		best.Quantile, best.Drop = ThesisQuantile, true
+	}
+	return best
+}
+
 // along returns the fitted trials that differ from centre in a alone, in rising order.
 func (s *Search) along(a axis, centre model.Settings) (trials []Trial) {
 	for _, v := range a.values {

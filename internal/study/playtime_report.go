@@ -1,4 +1,4 @@
-package main
+package study
 
 import (
 	"cmp"
@@ -11,8 +11,8 @@ import (
 	"foldin/internal/report"
 )
 
-// page is the paper's table and plots.
-func (r *playtimeResults) page(folds int) report.Page {
+// Page is the paper's table and plots.
+func (r *PlaytimeResults) Page(folds int) report.Page {
 	best := slices.MinFunc(r.kinds, func(a, b string) int { return cmp.Compare(r.Models[a].RMSE, r.Models[b].RMSE) })
 	table := report.Table{Header: playtimeHeader}
 	for _, kind := range r.kinds {
@@ -42,7 +42,7 @@ func (r *playtimeResults) page(folds int) report.Page {
 	return page
 }
 
-func (r *playtimeResults) charts() []report.Chart {
+func (r *PlaytimeResults) charts() []report.Chart {
 	const y = "cross-validated RMSE"
 	neighbors := report.Chart{Title: "kNN: neighbours", X: "neighbours", Y: y}
 	factors := report.Chart{Title: "SVD: factors × λ", X: "factors", Y: y, LogX: true}
@@ -71,4 +71,62 @@ func plotPoint(c *report.Chart, name string, x int, y float64) {
 	line := &c.Lines[i]
 	at, _ := slices.BinarySearch(line.X, float64(x))
 	line.X, line.Y = slices.Insert(line.X, at, float64(x)), slices.Insert(line.Y, at, y)
+}
+
+var playtimeHeader = []string{"model", "RMSE", "MAE", "RMSE, hours", "MAE, hours", "seconds", "settings"}
+
+// cells is a model's row under playtimeHeader.
+func (r PlaytimeResult) cells(kind string) []string {
+	o, settings := r.Settings, ""
+	switch kind {
+	case playtime.KNNPearson, playtime.KNNCosine:
+		settings = fmt.Sprintf("%d neighbours", o.Neighbors)
+	case playtime.SVD:
+		settings = fmt.Sprintf("%d factors, λ %g", o.Factors, o.Regularization)
+	case playtime.BoostedSVD:
+		settings = fmt.Sprintf("%d factors, λ %g, %d learners, subsample %g", o.Factors, o.Regularization, o.Learners, o.Subsample)
+	case playtime.NeighborSVD:
+		settings = fmt.Sprintf("%d factors, λ %g, %d neighbours, β %g", o.Factors, o.Regularization, o.GameNeighbors, o.Shrinkage)
+	}
+	return []string{
+		kind, fmt.Sprintf("%.4f", r.RMSE), fmt.Sprintf("%.4f", r.MAE), FormatHours(r.RMSEHours), FormatHours(r.MAEHours),
+		fmt.Sprintf("%.2f", r.FitSeconds+r.PredictSeconds), settings,
+	}
+}
+
+// FormatHours writes hours for a table, or a dash if the amounts are not time.
+func FormatHours(hours *float64) string {
+	if hours == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%.2f", *hours)
+}
+
+// notes say what the figures rest on.
+func (r *PlaytimeResults) notes() []string {
+	notes := []string{fmt.Sprintf("Always predicting the mean gives an RMSE of %.4f.", r.MeanRMSE)}
+	if r.Fallbacks > 0 {
+		notes = append(notes, fmt.Sprintf("%d test pairs have an unknown player or game, and got a fallback.", r.Fallbacks))
+	}
+	if r.Repeated > 0 {
+		notes = append(notes, fmt.Sprintf("%d pairs of the test file are in the history too, and were not tested.", r.Repeated))
+	}
+	if r.WholeScale {
+		notes = append(notes, "The test rows shaped the scale, so real errors will be larger.")
+	}
+	return notes
+}
+
+// Lines returns the results as plain text: a heading, a table and notes. Each
+// line is its cells.
+func (r *PlaytimeResults) Lines() [][]string {
+	lines := [][]string{{fmt.Sprintf("Scale %s, %d training pairs, %d test pairs.", r.Scale, r.TrainPairs, r.TestPairs)}, nil, playtimeHeader}
+	for _, kind := range r.kinds {
+		lines = append(lines, r.Models[kind].cells(kind))
+	}
+	lines = append(lines, nil)
+	for _, note := range r.notes() {
+		lines = append(lines, []string{note})
+	}
+	return lines
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +17,8 @@ func TestSimulatedFilesImportAndExportUnchanged(t *testing.T) {
 	succeed(t, "import", "games", games)
 	succeed(t, "import", "history", history)
 	got, want := succeed(t, "export", "history"), succeed(t, append(simulate, "--history=-")...)
+	times := regexp.MustCompile(`(?m),[^,\n]*,[^,\n]*$`) // a record does not keep first plays and visits
+	got, want = times.ReplaceAllString(got, ""), times.ReplaceAllString(want, "")
 	if got = strings.NewReplacer(",untimed_rounds,timed_ms\n", "\n", ",,\n", "\n").Replace(got); got != want || strings.Count(got, "\n") != 1+200 {
 		t.Errorf("exported\n%s\nwant the 200 pairs of\n%s", got, want)
 	}

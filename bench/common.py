@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import timeit
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,7 +87,9 @@ class Platform:
         return self._file("catalogue")
 
     def _file(self, kind: str) -> Path:
-        path = CACHE / f"{kind}-{self.players}-{self.games}-{self.pairs}-{self.seed}.csv"
+        # The name changes with the simulator, so that a file that an earlier one made is not used.
+        source = zlib.crc32(b"".join(path.read_bytes() for path in sorted(ROOT.glob("internal/sim/*.go"))))
+        path = CACHE / f"{kind}-{self.players}-{self.games}-{self.pairs}-{self.seed}-{source:08x}.csv"
         if not path.exists():
             CACHE.mkdir(parents=True, exist_ok=True)
             partial = path.with_suffix(".part")

@@ -33,6 +33,7 @@ type simulateCmd struct {
 	Seed    uint64 `help:"The same sizes and seed give the same games and players." default:"1" env:"FOLDIN_SIMULATE_SEED" group:"Platform"`
 
 	History   string `help:"Write the players' past as a history file." placeholder:"FILE" env:"FOLDIN_SIMULATE_HISTORY" group:"Files"`
+	Log       string `help:"Write the same past with a row for each visit to a game, as evaluate --replay needs it." placeholder:"FILE" env:"FOLDIN_SIMULATE_LOG" group:"Files"`
 	Catalogue string `help:"Write the games as a catalogue file." placeholder:"FILE" env:"FOLDIN_SIMULATE_CATALOGUE" group:"Files"`
 	JSONL     string `help:"Write round events, one JSON object a line." name:"jsonl" placeholder:"FILE" env:"FOLDIN_SIMULATE_JSONL" group:"Files"`
 	Force     bool   `help:"Overwrite files that exist." env:"FOLDIN_SIMULATE_FORCE" group:"Files"`
@@ -74,11 +75,11 @@ func (c *simulateCmd) Validate() error {
 	if c.Rate != nil && (math.IsNaN(*c.Rate) || *c.Rate < 0) {
 		return errors.New("--rate must be 0 or more")
 	}
-	if c.Events > 0 && c.JSONL == "" && c.History+c.Catalogue != "" {
-		return errors.New("--events does not apply to a history or a catalogue; size them with --players, --games and --pairs")
+	if c.Events > 0 && c.JSONL == "" && c.History+c.Log+c.Catalogue != "" {
+		return errors.New("--events does not apply to a history, a log or a catalogue; size them with --players, --games and --pairs")
 	}
 	named := map[string]bool{}
-	for _, path := range []string{c.History, c.Catalogue, c.JSONL} {
+	for _, path := range []string{c.History, c.Log, c.Catalogue, c.JSONL} {
 		if named[path] {
 			return fmt.Errorf("%s is named for two outputs", path)
 		}
@@ -92,7 +93,7 @@ func (c *simulateCmd) Validate() error {
 
 func (c *simulateCmd) Run(ctx context.Context, env *cli.Env) error {
 	p := sim.New(sim.Config{Players: c.Players, Games: c.Games, Pairs: c.Pairs, Seed: c.Seed})
-	if c.History+c.Catalogue+c.JSONL == "" {
+	if c.History+c.Log+c.Catalogue+c.JSONL == "" {
 		return c.sendEvents(ctx, env, p)
 	}
 	for _, output := range []struct {
@@ -100,7 +101,8 @@ func (c *simulateCmd) Run(ctx context.Context, env *cli.Env) error {
 		write func(io.Writer) error
 	}{
 		{c.Catalogue, func(w io.Writer) error { return files.WriteCatalogue(w, p.Catalogue()) }},
-		{c.History, func(w io.Writer) error { return c.writeHistory(ctx, env, p, w) }},
+		{c.History, func(w io.Writer) error { return c.writePasts(ctx, env, p, files.NewPlainWriter(w), writeTotals) }},
+		{c.Log, func(w io.Writer) error { return c.writePasts(ctx, env, p, files.NewLogWriter(w), writeVisits) }},
 		{c.JSONL, func(w io.Writer) error { return c.writeEvents(ctx, p, w) }},
 	} {
 		if output.path == "" {
@@ -113,13 +115,26 @@ func (c *simulateCmd) Run(ctx context.Context, env *cli.Env) error {
 	return nil
 }
 
-func (c *simulateCmd) writeHistory(ctx context.Context, env *cli.Env, p *sim.Platform, w io.Writer) error {
-	out, done := files.NewPlainWriter(w), 0
-	for player, h := range p.Histories() {
-		if err := cmp.Or(ctx.Err(), out.Write(player, h, nil)); err != nil {
+func writeTotals(out *files.HistoryWriter, past sim.Past) error {
+	return out.Write(past.Player, past.History, past.Tail())
+}
+
+func writeVisits(out *files.HistoryWriter, past sim.Past) error {
+	for i := range past.Visits {
+		if err := out.Write(past.Player, past.Visits[i:i+1], nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *simulateCmd) writePasts(ctx context.Context, env *cli.Env, p *sim.Platform, out *files.HistoryWriter, write func(*files.HistoryWriter, sim.Past) error) error {
+	done := 0
+	for past := range p.Pasts() {
+		if err := cmp.Or(ctx.Err(), write(out, past)); err != nil {
 			return fmt.Errorf("the history is incomplete: %w", err)
 		}
-		if done++; c.History != "-" && (done%1000 == 0 || done == c.Players) {
+		if done++; c.History != "-" && c.Log != "-" && (done%1000 == 0 || done == c.Players) {
 			env.Progress.Report("writing players", done, c.Players)
 		}
 	}

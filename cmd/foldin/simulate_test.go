@@ -2,10 +2,14 @@ package main
 
 import (
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"foldin/internal/files"
+	"foldin/internal/plays"
 )
 
 func TestSimulatedFilesImportAndExportUnchanged(t *testing.T) {
@@ -47,5 +51,18 @@ func TestSimulateRefusals(t *testing.T) {
 		if _, err := foldin(t, append([]string{"simulate"}, args...)...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", args, err, want)
 		}
+	}
+}
+
+func TestSimulatedLogAddsUpToTheHistory(t *testing.T) {
+	read := func(flag string) *plays.Dataset {
+		totals, err := files.ReadHistory(textFile(t, succeed(t, "simulate", "--players=50", "--games=20", "--pairs=200", flag+"=-")), files.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return totals.Dataset(nil)
+	}
+	if log, history := read("--log"), read("--history"); !reflect.DeepEqual(log, history) || len(history.Visits) < 2*200 {
+		t.Errorf("the log, with %d visits, differs from the history, with %d", len(log.Visits), len(history.Visits))
 	}
 }

@@ -71,8 +71,8 @@ func simulatedWorld() (*world, error) {
 		writeFile(source.Games, func(out io.Writer) error { return files.WriteCatalogue(out, p.Catalogue()) }),
 		writeFile(source.History, func(out io.Writer) error {
 			history := files.NewPlainWriter(out)
-			for player, h := range p.Histories() {
-				if err := history.Write(player, h, nil); err != nil {
+			for past := range p.Pasts() {
+				if err := history.Write(past.Player, past.History, past.Tail()); err != nil {
 					return err
 				}
 			}

@@ -31,6 +31,7 @@ type HistoryWriter struct {
 	games  map[string][]byte // each as a cell, with its comma
 	row    []byte
 	blank  string       // what stands for untimed_rounds and timed_ms in a row that needs neither
+	isLog  bool         // rows end before first_unix
 	visits plays.Visits // the current player's, by game
 }
 
@@ -43,6 +44,13 @@ func NewHistoryWriter(w io.Writer, c plays.Catalogue) *HistoryWriter {
 // export. It is for timed play and for ids that need no textMark.
 func NewPlainWriter(w io.Writer) *HistoryWriter {
 	return newHistoryWriter(w, nil, "player_id,game_id,rounds,minutes,timestamp,first_unix,visits_unix\n", "")
+}
+
+// NewLogWriter returns a plain writer for a log: each play that it is given is one visit, at its Last.
+func NewLogWriter(w io.Writer) *HistoryWriter {
+	log := newHistoryWriter(w, nil, "player_id,game_id,rounds,minutes,timestamp\n", "")
+	log.isLog = true
+	return log
 }
 
 func newHistoryWriter(w io.Writer, c plays.Catalogue, header, blank string) *HistoryWriter {
@@ -78,7 +86,10 @@ func (w *HistoryWriter) Write(player string, h plays.History, visits plays.Visit
 			w.games[strings.Clone(p.Game)] = game
 		}
 		w.row = w.appendPlay(append(w.row[:prefix], game...), p)
-		w.row, visits = appendTimes(w.row, p.First, visits[:n]), visits[n:]
+		if !w.isLog {
+			w.row = appendTimes(w.row, p.First, visits[:n])
+		}
+		w.row, visits = append(w.row, '\n'), visits[n:]
 		if _, err := w.out.Write(w.row); err != nil {
 			return err
 		}
@@ -119,7 +130,7 @@ func (w *HistoryWriter) appendPlay(dst []byte, p plays.Play) []byte {
 	return strconv.AppendInt(append(dst, ','), p.Millis, 10)
 }
 
-// appendTimes ends a row with first_unix and visits_unix.
+// appendTimes appends first_unix and visits_unix.
 func appendTimes(dst []byte, first int64, visits plays.Visits) []byte {
 	if dst = append(dst, ','); first != 0 {
 		dst = strconv.AppendInt(dst, first, 10)
@@ -131,5 +142,5 @@ func appendTimes(dst []byte, first int64, visits plays.Visits) []byte {
 		}
 		dst = strconv.AppendInt(dst, v.At, 10)
 	}
-	return append(dst, '\n')
+	return dst
 }

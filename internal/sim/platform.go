@@ -1,14 +1,16 @@
 // Package sim invents a gaming platform: a catalogue, players with tastes,
 // their past play and their live rounds. One seed gives one platform.
+//
+// Three things make the order of play matter. A player comes in a mood for one
+// category, which lasts for that session. Their taste drifts from one style
+// towards another. And they return to the games that hold them longest.
 package sim
 
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"sort"
 	"strconv"
 
@@ -36,10 +38,11 @@ type Config struct {
 // Platform is a catalogue and its players. It keeps two bytes a player, and
 // derives a history from the seed when asked. It is safe for concurrent use.
 type Platform struct {
-	seed    uint64
-	games   []game
-	styles  []style
-	breadth []uint16 // how many games each player has played
+	seed       uint64
+	games      []game
+	byCategory [][]int // the games of each category
+	styles     []style
+	breadth    []uint16 // how many games each player has played
 }
 
 // New invents a platform.
@@ -48,7 +51,11 @@ func New(c Config) *Platform {
 	pairs := cmp.Or(c.Pairs, players*min(games/10+1, 34))
 	r := rand.New(rand.NewPCG(c.Seed, 0))
 	p := &Platform{seed: c.Seed, games: newGames(games, r)}
-	p.styles = newStyles(p.games, r)
+	p.byCategory = make([][]int, len(categories))
+	for number, g := range p.games {
+		p.byCategory[g.category] = append(p.byCategory[g.category], number)
+	}
+	p.styles = p.newStyles(r)
 	p.breadth = newBreadths(players, games, pairs, r)
 	return p
 }
@@ -95,39 +102,6 @@ func (p *Platform) Catalogue() plays.Catalogue {
 	return c
 }
 
-// Histories yields every player's past, in rising order of id. The caller may
-// keep each history. The time in a game is log-normal:
-//
-//	ln seconds = 6 + player's stamina + game's grip + 0.6 liking + N(0, 0.8²)
-func (p *Platform) Histories() iter.Seq2[string, plays.History] {
-	return func(yield func(string, plays.History) bool) {
-		m := p.newMemory()
-		for player := range p.breadth {
-			t, games := m.recall(player)
-			slices.Sort(games)
-			active := day * (1 + m.rand.Int64N(365))
-			left := historyEnd - m.rand.Int64N(365*day-active+1)
-			h := make(plays.History, len(games))
-			for i, number := range games {
-				g := &p.games[number]
-				seconds := math.Exp(6 + t.stamina + g.grip + 0.6*t.liking(number) + 0.8*m.rand.NormFloat64())
-				seconds = min(max(seconds, g.pace), plays.MaxSeconds)
-				h[i] = plays.Play{
-					Game:  g.id,
-					Total: plays.Total{Rounds: int64(seconds / g.pace), Millis: 600 * int64(seconds/0.6)}, // hundredths of a minute
-					Last:  left - m.rand.Int64N(active),
-				}
-				if h[i].Last < g.Released {
-					h[i].Last = g.Released + m.rand.Int64N(historyEnd-g.Released)
-				}
-			}
-			if !yield(p.playerID(player), h) {
-				return
-			}
-		}
-	}
-}
-
 // Dataset returns all histories as a matrix.
 func (p *Platform) Dataset() *plays.Dataset {
 	pairs := 0
@@ -135,8 +109,8 @@ func (p *Platform) Dataset() *plays.Dataset {
 		pairs += int(n)
 	}
 	b := plays.NewBuilder(p.Catalogue(), pairs)
-	for player, h := range p.Histories() {
-		b.Add(player, h)
+	for past := range p.Pasts() {
+		b.Add(past.Player, past.History, past.Tail()...)
 	}
 	return b.Dataset()
 }
@@ -144,43 +118,4 @@ func (p *Platform) Dataset() *plays.Dataset {
 // playerID pads the number, so that ids sort as numbers do.
 func (p *Platform) playerID(player int) string {
 	return fmt.Sprintf("p%0*d", len(strconv.Itoa(len(p.breadth))), player+1)
-}
-
-// memory derives players from the seed, one at a time.
-type memory struct {
-	*Platform
-	source rand.PCG
-	rand   *rand.Rand
-	played []bool // all false between calls
-	chosen []int
-}
-
-func (p *Platform) newMemory() *memory {
-	m := &memory{Platform: p, played: make([]bool, len(p.games))}
-	m.rand = rand.New(&m.source)
-	return m
-}
-
-// recall returns a player's taste and their games in the order of discovery,
-// which puts favourites first. The games are valid until the next call.
-func (m *memory) recall(player int) (taste, []int) {
-	m.source.Seed(m.seed, uint64(player+1)*0x9e3779b97f4a7c15)
-	t := m.newTaste(m.rand)
-	m.chosen = m.chosen[:0]
-	for range m.breadth[player] {
-		g := t.choose(m.rand)
-		for tries := 1; m.played[g]; tries++ {
-			if tries < 12 {
-				g = t.choose(m.rand)
-			} else { // they have run out of games to their taste
-				g = m.rand.IntN(len(m.games))
-			}
-		}
-		m.played[g] = true
-		m.chosen = append(m.chosen, g)
-	}
-	for _, g := range m.chosen {
-		m.played[g] = false
-	}
-	return t, m.chosen
 }

@@ -127,7 +127,7 @@ func TestTraffic(t *testing.T) {
 		default:
 			fresh++
 		}
-		if slices.ContainsFunc(traffic.visits, func(v visit) bool { return v.id == r.Player && v.left == 0 }) {
+		if slices.ContainsFunc(traffic.sessions, func(v session) bool { return v.id == r.Player && v.left == 0 }) {
 			visits++
 		}
 	}

@@ -10,6 +10,7 @@ import (
 const (
 	traits    = 12  // dimensions of the space that games and styles lie in
 	pickiness = 1.5 // how strongly liking sways the choice of a game
+	drift     = 0.4 // how strongly a game's style sways when it was found
 )
 
 // style is one way of liking games. A game is chosen in proportion to
@@ -17,11 +18,13 @@ const (
 type style struct {
 	liking []float32 // of each game, roughly standard normal
 	choice urn
+	within []urn // the choice among Platform.byCategory's games of each category
 }
 
 // newStyles places games near their category's point in the space of traits,
 // and each style near one game. Liking is the scaled cosine of the two.
-func newStyles(games []game, r *rand.Rand) []style {
+func (p *Platform) newStyles(r *rand.Rand) []style {
+	games := p.games
 	type point [traits]float64
 	near := func(p point, spread float64) point {
 		var length float64
@@ -56,15 +59,23 @@ func newStyles(games []game, r *rand.Rand) []style {
 			liking[g] = float32(cosine * math.Sqrt(traits))
 			weights[g] = games[g].popularity * math.Exp(pickiness*float64(liking[g]))
 		}
-		styles[s] = style{liking, newUrn(weights)}
+		styles[s] = style{liking: liking, choice: newUrn(weights)}
+		for _, members := range p.byCategory {
+			own := make([]float64, len(members))
+			for i, g := range members {
+				own[i] = weights[g]
+			}
+			styles[s].within = append(styles[s].within, newUrn(own))
+		}
 	}
 	return styles
 }
 
-// taste is a player: a mixture of two styles, and their own habits.
+// taste is a player: a mixture of two styles, and their own habits. It drifts from
+// the side style towards the main one.
 type taste struct {
 	main, side *style
-	loyalty    float64 // the share of main
+	loyalty    float64 // the share of main, over all of their past
 	stamina    float64 // log of how much longer than others they play
 	market     string
 }
@@ -79,11 +90,23 @@ func (p *Platform) newTaste(r *rand.Rand) taste {
 	}
 }
 
-func (t *taste) choose(r *rand.Rand) int {
-	if r.Float64() < t.loyalty {
-		return t.main.choice.draw(r)
+// pastStyle draws the style behind one of the player's past choices.
+func (t *taste) pastStyle(r *rand.Rand) *style { return t.style(t.loyalty, r) }
+
+// presentStyle draws the style behind a choice today, when the side style has half its past share.
+func (t *taste) presentStyle(r *rand.Rand) *style { return t.style((1+t.loyalty)/2, r) }
+
+func (t *taste) style(mainShare float64, r *rand.Rand) *style {
+	if r.Float64() < mainShare {
+		return t.main
 	}
-	return t.side.choice.draw(r)
+	return t.side
+}
+
+// drifted turns a uniform age, from 0 for the end of the player's past to 1 for its start,
+// into the age at which they found a game: lower the more it is to the main style alone.
+func (t *taste) drifted(age float64, game int) float64 {
+	return math.Pow(age, math.Exp(drift*float64(t.main.liking[game]-t.side.liking[game])))
 }
 
 func (t *taste) liking(game int) float64 {

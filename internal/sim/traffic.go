@@ -12,17 +12,16 @@ import (
 )
 
 const (
-	visitRounds   = 50   // the mean length of a visit
-	visitGames    = 3    // the most games in one visit
-	newcomerShare = 0.03 // of visits
-	curiosity     = 0.2  // the chance that a game is chosen by taste, and not from the player's past
+	sessionRounds = 50   // the mean length of a session
+	sessionGames  = 3    // the most games in one session
+	newcomerShare = 0.03 // of sessions
 )
 
-// visit is one player's stay.
-type visit struct {
+// session is one player's stay.
+type session struct {
 	id, market string
 	player     int // -1 for a newcomer
-	games      [visitGames]int32
+	games      [sessionGames]int32
 	stint      int32 // rounds in each game
 	left       int32 // rounds to go
 }
@@ -31,7 +30,7 @@ type visit struct {
 type Traffic struct {
 	memory     *memory
 	rand       *rand.Rand
-	visits     []visit
+	sessions   []session
 	byActivity urn
 	online     []bool
 	away       int // how many known players are not online
@@ -40,8 +39,8 @@ type Traffic struct {
 }
 
 // Traffic returns the rounds of players of whom online are playing at any time.
-// Each stays for about 50 rounds, mostly in games from their history, and then
-// another arrives. A few are newcomers, as are all that the platform lacks to
+// Each stays for about 50 rounds, mostly in their favourites of one category, and
+// then another arrives. A few are newcomers, as are all that the platform lacks to
 // fill the places. Different seeds share no round id and no newcomer.
 func (p *Platform) Traffic(online int, seed uint64) *Traffic {
 	activity := make([]float64, len(p.breadth))
@@ -51,7 +50,7 @@ func (p *Platform) Traffic(online int, seed uint64) *Traffic {
 	t := &Traffic{
 		memory:     p.newMemory(),
 		rand:       rand.New(rand.NewPCG(seed, ^p.seed)),
-		visits:     make([]visit, max(online, 1)),
+		sessions:   make([]session, max(online, 1)),
 		byActivity: newUrn(activity),
 		online:     make([]bool, len(p.breadth)),
 		away:       len(p.breadth),
@@ -63,7 +62,7 @@ func (p *Platform) Traffic(online int, seed uint64) *Traffic {
 
 // Next returns the next round. Its Time is 0.
 func (t *Traffic) Next() events.Round {
-	v := &t.visits[t.rand.IntN(len(t.visits))]
+	v := &t.sessions[t.rand.IntN(len(t.sessions))]
 	if v.left == 0 {
 		*v = t.arrive()
 	}
@@ -74,11 +73,11 @@ func (t *Traffic) Next() events.Round {
 	return t.memory.games[v.games[v.left/v.stint]].round(v.id, v.market, t.rounds.next(), t.rand)
 }
 
-func (t *Traffic) arrive() visit {
+func (t *Traffic) arrive() session {
 	var (
-		v    = visit{player: -1}
+		v    = session{player: -1}
 		who  taste
-		past []int
+		past []pastGame
 	)
 	if t.away == 0 || t.rand.Float64() < newcomerShare {
 		v.id, who = t.newcomers.next(), t.memory.newTaste(t.rand)
@@ -88,11 +87,12 @@ func (t *Traffic) arrive() visit {
 		who, past = t.memory.recall(v.player)
 	}
 	v.market = who.market
-	v.left = 1 + int32((t.rand.ExpFloat64()+t.rand.ExpFloat64())*(visitRounds-0.5)/2)
-	games := 1 + t.rand.Int32N(visitGames)
+	v.left = 1 + int32((t.rand.ExpFloat64()+t.rand.ExpFloat64())*(sessionRounds-0.5)/2)
+	games := 1 + t.rand.Int32N(sessionGames)
 	v.stint = (v.left + games - 1) / games
+	mood := t.memory.mood(&who, past, t.rand)
 	for i := range games {
-		v.games[i] = int32(t.memory.pick(&who, past, t.rand))
+		v.games[i] = int32(t.memory.pick(&who, past, mood, t.rand))
 	}
 	return v
 }
@@ -108,30 +108,16 @@ func (t *Traffic) admit() int {
 	return player
 }
 
-// pick chooses a game to play, among those of the player's market if it can.
-func (p *Platform) pick(who *taste, past []int, r *rand.Rand) (game int) {
-	for range 64 {
-		if len(past) == 0 || r.Float64() < curiosity {
-			game = who.choose(r)
-		} else {
-			game = past[min(r.IntN(len(past)), r.IntN(len(past)))]
-		}
-		if p.games[game].offeredIn(who.market) {
-			break
-		}
-	}
-	return game
-}
-
-// Newcomer yields the first visit of a player with a taste of their own: three
+// Newcomer yields the first session of a player with a taste of their own: three
 // to eight rounds in each of about eight games, one game after the other.
 func (p *Platform) Newcomer(id string, seed uint64) iter.Seq[events.Round] {
 	return func(yield func(events.Round) bool) {
 		r := rand.New(rand.NewPCG(^seed, p.seed))
 		who, rounds := p.newTaste(r), newSerial("n", seed)
+		mood := p.mood(&who, nil, r)
 		var tried []int
 		for attempt := 0; attempt < 64 && len(tried) < 8; attempt++ {
-			g := p.pick(&who, nil, r)
+			g := p.pick(&who, nil, mood, r)
 			if slices.Contains(tried, g) {
 				continue
 			}

@@ -4,15 +4,16 @@ import (
 	"context"
 
 	"foldin/internal/cli"
-	"foldin/internal/store"
+	"foldin/internal/control"
+	"foldin/internal/namespace"
 )
 
-// change calls edit with a store that is ready for writing.
-func change(ctx context.Context, r cli.Redis, edit func(*store.Store) error) error {
-	return r.With(ctx, func(s *store.Store) error {
+// change calls act with an operator of a namespace that is safe to write to.
+func change(ctx context.Context, env *cli.Env, r cli.Redis, act func(control.Operator) error) error {
+	return r.With(ctx, func(s *namespace.Namespace) error {
 		if err := s.CheckEviction(ctx); err != nil {
 			return err
 		}
-		return edit(s)
+		return act(control.Operator{Namespace: s, Progress: env.Progress})
 	})
 }

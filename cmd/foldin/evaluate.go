@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"foldin/internal/cli"
-	"foldin/internal/eval"
 	"foldin/internal/model"
+	"foldin/internal/replay"
 	"foldin/internal/report"
 	"foldin/internal/study"
 )
@@ -86,7 +86,7 @@ func (c *evaluateCmd) replay(ctx context.Context, env *cli.Env, plan study.Plan,
 	if err != nil {
 		return err
 	}
-	replays, err := recipe.Replay(ctx, eval.Replay{Share: c.Holdout, K: c.K, Delay: c.Delay}, l, names, env.Progress)
+	replays, err := recipe.Replay(ctx, replay.Replay{Share: c.Holdout, K: c.K, Delay: c.Delay}, l, names, env.Progress)
 	if err != nil {
 		return err
 	}

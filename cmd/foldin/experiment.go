@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"foldin/internal/cli"
+	"foldin/internal/control"
+	"foldin/internal/edition"
 	"foldin/internal/experiment"
-	"foldin/internal/store"
+	"foldin/internal/namespace"
 )
 
 func init() {
@@ -49,22 +51,23 @@ Examples:
 }
 
 func (c *experimentStartCmd) Run(ctx context.Context, env *cli.Env) error {
-	arms := make([]store.Arm, len(c.Arms))
+	arms := make([]edition.Arm, len(c.Arms))
 	for i, text := range c.Arms {
 		var err error
 		if arms[i], err = parseArm(text); err != nil {
 			return err
 		}
 	}
-	return change(ctx, c.Redis, func(s *store.Store) error {
-		if err := s.StartExperiment(ctx, c.Name, arms); err != nil {
-			return err
+	return change(ctx, env, c.Redis, func(o control.Operator) error {
+		lists, err := o.StartExperiment(ctx, c.Name, arms)
+		if err == nil {
+			_, err = fmt.Fprintf(env.Out, "Started %q with %d arms, and refreshed %d lists.\n", c.Name, len(arms), lists)
 		}
-		return refreshArms(ctx, env, s, fmt.Sprintf("Started %q with %d arms", c.Name, len(arms)))
+		return err
 	})
 }
 
-func parseArm(text string) (store.Arm, error) {
+func parseArm(text string) (edition.Arm, error) {
 	name, rest, named := strings.Cut(text, "=")
 	if !named {
 		rest = text
@@ -73,7 +76,7 @@ func parseArm(text string) (store.Arm, error) {
 	if !named {
 		name = model
 	}
-	arm := store.Arm{Name: name, Model: model, Weight: 1}
+	arm := edition.Arm{Name: name, Model: model, Weight: 1}
 	var err error
 	if weighted {
 		arm.Weight, err = strconv.Atoi(weight)
@@ -82,15 +85,6 @@ func parseArm(text string) (store.Arm, error) {
 		return arm, fmt.Errorf("arm %q must be [NAME=]MODEL[:WEIGHT] with a whole weight, such as control=popular:10", text)
 	}
 	return arm, nil
-}
-
-func refreshArms(ctx context.Context, env *cli.Env, s *store.Store, done string) error {
-	lists, err := s.Refresh(ctx, env.Progress)
-	if err != nil {
-		return store.Unfinished(err)
-	}
-	_, err = fmt.Fprintf(env.Out, "%s, and refreshed %d lists.\n", done, lists)
-	return err
 }
 
 type experimentStopCmd struct{ cli.Redis }
@@ -104,11 +98,12 @@ Examples:
 }
 
 func (c *experimentStopCmd) Run(ctx context.Context, env *cli.Env) error {
-	return change(ctx, c.Redis, func(s *store.Store) error {
-		if err := s.StopExperiment(ctx); err != nil {
-			return err
+	return change(ctx, env, c.Redis, func(o control.Operator) error {
+		lists, err := o.StopExperiment(ctx)
+		if err == nil {
+			_, err = fmt.Fprintf(env.Out, "Stopped the experiment, and refreshed %d lists.\n", lists)
 		}
-		return refreshArms(ctx, env, s, "Stopped the experiment")
+		return err
 	})
 }
 
@@ -136,7 +131,7 @@ func (c *experimentReportCmd) Validate() error {
 }
 
 func (c *experimentReportCmd) Run(ctx context.Context, env *cli.Env) error {
-	return c.With(ctx, func(s *store.Store) error {
+	return c.With(ctx, func(s *namespace.Namespace) error {
 		r, err := experiment.Read(ctx, s, experiment.Options{Baseline: c.Baseline, ReturnAfter: c.ReturnAfter})
 		if err != nil {
 			return err

@@ -4,8 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"foldin/internal/edition"
 	"foldin/internal/experiment"
-	"foldin/internal/store"
+	"foldin/internal/namespace"
 )
 
 func TestExperimentFromStartToStop(t *testing.T) {
@@ -19,8 +20,8 @@ func TestExperimentFromStartToStop(t *testing.T) {
 	}
 	stored := func() (list string) {
 		t.Helper()
-		err := o.redis.With(t.Context(), func(s *store.Store) error {
-			lists, err := s.StoredLists(t.Context(), player)
+		err := o.redis.With(t.Context(), func(s *namespace.Namespace) error {
+			lists, err := s.Lists(t.Context(), player)
 			list = strings.Join(lists, "")
 			return err
 		})
@@ -44,7 +45,7 @@ func TestExperimentFromStartToStop(t *testing.T) {
 		t.Errorf("the list names no arm: %s", list)
 	}
 	var r experiment.Report
-	if o.read(&r, "experiment", "report", "--baseline", "new"); r.Baseline != "new" || r.Arms[1].Arm != (store.Arm{Name: "new", Model: version, Weight: 3}) {
+	if o.read(&r, "experiment", "report", "--baseline", "new"); r.Baseline != "new" || r.Arms[1].Arm != (edition.Arm{Name: "new", Model: version, Weight: 3}) {
 		t.Errorf("got %+v", r)
 	}
 	if out := o.run("experiment", "report"); !strings.Contains(out, "new against popular: not yet significant") {

@@ -6,8 +6,10 @@ import (
 
 	"foldin/internal/cli"
 	"foldin/internal/files"
+	"foldin/internal/format"
+	"foldin/internal/namespace"
+	"foldin/internal/player"
 	"foldin/internal/plays"
-	"foldin/internal/store"
 )
 
 func init() { register[exportCmd]("export", groupData, "Write what Redis holds as CSV.") }
@@ -28,7 +30,7 @@ Examples:
 }
 
 func (c *exportHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
-	return c.With(ctx, func(s *store.Store) error {
+	return c.With(ctx, func(s *namespace.Namespace) error {
 		e, err := s.Edition(ctx)
 		if err != nil {
 			return err
@@ -37,11 +39,16 @@ func (c *exportHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return err
 		}
-		out := files.NewHistoryWriter(env.Out, e.Games)
+		games, err := s.Games(ctx, e.Catalogue)
+		if err != nil {
+			return err
+		}
+		out := files.NewHistoryWriter(env.Out, games)
+		var r player.Record
 		var history plays.History
-		damaged, err := s.Scan(ctx, players, nil, func(id string, r *store.Record) error {
+		damaged, err := s.Scan(ctx, players, &r, nil, func(id string) error {
 			history = r.History(history)
-			return out.Write(id, history, nil)
+			return out.Write(id, history, r.Visits)
 		})
 		if err != nil {
 			return fmt.Errorf("the export is incomplete: %w", err)
@@ -49,6 +56,6 @@ func (c *exportHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 		if err := out.Flush(); err != nil || len(damaged) == 0 {
 			return err
 		}
-		return fmt.Errorf("the export lacks %d players, such as %q, whose records are %w", len(damaged), damaged[0], store.ErrDamaged)
+		return fmt.Errorf("the export lacks %d players, such as %q, whose records are %w", len(damaged), damaged[0], format.ErrDamaged)
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"foldin/internal/cli"
-	"foldin/internal/store"
+	"foldin/internal/control"
 )
 
 func init() {
@@ -51,13 +51,10 @@ func (c *gameEnableCmd) Run(ctx context.Context, env *cli.Env) error {
 }
 
 func (c gameSwitch) set(ctx context.Context, env *cli.Env, enabled bool, verb string) error {
-	return change(ctx, c.Redis, func(s *store.Store) error {
-		if err := s.SetGameEnabled(ctx, c.ID, enabled); err != nil {
-			return err
-		}
-		lists, err := s.Refresh(ctx, env.Progress)
+	return change(ctx, env, c.Redis, func(o control.Operator) error {
+		lists, err := o.SetGameEnabled(ctx, c.ID, enabled)
 		if err != nil {
-			return store.Unfinished(err)
+			return err
 		}
 		return c.Print(env.Out, map[string]any{"game": c.ID, "enabled": enabled, "lists": lists}, func(t *cli.Table) {
 			t.Row(fmt.Sprintf("%s %s, and refreshed %d lists.", verb, c.ID, lists))

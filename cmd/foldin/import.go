@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"foldin/internal/cli"
+	"foldin/internal/control"
 	"foldin/internal/files"
-	"foldin/internal/store"
-	"foldin/internal/train"
+	"foldin/internal/namespace"
 )
 
 func init() {
@@ -41,13 +41,13 @@ Examples:
 }
 
 func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
-	mode := store.Refuse
+	mode := namespace.Refuse
 	if c.Add {
-		mode = store.Add
+		mode = namespace.Add
 	} else if c.Replace {
-		mode = store.Replace
+		mode = namespace.Replace
 	}
-	return c.With(ctx, func(s *store.Store) error {
+	return c.With(ctx, func(s *namespace.Namespace) error {
 		totals, err := files.ReadHistory(c.File, c.Options())
 		if err != nil {
 			return err
@@ -56,13 +56,13 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 		if stats.Pairs == 0 {
 			return fmt.Errorf("%s has no play in its %d rows, so nothing was imported", c.File, stats.Rows)
 		}
-		imported, err := train.ImportHistory(ctx, s, filepath.Base(c.File), totals, mode, env.Progress)
+		imported, err := control.Operator{Namespace: s, Progress: env.Progress}.ImportHistory(ctx, filepath.Base(c.File), totals, mode)
 		if err != nil {
 			return err
 		}
 		result := struct {
 			files.Stats
-			store.Imported
+			namespace.Imported
 		}{stats, imported}
 		return c.Print(env.Out, result, func(t *cli.Table) {
 			if imported.Repeat {
@@ -107,13 +107,10 @@ func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err := file.CheckMarkets(); err != nil && !c.IgnoreOtherColumns {
 		return err
 	}
-	return change(ctx, c.Redis, func(s *store.Store) error {
-		if err := s.ImportGames(ctx, file); err != nil {
-			return err
-		}
-		lists, err := train.Settle(ctx, s, env.Progress)
+	return change(ctx, env, c.Redis, func(o control.Operator) error {
+		lists, err := o.ImportGames(ctx, file)
 		if err != nil {
-			return store.Unfinished(err)
+			return err
 		}
 		result := map[string]any{"games": file.Len(), "lists": lists, "ignored_columns": append([]string{}, file.Ignored()...)}
 		return c.Print(env.Out, result, func(t *cli.Table) {

@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"foldin/internal/cli"
-	"foldin/internal/store"
-	"foldin/internal/train"
+	"foldin/internal/control"
+	"foldin/internal/edition"
+	"foldin/internal/namespace"
 )
 
 func init() { register[modelCmd]("model", groupOperate, "List the kept models, or go back to one.") }
@@ -27,12 +28,12 @@ func (*modelListCmd) Help() string {
 }
 
 func (c *modelListCmd) Run(ctx context.Context, env *cli.Env) error {
-	return c.With(ctx, func(s *store.Store) error {
+	return c.With(ctx, func(s *namespace.Namespace) error {
 		e, err := s.Edition(ctx)
 		if err != nil {
 			return err
 		}
-		models := append([]store.ModelEntry{}, e.Models...)
+		models := append([]edition.ModelEntry{}, e.Models...)
 		slices.Reverse(models)
 		return c.Print(env.Out, map[string]any{"current": e.Model, "models": models}, func(t *cli.Table) {
 			if len(models) == 0 {
@@ -72,14 +73,10 @@ Examples:
 }
 
 func (c *modelRollbackCmd) Run(ctx context.Context, env *cli.Env) error {
-	return change(ctx, c.Redis, func(s *store.Store) error {
-		version, err := s.Rollback(ctx, c.To)
+	return change(ctx, env, c.Redis, func(o control.Operator) error {
+		version, lists, err := o.Rollback(ctx, c.To)
 		if err != nil {
 			return err
-		}
-		lists, err := train.Settle(ctx, s, env.Progress)
-		if err != nil {
-			return store.Unfinished(err)
 		}
 		return c.Print(env.Out, map[string]any{"model": version, "lists": lists}, func(t *cli.Table) {
 			t.Row(fmt.Sprintf("Serving %s, and refreshed %d lists.", version, lists))

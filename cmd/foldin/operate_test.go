@@ -12,8 +12,9 @@ import (
 
 	"foldin/internal/cli"
 	"foldin/internal/learn"
+	"foldin/internal/namespace"
+	"foldin/internal/recommend"
 	"foldin/internal/status"
-	"foldin/internal/store"
 	"foldin/internal/testbed"
 	"foldin/internal/train"
 )
@@ -64,10 +65,10 @@ func (o operator) write(content string) string {
 
 func (o operator) retrain(seed uint64) (version string) {
 	o.Helper()
-	err := o.redis.With(o.Context(), func(s *store.Store) error {
+	err := o.redis.With(o.Context(), func(s *namespace.Namespace) error {
 		options := learn.Options{Budget: time.Second}
 		options.Seed = &seed
-		result, err := train.Job{Store: s, Options: options, Log: slog.New(slog.DiscardHandler)}.Run(o.Context())
+		result, err := train.Job{Namespace: s, Options: options, Log: slog.New(slog.DiscardHandler)}.Run(o.Context())
 		version = result.Version
 		return err
 	})
@@ -118,7 +119,7 @@ func TestReasonsAddUpAndRulesApply(t *testing.T) {
 	o := newOperator(t)
 	first, player := o.retrain(1), o.somebody()
 	r := o.recommend(player)
-	if r.Source != store.Personal || r.Model != first || len(r.Games) != 20 {
+	if r.Source != recommend.Personal || r.Model != first || len(r.Games) != 20 {
 		t.Fatalf("got %+v", r)
 	}
 	for i, reasons := range r.Reasons {
@@ -154,11 +155,11 @@ func TestPlayerActions(t *testing.T) {
 		t.Errorf("an unknown id is not pointed out: %s", out)
 	}
 	o.run("player", "erase", player)
-	if r := o.recommend(player); r.Source != store.Suppressed || len(r.Games) != 0 || o.somebody() == player {
+	if r := o.recommend(player); r.Source != recommend.Suppressed || len(r.Games) != 0 || o.somebody() == player {
 		t.Errorf("a suppressed and erased player has %+v", r)
 	}
 	o.run("player", "restore", player)
-	if r := o.recommend(player); r.Source != store.Popular || len(r.Games) != 20 {
+	if r := o.recommend(player); r.Source != recommend.Popular || len(r.Games) != 20 {
 		t.Errorf("a restored player has %+v", r)
 	}
 	for end, want := range map[string]string{"--until=2020-01-01": "past", "--for=0s": "past", "--until=": "not a time", "--for=soon": "7d"} {

@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"foldin/internal/cli"
+	"foldin/internal/control"
 	"foldin/internal/events"
 	"foldin/internal/files"
-	"foldin/internal/store"
+	"foldin/internal/player"
 )
 
 func init() { register[playerCmd]("player", groupOperate, "Suppress, restore or erase players.") }
@@ -33,7 +34,7 @@ type playerChoice struct {
 
 // act does action to the chosen players, and reports which of them were unknown:
 // a mistyped id would otherwise look like a success.
-func (c playerChoice) act(ctx context.Context, env *cli.Env, verb, ending string, action func(*store.Store, []string) error) error {
+func (c playerChoice) act(ctx context.Context, env *cli.Env, verb, ending string, action func(control.Operator, context.Context, []string) error) error {
 	players := c.IDs
 	if c.File != "" {
 		listed, err := files.ReadPlayers(c.File, c.Options())
@@ -45,12 +46,12 @@ func (c playerChoice) act(ctx context.Context, env *cli.Env, verb, ending string
 	if players = slices.Compact(slices.Sorted(slices.Values(players))); len(players) == 0 {
 		return errors.New("name a player's id, or a --file that has some")
 	}
-	return change(ctx, c.Redis, func(s *store.Store) error {
-		unknown, err := s.Unknown(ctx, players)
+	return change(ctx, env, c.Redis, func(o control.Operator) error {
+		unknown, err := o.Namespace.Unknown(ctx, players)
 		if err != nil {
 			return err
 		}
-		if err := action(s, players); err != nil {
+		if err := action(o, ctx, players); err != nil {
 			return err
 		}
 		return c.Print(env.Out, map[string]any{"players": len(players), "unknown": unknown}, func(t *cli.Table) {
@@ -60,7 +61,7 @@ func (c playerChoice) act(ctx context.Context, env *cli.Env, verb, ending string
 			}
 			t.Row(verb + " " + who + ending + ".")
 			if len(unknown) > 0 {
-				t.Row(fmt.Sprintf("Never seen before: %d, such as %q. Check the spelling, and that the namespace is %q.", len(unknown), unknown[0], s.Namespace()))
+				t.Row(fmt.Sprintf("Never seen before: %d, such as %q. Check the spelling, and that the namespace is %q.", len(unknown), unknown[0], o.Namespace.Name()))
 			}
 		})
 	})
@@ -83,7 +84,7 @@ Examples:
 }
 
 func (c *playerSuppressCmd) Run(ctx context.Context, env *cli.Env) (err error) {
-	until, ending := int64(store.Forever), ""
+	until, ending := int64(player.Forever), ""
 	if c.For != nil {
 		until = time.Now().Add(*c.For).UnixMilli()
 	} else if c.Until != nil {
@@ -91,10 +92,12 @@ func (c *playerSuppressCmd) Run(ctx context.Context, env *cli.Env) (err error) {
 			return fmt.Errorf("--until %w", err)
 		}
 	}
-	if until != store.Forever {
+	if until != player.Forever {
 		ending = " until at least " + time.UnixMilli(until).UTC().Format(time.RFC3339)
 	}
-	return c.Choice.act(ctx, env, "Suppressed", ending, func(s *store.Store, ids []string) error { return s.Suppress(ctx, ids, until) })
+	return c.Choice.act(ctx, env, "Suppressed", ending, func(o control.Operator, ctx context.Context, ids []string) error {
+		return o.Suppress(ctx, ids, until)
+	})
 }
 
 type playerRestoreCmd struct {
@@ -104,7 +107,7 @@ type playerRestoreCmd struct {
 func (*playerRestoreCmd) Help() string { return "Examples:\n\n  foldin player restore p42" }
 
 func (c *playerRestoreCmd) Run(ctx context.Context, env *cli.Env) error {
-	return c.Choice.act(ctx, env, "Restored", "", func(s *store.Store, ids []string) error { return s.Restore(ctx, ids) })
+	return c.Choice.act(ctx, env, "Restored", "", control.Operator.Restore)
 }
 
 type playerEraseCmd struct {
@@ -121,5 +124,5 @@ Examples:
 }
 
 func (c *playerEraseCmd) Run(ctx context.Context, env *cli.Env) error {
-	return c.Choice.act(ctx, env, "Erased", "", func(s *store.Store, ids []string) error { return s.Erase(ctx, ids) })
+	return c.Choice.act(ctx, env, "Erased", "", control.Operator.Erase)
 }

@@ -9,9 +9,12 @@ import (
 	"time"
 
 	"foldin/internal/cli"
+	"foldin/internal/format"
+	"foldin/internal/namespace"
+	"foldin/internal/player"
 	"foldin/internal/plays"
 	"foldin/internal/playtime"
-	"foldin/internal/store"
+	"foldin/internal/recommend"
 )
 
 // playtimePlayers is the histories to fold in, and the rules for --player's top games.
@@ -24,7 +27,7 @@ type playtimePlayers struct {
 
 func (p playtimePlayers) eligible(game string) bool {
 	if p.live {
-		return p.Catalogue[game].OfferedIn(p.market, time.Now().Unix())
+		return recommend.MayOffer(p.Catalogue[game], p.market, time.Now().UnixMilli())
 	}
 	return !p.Catalogue[game].Disabled
 }
@@ -34,7 +37,7 @@ func (c *playtimePredictCmd) players(ctx context.Context, env *cli.Env, m *playt
 	p.Data = m.Data
 	switch {
 	case c.Live || c.History+c.Load == "":
-		err = c.With(ctx, func(s *store.Store) (err error) {
+		err = c.With(ctx, func(s *namespace.Namespace) (err error) {
 			p, err = c.livePlayers(ctx, s, pairs)
 			return err
 		})
@@ -57,7 +60,7 @@ func (c *playtimePredictCmd) players(ctx context.Context, env *cli.Env, m *playt
 }
 
 // livePlayers reads only the records that it needs.
-func (c *playtimePredictCmd) livePlayers(ctx context.Context, s *store.Store, pairs []playtime.Pair) (playtimePlayers, error) {
+func (c *playtimePredictCmd) livePlayers(ctx context.Context, s *namespace.Namespace, pairs []playtime.Pair) (playtimePlayers, error) {
 	p := playtimePlayers{live: true}
 	edition, err := s.Edition(ctx)
 	if err != nil {
@@ -73,14 +76,15 @@ func (c *playtimePredictCmd) livePlayers(ctx context.Context, s *store.Store, pa
 	}
 	delete(ids, "")
 	builder := plays.NewBuilder(games, 0)
-	damaged, err := s.Scan(ctx, slices.Sorted(maps.Keys(ids)), nil, func(id string, r *store.Record) error {
+	var r player.Record
+	damaged, err := s.Scan(ctx, slices.Sorted(maps.Keys(ids)), &r, nil, func(id string) error {
 		if builder.Add(id, r.History(nil)); id == c.Player {
 			p.market, p.suppressed = r.Market, r.Suppressed(time.Now().UnixMilli())
 		}
 		return nil
 	})
 	if err == nil && len(damaged) > 0 {
-		err = fmt.Errorf("the record of player %q is %w", damaged[0], store.ErrDamaged)
+		err = fmt.Errorf("the record of player %q is %w", damaged[0], format.ErrDamaged)
 	}
 	p.Data = playtime.InSeconds(builder.Dataset())
 	return p, err

@@ -11,8 +11,9 @@ import (
 	"foldin/internal/cli"
 	"foldin/internal/fold"
 	"foldin/internal/model"
+	"foldin/internal/namespace"
 	"foldin/internal/plays"
-	"foldin/internal/store"
+	"foldin/internal/recommend"
 )
 
 func init() { register[recommendCmd]("recommend", groupOperate, "Show a player's list, with reasons.") }
@@ -70,10 +71,10 @@ func reasonsOf(all []fold.Reason) []reason {
 }
 
 func (c *recommendCmd) Run(ctx context.Context, env *cli.Env) error {
-	if c.K < 0 || c.K > store.MaxListSize {
-		return fmt.Errorf("-k is %d, and must be from 1 to %d", c.K, store.MaxListSize)
+	if c.K < 0 || c.K > recommend.MaxListSize {
+		return fmt.Errorf("-k is %d, and must be from 1 to %d", c.K, recommend.MaxListSize)
 	}
-	return c.With(ctx, func(s *store.Store) error {
+	return c.With(ctx, func(s *namespace.Namespace) error {
 		e, err := s.Edition(ctx)
 		if err != nil {
 			return err
@@ -82,23 +83,23 @@ func (c *recommendCmd) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return err
 		}
-		lister := e.Lister()
-		list := lister.List(c.Player, record, time.Now().UnixMilli(), store.Query{Size: c.K, Market: plays.Market(c.Market), Category: plays.Category(c.Category)})
+		q := recommend.Query{Player: c.Player, Size: c.K, Market: plays.Market(c.Market), Category: plays.Category(c.Category)}
+		list := recommend.List(e, record, q, time.Now().UnixMilli())
 		r := recommendation{
-			Player: c.Player, Known: known, Games: list.IDs(), Scores: append([]float32{}, list.Scores...),
-			Source: list.Source, Model: list.Model(), Arm: list.Arm(), Reasons: make([][]reason, len(list.Games)),
+			Player: c.Player, Known: known, Games: list.Games(), Scores: list.Scores,
+			Source: list.Source, Model: list.Model(), Arm: list.Arm(), Reasons: make([][]reason, len(list.Scores)),
 		}
-		for i, reasons := range lister.Explain(list) {
+		for i, reasons := range recommend.Explain(record, list) {
 			r.Reasons[i] = reasonsOf(reasons)
 		}
 		return c.Print(env.Out, r, func(t *cli.Table) { r.table(t, e, record.History(nil)) })
 	})
 }
 
-func (r recommendation) table(t *cli.Table, e *store.Edition, history plays.History) {
+func (r recommendation) table(t *cli.Table, e *recommend.Edition, history plays.History) {
 	games, speed := e.Games, e.Speed
 	switch {
-	case r.Source == store.Suppressed:
+	case r.Source == recommend.Suppressed:
 		t.Row(r.Player + " is suppressed, and is shown nothing.")
 		return
 	case !r.Known:

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"foldin/internal/cli"
-	"foldin/internal/store"
+	"foldin/internal/control"
 )
 
 func init() {
@@ -34,8 +34,8 @@ func (c *resumeCmd) Run(ctx context.Context, env *cli.Env) error {
 		return err
 	}
 	defer k.Close()
-	return change(ctx, c.Redis, func(s *store.Store) error {
-		resumed, err := k.Resume(ctx, s, c.Partitions)
+	return change(ctx, env, c.Redis, func(o control.Operator) error {
+		resumed, err := k.Resume(ctx, o.Namespace, c.Partitions)
 		if err != nil {
 			return err
 		}

@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"foldin/internal/cli"
+	"foldin/internal/edition"
+	"foldin/internal/namespace"
 	"foldin/internal/status"
-	"foldin/internal/store"
 )
 
 func init() {
@@ -38,7 +39,7 @@ func (c *statusCmd) Run(ctx context.Context, env *cli.Env) error {
 		return err
 	}
 	defer k.Close()
-	return c.With(ctx, func(s *store.Store) error {
+	return c.With(ctx, func(s *namespace.Namespace) error {
 		r, err := status.Read(ctx, s, k)
 		if err == nil && c.Rejects != status.LatestRejects {
 			r.Rejects, err = s.Rejects(ctx, c.Rejects)
@@ -64,7 +65,7 @@ func statusSummary(t *cli.Table, r status.Report) {
 	t.Row("Namespace", r.Namespace+" in Redis at "+r.Redis)
 	t.Row("Players", r.Players)
 	t.Row("Games", r.Games)
-	if i := slices.IndexFunc(r.Models, func(m store.ModelEntry) bool { return m.Version == r.Model }); i < 0 {
+	if i := slices.IndexFunc(r.Models, func(m edition.ModelEntry) bool { return m.Version == r.Model }); i < 0 {
 		t.Row("Model", "none")
 	} else {
 		m := r.Models[i]

@@ -11,7 +11,7 @@ import (
 	"foldin/internal/cli"
 	"foldin/internal/learn"
 	"foldin/internal/model"
-	"foldin/internal/store"
+	"foldin/internal/namespace"
 	"foldin/internal/train"
 )
 
@@ -59,8 +59,8 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	}
 	job := train.Job{Options: options, Stage: c.Stage, Lists: lists, Log: env.Log, Progress: env.Progress}
 	if c.Every == 0 {
-		return c.Redis.With(ctx, func(s *store.Store) error {
-			job.Store = s
+		return c.Redis.With(ctx, func(s *namespace.Namespace) error {
+			job.Namespace = s
 			result, err := job.Run(ctx)
 			if err != nil {
 				return err
@@ -72,12 +72,12 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	s, err := store.Await(ctx, redis, env.Log, func(s *store.Store) error { return s.Prepare(ctx) }, func(error) {})
+	s, err := namespace.Await(ctx, redis, env.Log, func(s *namespace.Namespace) error { return s.Prepare(ctx) }, func(error) {})
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	job.Store = s
+	job.Namespace = s
 	return job.Every(ctx, c.Every, func(r train.Result) error { return c.print(env, r) })
 }
 

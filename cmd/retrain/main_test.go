@@ -10,7 +10,7 @@ import (
 
 	"foldin/internal/cli"
 	"foldin/internal/files"
-	"foldin/internal/store"
+	"foldin/internal/namespace"
 	"foldin/internal/testbed"
 	"foldin/internal/train"
 )
@@ -38,10 +38,10 @@ func TestRetrainFailsUnlessItPublishes(t *testing.T) {
 	if err := os.WriteFile(path, []byte("player_id,game_id,hours\na,chess,2\na,go,1\nb,shogi,3\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	err := redis.With(t.Context(), func(s *store.Store) error {
+	err := redis.With(t.Context(), func(s *namespace.Namespace) error {
 		totals, err := files.ReadHistory(path, files.Options{})
 		if err == nil {
-			_, err = s.Import(t.Context(), path, totals, store.Refuse, nil)
+			_, err = s.Import(t.Context(), path, totals, namespace.Refuse, nil)
 		}
 		if err != nil {
 			return err
@@ -54,7 +54,7 @@ func TestRetrainFailsUnlessItPublishes(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		lists, err := s.StoredLists(t.Context(), "a")
+		lists, err := s.Lists(t.Context(), "a")
 		if err == nil && (!strings.Contains(lists[0], served.Version) || !strings.Contains(lists[0], "chess") || !staged.Staged || staged.Settings.Kind != "bpr") {
 			t.Errorf("after %+v and %+v, the list is %s", served, staged, lists[0])
 		}

@@ -8,9 +8,14 @@ import (
 	"slices"
 	"testing"
 
+	"foldin/internal/control"
+	"foldin/internal/edition"
 	"foldin/internal/events"
 	"foldin/internal/model"
+	"foldin/internal/namespace"
+	"foldin/internal/player"
 	"foldin/internal/plays"
+	"foldin/internal/recommend"
 	"foldin/internal/sim"
 	"foldin/internal/store"
 	"foldin/internal/testbed"
@@ -29,13 +34,13 @@ func must(t *testing.T, err error) {
 // serve sets up a namespace and its API, and returns a game that only US-PA may offer.
 func serve(t *testing.T) (restricted string) {
 	ctx, config := t.Context(), store.Config{URL: testbed.Redis(t), Namespace: testbed.Namespace(t)}
-	s, err := store.Open(ctx, config)
+	s, err := namespace.Open(ctx, config)
 	must(t, err)
 	t.Cleanup(func() { s.Close() })
 	data := sim.New(sim.Config{Players: 100, Games: 12, Pairs: 400}).Dataset()
 	m, err := model.Fit(ctx, data, model.Defaults(model.KindALS), nil)
 	must(t, err)
-	must(t, s.Amend(ctx, func(d *store.Draft) error {
+	must(t, s.Amend(ctx, func(d *edition.Draft) error {
 		d.Catalogue[data.Games[0]] = plays.Game{Markets: []string{"US-PA"}}
 		d.Publish(m, false)
 		return nil
@@ -43,16 +48,16 @@ func serve(t *testing.T) (restricted string) {
 	tally, err := s.OpenTally(ctx, []store.Partition{{Topic: "rounds"}})
 	must(t, err)
 	round := events.Round{Player: regular, Game: data.Games[1], Total: plays.Total{Rounds: 1, Millis: 600_000}}
-	_, err = tally.Count(ctx, []store.Stretch{{Rounds: []store.Arrival{{Round: round}}, End: 1}}, 0)
+	_, err = tally.Count(ctx, []namespace.PartitionBatch{{Messages: []namespace.Message{{Round: player.Round{Round: round}}}, End: 1}}, 0)
 	must(t, err)
-	must(t, s.Suppress(ctx, []string{"quit"}, store.Forever))
+	must(t, control.Operator{Namespace: s}.Suppress(ctx, []string{"quit"}, player.Forever))
 	_, err = s.Refresh(ctx, nil)
 	must(t, err)
 
 	flags := web.Flags{Listen: "127.0.0.1:0", Token: "0123456789abcdef"}
 	server, err := flags.Open(slog.New(slog.DiscardHandler))
 	must(t, err)
-	server.Attach(web.Parts{Store: s})
+	server.Attach(web.Parts{Namespace: s})
 	stopped := make(chan error)
 	go func() { stopped <- server.Serve(ctx) }()
 	t.Cleanup(func() { must(t, <-stopped) })
@@ -84,11 +89,11 @@ func TestExamples(t *testing.T) {
 				source string
 				games  int
 			}{
-				{[]string{regular}, store.Personal, 10},
-				{[]string{"stranger"}, store.Popular, 11},
-				{[]string{"stranger", "us-pa"}, store.Popular, 12},
-				{[]string{"stranger", "US-NJ"}, store.Popular, 11},
-				{[]string{"quit", "US-PA"}, store.Suppressed, 0},
+				{[]string{regular}, recommend.Personal, 10},
+				{[]string{"stranger"}, recommend.Popular, 11},
+				{[]string{"stranger", "us-pa"}, recommend.Popular, 12},
+				{[]string{"stranger", "US-NJ"}, recommend.Popular, 11},
+				{[]string{"quit", "US-PA"}, recommend.Suppressed, 0},
 			} {
 				out, err := read(c.args...)
 				must(t, err)

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"foldin/internal/namespace"
 	"foldin/internal/plays"
-	"foldin/internal/store"
 )
 
 // Data is the flags that name play to learn from: a history file or, without
@@ -24,7 +24,7 @@ func (d Data) Dataset(ctx context.Context, env *Env) (data *plays.Dataset, err e
 	if d.Games != "" {
 		return nil, errors.New("--games goes with --history: the live totals use the catalogue in Redis")
 	}
-	err = d.With(ctx, func(s *store.Store) error {
+	err = d.With(ctx, func(s *namespace.Namespace) error {
 		var damaged []string
 		if data, damaged, err = s.Dataset(ctx, env.Progress); len(damaged) > 0 {
 			env.Log.Warn("left out players whose records are damaged", "players", len(damaged), "first", damaged[0])

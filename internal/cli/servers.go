@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"foldin/internal/namespace"
 	"foldin/internal/store"
 	"foldin/internal/stream"
 )
@@ -36,16 +37,16 @@ func (r Redis) Config() (store.Config, error) {
 }
 
 // Open connects, and fails if Redis cannot be reached.
-func (r Redis) Open(ctx context.Context) (*store.Store, error) {
+func (r Redis) Open(ctx context.Context) (*namespace.Namespace, error) {
 	c, err := r.Config()
 	if err != nil {
 		return nil, err
 	}
-	return store.Open(ctx, c)
+	return namespace.Open(ctx, c)
 }
 
 // With calls use with an open store.
-func (r Redis) With(ctx context.Context, use func(*store.Store) error) error {
+func (r Redis) With(ctx context.Context, use func(*namespace.Namespace) error) error {
 	s, err := r.Open(ctx)
 	if err != nil {
 		return err

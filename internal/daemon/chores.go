@@ -7,15 +7,17 @@ import (
 	"log/slog"
 	"time"
 
+	"foldin/internal/namespace"
+	"foldin/internal/recommend"
 	"foldin/internal/store"
 	"foldin/internal/train"
 )
 
 // chores is the work that no event sets off.
 type chores struct {
-	store *store.Store
-	log   *slog.Logger
-	lists train.Lists
+	namespace *namespace.Namespace
+	log       *slog.Logger
+	lists     train.Lists
 }
 
 const (
@@ -32,9 +34,9 @@ const (
 // follow loads each new model and set of rules beside the stream, which takes
 // it up between two batches.
 func (c *chores) follow(ctx context.Context) error {
-	var last *store.Edition
+	var last *recommend.Edition
 	return c.repeat(ctx, followEvery, "following the model", func() error {
-		e, err := c.store.Edition(ctx)
+		e, err := c.namespace.Edition(ctx)
 		if err != nil || e == last {
 			return err
 		}
@@ -45,7 +47,7 @@ func (c *chores) follow(ctx context.Context) error {
 			c.log.Error("a stored model cannot be read: run retrain", "reason", damage, "serving", e.Label())
 		}
 		if last = e; e.Number == 0 { // Redis has come back empty
-			return c.store.Amend(ctx, c.lists.Apply)
+			return c.namespace.Amend(ctx, c.lists.Apply)
 		}
 		return nil
 	})
@@ -57,10 +59,10 @@ func (c *chores) tend(ctx context.Context) error {
 	var interim train.Interim
 	var rested time.Time
 	return c.repeat(ctx, tendEvery, "tending the lists", func() error {
-		if leads, err := c.store.Lead(ctx, "tend", holder, leaseTerm); !leads {
+		if leads, err := c.namespace.Lead(ctx, "tend", holder, leaseTerm); !leads {
 			return err
 		}
-		if lists, err := c.store.Tend(ctx); err != nil {
+		if lists, err := c.namespace.RepairLists(ctx); err != nil {
 			return err
 		} else if lists > 0 {
 			c.log.Info("refreshed lists", "lists", lists)
@@ -69,9 +71,9 @@ func (c *chores) tend(ctx context.Context) error {
 		if started.Before(rested) {
 			return nil
 		}
-		changed, err := interim.Update(ctx, c.store)
+		changed, err := interim.Update(ctx, c.namespace)
 		if changed {
-			_, err = c.store.Refresh(ctx, nil)
+			_, err = c.namespace.Refresh(ctx, nil)
 			rested = time.Now().Add(max(leastRest, restFactor*time.Since(started)))
 			c.log.Debug("took in new games and players", "took", time.Since(started))
 		} else {

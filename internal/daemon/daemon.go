@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"foldin/internal/events"
+	"foldin/internal/namespace"
 	"foldin/internal/store"
 	"foldin/internal/stream"
 	"foldin/internal/train"
@@ -37,7 +38,7 @@ type Config struct {
 func (c Config) Run(ctx context.Context, log *slog.Logger, server *web.Server) error {
 	running, alive := errgroup.WithContext(ctx)
 	running.Go(func() error { return server.Serve(alive) })
-	var s *store.Store
+	var s *namespace.Namespace
 	err := c.start(alive, log, server, running.Go, &s)
 	running.Go(func() error { return err })
 	if err = running.Wait(); s != nil {
@@ -50,7 +51,7 @@ func (c Config) Run(ctx context.Context, log *slog.Logger, server *web.Server) e
 	return err
 }
 
-func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server, run func(func() error), opened **store.Store) error {
+func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server, run func(func() error), opened **namespace.Namespace) error {
 	if c.SessionTimeout < time.Second {
 		return fmt.Errorf("--session-timeout is %v, and must be 1s or more", c.SessionTimeout)
 	}
@@ -58,16 +59,16 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 	if err = errors.Join(err, c.Mapping.Validate(), c.Lists.Validate()); err != nil {
 		return err
 	}
-	s, err := store.Await(ctx, c.Redis, log, func(s *store.Store) error { return c.prepare(ctx, s) }, server.Waiting)
+	s, err := namespace.Await(ctx, c.Redis, log, func(s *namespace.Namespace) error { return c.prepare(ctx, s) }, server.Waiting)
 	if err != nil {
 		return err
 	}
 	*opened = s
-	log.Info("started", "listen", server.Addr(), "redis", s.Address(), "namespace", s.Namespace(), "model", s.Serving().Label())
-	chores, parts := &chores{store: s, log: log, lists: c.Lists}, web.Parts{Store: s, Play: c.Play}
+	log.Info("started", "listen", server.Addr(), "redis", s.Address(), "namespace", s.Name(), "model", s.Serving().Label())
+	chores, parts := &chores{namespace: s, log: log, lists: c.Lists}, web.Parts{Namespace: s, Play: c.Play}
 	run(func() error { return chores.follow(ctx) })
 	if c.Consume {
-		options := stream.Options{Group: s.Namespace(), Mapping: c.Mapping, Start: c.StartAt, SessionTimeout: c.SessionTimeout}
+		options := stream.Options{Group: s.Name(), Mapping: c.Mapping, Start: c.StartAt, SessionTimeout: c.SessionTimeout}
 		parts.Kafka, parts.Consumer = k, stream.NewConsumer(k, s, options, log)
 		run(func() error { return chores.tend(ctx) })
 		run(func() error {
@@ -79,7 +80,7 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 	return nil
 }
 
-func (c Config) prepare(ctx context.Context, s *store.Store) error {
+func (c Config) prepare(ctx context.Context, s *namespace.Namespace) error {
 	if err := s.Prepare(ctx); err != nil {
 		return err
 	}

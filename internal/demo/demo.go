@@ -12,11 +12,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"foldin/internal/cli"
+	"foldin/internal/control"
 	"foldin/internal/daemon"
 	"foldin/internal/embedded"
 	"foldin/internal/events"
 	"foldin/internal/files"
 	"foldin/internal/learn"
+	"foldin/internal/namespace"
 	"foldin/internal/store"
 	"foldin/internal/stream"
 	"foldin/internal/train"
@@ -24,8 +26,8 @@ import (
 )
 
 const (
-	topic     = "rounds"
-	namespace = "foldin"
+	topic         = "rounds"
+	namespaceName = "foldin"
 
 	// Not the servers' usual ports, so that no production program finds them by default.
 	kafkaPort = 19092
@@ -53,9 +55,9 @@ func Run(ctx context.Context, env *cli.Env, source files.Source, server *web.Ser
 
 	config := daemon.Config{
 		Kafka: stream.Config{Brokers: []string{broker.Addr}, Topic: topic}, SessionTimeout: 10 * time.Second, Consume: true,
-		Redis: store.Config{URL: redis.URL, Namespace: namespace},
+		Redis: store.Config{URL: redis.URL, Namespace: namespaceName},
 	}
-	err = cli.Redis{URL: redis.URL, Namespace: namespace}.With(ctx, func(s *store.Store) error {
+	err = cli.Redis{URL: redis.URL, Namespace: namespaceName}.With(ctx, func(s *namespace.Namespace) error {
 		if err := load(ctx, env, s, w); err != nil {
 			return err
 		}
@@ -76,17 +78,17 @@ func onPort[S any](port int, start func(port int) (S, error)) (S, error) {
 }
 
 // load imports the world's past, and learns from it.
-func load(ctx context.Context, env *cli.Env, s *store.Store, w *world) error {
+func load(ctx context.Context, env *cli.Env, s *namespace.Namespace, w *world) error {
 	started := time.Now()
 	if w.catalogue != nil {
-		if err := s.ImportGames(ctx, w.catalogue); err != nil {
+		if _, err := (control.Operator{Namespace: s}).ImportGames(ctx, w.catalogue); err != nil {
 			return err
 		}
 	}
-	if _, err := s.Import(ctx, "history", w.totals, store.Refuse, env.Progress); err != nil {
+	if _, err := s.Import(ctx, "history", w.totals, namespace.Refuse, env.Progress); err != nil {
 		return err
 	}
-	result, err := train.Job{Store: s, Options: learn.Options{Budget: 2 * time.Second}, Log: env.Log, Progress: env.Progress}.Run(ctx)
+	result, err := train.Job{Namespace: s, Options: learn.Options{Budget: 2 * time.Second}, Log: env.Log, Progress: env.Progress}.Run(ctx)
 	if err != nil {
 		return err
 	}
@@ -96,7 +98,7 @@ func load(ctx context.Context, env *cli.Env, s *store.Store, w *world) error {
 }
 
 // play runs the daemon, the crowd and one newcomer.
-func play(ctx context.Context, env *cli.Env, config daemon.Config, server *web.Server, s *store.Store, w *world) error {
+func play(ctx context.Context, env *cli.Env, config daemon.Config, server *web.Server, s *namespace.Namespace, w *world) error {
 	k, err := stream.Dial(config.Kafka)
 	if err != nil {
 		return err

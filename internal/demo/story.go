@@ -12,14 +12,16 @@ import (
 	"foldin/internal/cli"
 	"foldin/internal/clock"
 	"foldin/internal/events"
-	"foldin/internal/store"
+	"foldin/internal/namespace"
+	"foldin/internal/player"
+	"foldin/internal/recommend"
 )
 
 // A story shows a newcomer's list changing, as a lobby would read it.
 type story struct {
-	out   io.Writer
-	store *store.Store
-	send  func(context.Context, ...events.Round) error
+	out       io.Writer
+	namespace *namespace.Namespace
+	send      func(context.Context, ...events.Round) error
 }
 
 const (
@@ -28,7 +30,7 @@ const (
 )
 
 func (t story) tell(ctx context.Context, rounds []events.Round) error {
-	player, e := rounds[0].Player, t.store.Serving()
+	newcomer, e := rounds[0].Player, t.namespace.Serving()
 	name := func(game string) string { return cli.Printable(cmp.Or(e.Games[game].Name, game)) }
 	show := func(label string, games []string) {
 		var names []string
@@ -38,7 +40,7 @@ func (t story) tell(ctx context.Context, rounds []events.Round) error {
 		fmt.Fprintf(t.out, "  %-22s %s\n", label, strings.Join(names, " · "))
 	}
 	fmt.Fprintln(t.out, "A newcomer, whom the model has never seen, opens the lobby")
-	show("popular", e.Lister().List(player, new(store.Record), 0, store.Query{}).IDs())
+	show("popular", recommend.List(e, new(player.Record), recommend.Query{}, time.Now().UnixMilli()).Games())
 
 	var stored string
 	for _, round := range rounds {
@@ -49,7 +51,7 @@ func (t story) tell(ctx context.Context, rounds []events.Round) error {
 		sent := time.Now()
 		err := t.send(ctx, round)
 		if err == nil {
-			stored, err = t.nextList(ctx, player, stored)
+			stored, err = t.nextList(ctx, newcomer, stored)
 		}
 		var list struct {
 			Games  []string `json:"games"`
@@ -64,9 +66,9 @@ func (t story) tell(ctx context.Context, rounds []events.Round) error {
 }
 
 // nextList waits for the player's stored list to differ from old.
-func (t story) nextList(ctx context.Context, player, old string) (string, error) {
+func (t story) nextList(ctx context.Context, id, old string) (string, error) {
 	for {
-		lists, err := t.store.StoredLists(ctx, player)
+		lists, err := t.namespace.Lists(ctx, id)
 		if err != nil {
 			return "", err
 		}

@@ -12,11 +12,11 @@ type Estimate struct {
 // Mean estimates the mean of one value per player, each between -1 and 1.
 // Fewer than two players say nothing of the spread, and get that whole range.
 func Mean(values []float64) Estimate {
-	var r ratio
+	var r Ratio
 	for _, v := range values {
-		r.add(v, 1)
+		r.Add(v, 1)
 	}
-	return r.estimate(0, -1)
+	return r.Estimate(0, -1)
 }
 
 // Difference estimates how far a lies above b, from the same players' values
@@ -30,13 +30,14 @@ func Difference(a, b []float64) Estimate {
 	return Mean(gaps)
 }
 
-// ratio is a figure that is at most 1.
-type ratio struct{ sums stats.Ratio }
+// Ratio is a figure that is at most 1.
+type Ratio struct{ sums stats.Ratio }
 
-func (r *ratio) add(x, w float64) { r.sums.Add(x, w) }
+// Add takes in one player, as stats.Ratio does.
+func (r *Ratio) Add(x, w float64) { r.sums.Add(x, w) }
 
-// estimate gives the 95% interval, cut to [least, 1]. With no player the mean is otherwise.
-func (r *ratio) estimate(otherwise, least float64) Estimate {
+// Estimate gives the 95% interval, cut to [least, 1]. With no player the mean is otherwise.
+func (r *Ratio) Estimate(otherwise, least float64) Estimate {
 	e := Estimate{otherwise, least, 1}
 	if r.sums.Players() > 0 {
 		e.Mean = r.sums.Value()

@@ -4,101 +4,94 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
+	"foldin/internal/events"
+	"foldin/internal/player"
 	"foldin/internal/plays"
 )
 
 // Log is rows of play in the order in which they were added.
 type Log struct {
 	Catalogue plays.Catalogue
-
-	rows    []row
-	players map[string]int32 // numbered as met
+	Rows      []Row
 }
 
-type row struct {
-	player int32
+// Row is one row of a log. Its time is Last, and a void has a negative total.
+type Row struct {
+	Player string
 	plays.Play
 }
 
-// Add appends a row. Its time is p.Last.
-func (l *Log) Add(player string, p plays.Play) {
-	number, ok := l.players[player]
-	if !ok {
-		if l.players == nil {
-			l.players = map[string]int32{}
-		}
-		number = int32(len(l.players))
-		l.players[player] = number
+// Round returns the event that the row stands for.
+func (r Row) Round() *player.Round {
+	e := events.Round{Player: r.Player, Game: r.Game, Total: r.Total, Time: r.Last * 1000}
+	if e.Voided = r.Rounds < 0 || r.Millis < 0; e.Voided {
+		e.Total = e.Neg()
 	}
-	l.rows = append(l.rows, row{number, p})
+	return &player.Round{Round: e, Stamp: e.Time}
 }
+
+// Add appends a row.
+func (l *Log) Add(id string, p plays.Play) { l.Rows = append(l.Rows, Row{id, p}) }
 
 // LogOf returns totals as a log. They have one time for a pair, so all of its
 // play counts as having happened at its latest round.
 func LogOf(d *plays.Dataset) *Log {
-	l := &Log{Catalogue: d.Catalogue, rows: make([]row, 0, len(d.Game))}
-	for p, player := range d.Players {
+	l := &Log{Catalogue: d.Catalogue, Rows: make([]Row, 0, len(d.Game))}
+	for p, id := range d.Players {
 		for i := d.Start[p]; i < d.Start[p+1]; i++ {
 			total := plays.Total{Millis: max(int64(float64(d.Seconds[i])*1000), 1)}
-			l.Add(player, plays.Play{Game: d.Games[d.Game[i]], Total: total, Last: int64(d.Last[i])})
+			l.Add(id, plays.Play{Game: d.Games[d.Game[i]], Total: total, Last: int64(d.Last[i])})
 		}
 	}
 	return l
 }
 
 // Dataset returns the log's totals.
-func (l *Log) Dataset() *plays.Dataset { return l.dataset(l.histories(l.rows)) }
+func (l *Log) Dataset() *plays.Dataset { return l.dataset(l.Rows) }
 
-// histories sums rows for each of the log's players.
-func (l *Log) histories(rows []row) []plays.History {
-	histories := make([]plays.History, len(l.players))
-	for _, r := range rows {
-		histories[r.player] = histories[r.player].Add(r.Play)
+func (l *Log) dataset(rows []Row) *plays.Dataset {
+	records := map[string]*player.Record{}
+	for _, row := range rows {
+		if records[row.Player] == nil {
+			records[row.Player] = new(player.Record)
+		}
+		player.Apply(records[row.Player], row.Round(), row.Last*1000)
 	}
-	return histories
+	return player.Dataset(records, l.Catalogue)
 }
 
-func (l *Log) dataset(histories []plays.History) *plays.Dataset {
-	b := plays.NewBuilder(l.Catalogue, 0)
-	for _, player := range slices.Sorted(maps.Keys(l.players)) {
-		b.Add(player, histories[l.players[player]])
-	}
-	return b.Dataset()
-}
-
-// cut sorts the log by time, keeping the order of equal times, and divides it
+// Cut sorts the log by time, keeping the order of equal times, and divides it
 // between two times so that about the given share of rows comes after. Rows
 // with no time come first.
-func (l *Log) cut(share float64) (before, after []row, err error) {
-	slices.SortStableFunc(l.rows, func(a, b row) int { return cmp.Compare(a.Last, b.Last) })
-	if len(l.rows) == 0 || l.rows[len(l.rows)-1].Last == 0 {
+func (l *Log) Cut(share float64) (before, after []Row, err error) {
+	slices.SortStableFunc(l.Rows, func(a, b Row) int { return cmp.Compare(a.Last, b.Last) })
+	if len(l.Rows) == 0 || l.Rows[len(l.Rows)-1].Last == 0 {
 		return nil, nil, errors.New("the history has no timestamps: add a timestamp column, or name one with --column timestamp=COLUMN")
 	}
 	from := func(time int64) int {
-		i, _ := slices.BinarySearchFunc(l.rows, time, func(r row, time int64) int { return cmp.Compare(r.Last, time) })
+		i, _ := slices.BinarySearchFunc(l.Rows, time, func(r Row, time int64) int { return cmp.Compare(r.Last, time) })
 		return i
 	}
-	at := from(l.rows[len(l.rows)-part(share, len(l.rows))].Last)
+	at := from(l.Rows[len(l.Rows)-part(share, len(l.Rows))].Last)
 	if at == 0 {
-		at = from(l.rows[0].Last + 1)
+		at = from(l.Rows[0].Last + 1)
 	}
-	if at == len(l.rows) {
+	if at == len(l.Rows) {
 		return nil, nil, errors.New("every row has the same timestamp, so nothing comes before or after")
 	}
-	return l.rows[:at], l.rows[at:], nil
+	return l.Rows[:at], l.Rows[at:], nil
 }
 
 // ByTime returns the totals before a moment, and those of the latest share of
 // rows, from that moment on. It sorts the log.
 func (l *Log) ByTime(share float64) (before, after *plays.Dataset, err error) {
-	early, late, err := l.cut(share)
+	early, late, err := l.Cut(share)
 	if err != nil {
 		return nil, nil, err
 	}
-	return l.dataset(l.histories(early)), l.dataset(l.histories(late)), nil
+	return l.dataset(early), l.dataset(late), nil
 }
 
 // Given tests on the pairs of test that history lacks: a game played before is
@@ -108,14 +101,14 @@ func Given(train, history, test *plays.Dataset) *Split {
 	before, _ := numberIn(history, test)
 	number, games := numberIn(train, test)
 	var cases []Case
-	for p, player := range test.Players {
-		c := Case{Player: player}
-		if row, ok := slices.BinarySearch(train.Players, player); ok {
+	for p, id := range test.Players {
+		c := Case{Player: id}
+		if row, ok := slices.BinarySearch(train.Players, id); ok {
 			c.Games, c.Seconds = train.Row(row)
 		}
 		var played []int32
 		var times []float32
-		if row, ok := slices.BinarySearch(history.Players, player); ok {
+		if row, ok := slices.BinarySearch(history.Players, id); ok {
 			played, times = history.Row(row)
 		}
 		for _, seconds := range times {
@@ -136,7 +129,7 @@ func Given(train, history, test *plays.Dataset) *Split {
 			cases = append(cases, c)
 		}
 	}
-	markLight(cases)
+	MarkLight(cases)
 	return &Split{Train: train, Tests: []Test{{Name: "all", Cases: cases}}, Games: games}
 }
 
@@ -144,18 +137,18 @@ func Given(train, history, test *plays.Dataset) *Split {
 // shown in the log's order. None of them may be in history, of which train is a part.
 func GivenNewcomers(train, history *plays.Dataset, l *Log) (*Split, error) {
 	d := l.Dataset()
-	newcomers, place := make([]int, len(d.Players)), slices.Repeat([]int{-1}, len(l.players))
-	for p, player := range d.Players {
-		if _, known := slices.BinarySearch(history.Players, player); known {
-			return nil, fmt.Errorf("player %q is in the history too, and so is no newcomer", player)
+	newcomers := make([]int, len(d.Players))
+	for p, id := range d.Players {
+		if _, known := slices.BinarySearch(history.Players, id); known {
+			return nil, fmt.Errorf("player %q is in the history too, and so is no newcomer", id)
 		}
-		newcomers[p], place[l.players[player]] = p, p
+		newcomers[p] = p
 	}
 	orders, taken := make([][]int, len(d.Players)), make([]bool, len(d.Game))
-	for _, r := range l.rows {
-		p := place[r.player]
+	for _, r := range l.Rows {
+		p, known := slices.BinarySearch(d.Players, r.Player)
 		g, ok := slices.BinarySearch(d.Games, r.Game)
-		if p < 0 || !ok {
+		if !known || !ok {
 			continue // voided
 		}
 		games, _ := d.Row(p)
@@ -183,8 +176,8 @@ func numberIn(train, test *plays.Dataset) (number []int32, games int) {
 
 // AllNewcomers reports whether train lacks every player of test.
 func AllNewcomers(train, test *plays.Dataset) bool {
-	return !slices.ContainsFunc(test.Players, func(player string) bool {
-		_, trained := slices.BinarySearch(train.Players, player)
+	return !slices.ContainsFunc(test.Players, func(id string) bool {
+		_, trained := slices.BinarySearch(train.Players, id)
 		return trained
 	})
 }

@@ -36,10 +36,11 @@ type Group int
 const (
 	Everyone Group = iota
 	Light          // the quarter with the least play time
-	groups
+	Groups
 )
 
-func (g Group) has(light bool) bool { return g == Everyone || light }
+// Has reports whether a player, light or not, is in the group.
+func (g Group) Has(light bool) bool { return g == Everyone || light }
 
 // ROCSteps is how many equal steps a ROC curve has.
 const ROCSteps = 100
@@ -57,7 +58,7 @@ type Summary struct {
 type Result struct {
 	split    *Split
 	outcomes [][]outcome     // by test and player
-	tallies  [][groups]tally // by test
+	tallies  [][Groups]tally // by test
 }
 
 // tally is kept in whole numbers, so that sums do not depend on threads.
@@ -75,10 +76,10 @@ func (t *tally) add(u *tally) {
 	}
 }
 
-func (s *Split) newTallies() [][groups]tally {
-	tallies := make([][groups]tally, len(s.Tests))
+func (s *Split) newTallies() [][Groups]tally {
+	tallies := make([][Groups]tally, len(s.Tests))
 	for t := range tallies {
-		for g := range groups {
+		for g := range Groups {
 			tallies[t][g].listed = make([]int32, len(s.Train.Games))
 		}
 	}
@@ -93,7 +94,7 @@ func (s *Split) Measure(ctx context.Context, k int, newScorer func() Scorer, p p
 		r.outcomes = append(r.outcomes, make([]outcome, s.Players()))
 	}
 	var mu sync.Mutex
-	var shares [][][groups]tally
+	var shares [][][Groups]tally
 	var done atomic.Int64
 	kernel.Parallel(s.Players(), chunk, func() func(from, to int) {
 		j := judge{k: k, games: s.Games, scores: kernel.Floats((len(s.Train.Games)/kernel.CountLanes + 1) * kernel.CountLanes)}
@@ -116,7 +117,7 @@ func (s *Split) Measure(ctx context.Context, k int, newScorer func() Scorer, p p
 	})
 	for _, share := range shares {
 		for t := range share {
-			for g := range groups {
+			for g := range Groups {
 				r.tallies[t][g].add(&share[t][g])
 			}
 		}
@@ -132,7 +133,7 @@ type judge struct {
 	places   []int
 }
 
-func (j *judge) judge(c *Case, scores []float32, tallies *[groups]tally) (o outcome) {
+func (j *judge) judge(c *Case, scores []float32, tallies *[Groups]tally) (o outcome) {
 	out := float32(math.NaN())
 	for g := copy(j.scores, scores); g < len(j.scores); g++ {
 		j.scores[g] = out
@@ -187,10 +188,10 @@ func (r *Result) Summary(g Group) Summary { return r.summary(g, 0, len(r.outcome
 func (r *Result) Test(t int, g Group) Summary { return r.summary(g, t, t+1) }
 
 func (r *Result) summary(group Group, from, to int) (s Summary) {
-	var ratios [Coverage]ratio
+	var ratios [Coverage]Ratio
 	cases := r.split.Tests[from].Cases
 	for i := range cases {
-		if !group.has(cases[i].Light) {
+		if !group.Has(cases[i].Light) {
 			continue
 		}
 		s.Players++
@@ -199,7 +200,7 @@ func (r *Result) summary(group Group, from, to int) (s Summary) {
 			for _, outcomes := range r.outcomes[from:to] {
 				x, w = x+outcomes[i][m].x, w+outcomes[i][m].w
 			}
-			ratios[m].add(float64(x), float64(w))
+			ratios[m].Add(float64(x), float64(w))
 		}
 	}
 	for m := range Coverage {
@@ -207,7 +208,7 @@ func (r *Result) summary(group Group, from, to int) (s Summary) {
 		if m == AUC || m == ImplicitAUC {
 			otherwise = 0.5
 		}
-		s.Metrics[m] = ratios[m].estimate(otherwise, 0)
+		s.Metrics[m] = ratios[m].Estimate(otherwise, 0)
 	}
 	var pooled tally
 	for _, tallies := range r.tallies[from:to] {

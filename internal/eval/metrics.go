@@ -109,10 +109,10 @@ func averagePrecision(places []int, hidden, k int) (sum float64) {
 func ndcg(places []int, hidden, k int) float64 {
 	var gain, ideal float64
 	for _, place := range places {
-		gain += discount(place)
+		gain += Discount(place)
 	}
 	for place := range min(k, hidden) {
-		ideal += discount(place)
+		ideal += Discount(place)
 	}
 	return gain / ideal
 }
@@ -124,7 +124,8 @@ var firstDiscounts = func() (table [32]float64) {
 	return table
 }()
 
-func discount(place int) float64 {
+// Discount is what a right answer is worth to NDCG at a place in a list, counted from 0.
+func Discount(place int) float64 {
 	if place < len(firstDiscounts) {
 		return firstDiscounts[place]
 	}

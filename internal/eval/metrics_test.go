@@ -106,7 +106,7 @@ func TestAnyRankingHasFiguresInRangeAndGonumsAUC(t *testing.T) {
 		}
 		c := randomCase(random, len(scores))
 		r := measure(t, rapid.IntRange(1, 100).Draw(t, "k"), scores, c)
-		for group := range groups {
+		for group := range Groups {
 			for m, e := range r.Summary(group).Metrics {
 				if !(0 <= e.Low && e.Low <= e.Mean && e.Mean <= e.High && e.High <= 1) {
 					t.Fatalf("%s is %+v", Metric(m).Name(0), e)
@@ -165,12 +165,12 @@ func TestIntervalsHoldTheTruthNineteenTimesInTwenty(t *testing.T) {
 	const runs, truth = 2000, 0.3
 	random, held := rand.New(rand.NewPCG(1, 2)), 0
 	for range runs {
-		var r ratio
+		var r Ratio
 		for range 200 { // one player's plays are all hits or all misses
 			plays := float64(1 + random.IntN(9))
-			r.add(plays*math.Floor(random.Float64()+truth), plays)
+			r.Add(plays*math.Floor(random.Float64()+truth), plays)
 		}
-		if e := r.estimate(0, 0); e.Low <= truth && truth <= e.High {
+		if e := r.Estimate(0, 0); e.Low <= truth && truth <= e.High {
 			held++
 		}
 	}

@@ -91,7 +91,7 @@ func hide(d *plays.Dataset, hidden []bool) *Split {
 			cases = append(cases, c)
 		}
 	}
-	markLight(cases)
+	MarkLight(cases)
 	return &Split{Train: train, Tests: []Test{{Name: "all", Cases: cases}}, Games: len(d.Games)}
 }
 
@@ -160,7 +160,7 @@ func reveal(d *plays.Dataset, newcomers []int, orders [][]int, number []int32) [
 		}
 	}
 	for _, t := range tests {
-		markLight(t.Cases)
+		MarkLight(t.Cases)
 	}
 	return tests
 }
@@ -181,9 +181,9 @@ func newcomer(d *plays.Dataset, p int, shown []bool, number []int32) Case {
 	return c
 }
 
-// markLight marks the quarter of cases, rounded up, with the least play time.
+// MarkLight marks the quarter of cases, rounded up, with the least play time.
 // Of those that tie at the edge, the first are marked.
-func markLight(cases []Case) {
+func MarkLight(cases []Case) {
 	if len(cases) == 0 {
 		return
 	}

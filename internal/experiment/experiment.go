@@ -1,5 +1,5 @@
-// Package experiment reports on A/B tests. The store splits the players and
-// measures them, in the commit that counts their rounds.
+// Package experiment reports on A/B tests. The edition splits the players, and
+// each is measured in the commit that counts their rounds.
 package experiment
 
 import (
@@ -10,7 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"foldin/internal/store"
+	"foldin/internal/edition"
+	"foldin/internal/namespace"
+	"foldin/internal/player"
 )
 
 // ErrNone means that the namespace has never had an experiment.
@@ -38,7 +40,7 @@ type Report struct {
 
 // Arm is what the players of one arm did.
 type Arm struct {
-	store.Arm
+	edition.Arm
 	Players    int     `json:"players"`     // who played during the experiment
 	HitRate    Measure `json:"hit_rate"`    // share of first plays that the player's list held
 	ReturnRate Measure `json:"return_rate"` // share of players who came back
@@ -59,15 +61,15 @@ type Metric struct {
 	Share bool // as against minutes
 	Of    func(*Arm) *Measure
 
-	observe func(t store.Trial, end, returnAfter int64) (x, weight float64)
+	observe func(t player.ExperimentPlay, end, returnAfter int64) (x, weight float64)
 }
 
 // Metrics lists what is measured, in the order of reports.
 var Metrics = []Metric{
-	{"hit rate", true, func(a *Arm) *Measure { return &a.HitRate }, func(t store.Trial, _, _ int64) (float64, float64) {
+	{"hit rate", true, func(a *Arm) *Measure { return &a.HitRate }, func(t player.ExperimentPlay, _, _ int64) (float64, float64) {
 		return float64(t.Hits), float64(t.FirstPlays)
 	}},
-	{"return rate", true, func(a *Arm) *Measure { return &a.ReturnRate }, func(t store.Trial, end, after int64) (float64, float64) {
+	{"return rate", true, func(a *Arm) *Measure { return &a.ReturnRate }, func(t player.ExperimentPlay, end, after int64) (float64, float64) {
 		switch {
 		case t.Last-t.First >= after:
 			return 1, 1
@@ -76,13 +78,13 @@ var Metrics = []Metric{
 		}
 		return 0, 0 // they have not had the time to
 	}},
-	{"play time", false, func(a *Arm) *Measure { return &a.Minutes }, func(t store.Trial, _, _ int64) (float64, float64) {
+	{"play time", false, func(a *Arm) *Measure { return &a.Minutes }, func(t player.ExperimentPlay, _, _ int64) (float64, float64) {
 		return float64(t.Millis) / 60_000, 1
 	}},
 }
 
 // Read reports on the running experiment, or else the last one. It reads every player.
-func Read(ctx context.Context, s *store.Store, o Options) (*Report, error) {
+func Read(ctx context.Context, s *namespace.Namespace, o Options) (*Report, error) {
 	e, err := s.Edition(ctx)
 	if err != nil {
 		return nil, err
@@ -90,16 +92,34 @@ func Read(ctx context.Context, s *store.Store, o Options) (*Report, error) {
 	if e.Experiment == nil {
 		return nil, ErrNone
 	}
-	trials, err := s.Trials(ctx, e.Experiment)
+	byArm, err := readPlay(ctx, s, e.Experiment)
 	if err != nil {
 		return nil, err
 	}
-	return summarize(e.Experiment, trials, time.Now(), o)
+	return summarize(e.Experiment, byArm, time.Now(), o)
 }
 
-func summarize(x *store.Experiment, trials [][]store.Trial, now time.Time, o Options) (*Report, error) {
+// readPlay returns, by arm, what each player who played during x did.
+func readPlay(ctx context.Context, n *namespace.Namespace, x *edition.Experiment) ([][]player.ExperimentPlay, error) {
+	players, err := n.Players(ctx)
+	if err != nil {
+		return nil, err
+	}
+	byArm := make([][]player.ExperimentPlay, len(x.Arms))
+	var r player.Record
+	_, err = n.Scan(ctx, players, &r, nil, func(id string) error {
+		if r.Experiment.Started == x.Started && r.Experiment.First != 0 {
+			arm := x.ArmOf(id)
+			byArm[arm] = append(byArm[arm], r.Experiment)
+		}
+		return nil
+	})
+	return byArm, err
+}
+
+func summarize(x *edition.Experiment, byArm [][]player.ExperimentPlay, now time.Time, o Options) (*Report, error) {
 	o.Baseline, o.ReturnAfter = cmp.Or(o.Baseline, x.Arms[0].Name), cmp.Or(o.ReturnAfter, DefaultReturnAfter)
-	base := slices.IndexFunc(x.Arms, func(a store.Arm) bool { return a.Name == o.Baseline })
+	base := slices.IndexFunc(x.Arms, func(a edition.Arm) bool { return a.Name == o.Baseline })
 	if base < 0 {
 		return nil, fmt.Errorf("experiment %q has no arm %q", x.Name, o.Baseline)
 	}
@@ -109,13 +129,13 @@ func summarize(x *store.Experiment, trials [][]store.Trial, now time.Time, o Opt
 		r.Stopped = now
 	}
 	for i, arm := range x.Arms {
-		r.Arms = append(r.Arms, Arm{Arm: arm, Players: len(trials[i])})
+		r.Arms = append(r.Arms, Arm{Arm: arm, Players: len(byArm[i])})
 	}
 	for _, metric := range Metrics {
 		samples := make([]sample, len(r.Arms))
 		for i := range samples {
 			samples[i].share = metric.Share
-			for _, t := range trials[i] {
+			for _, t := range byArm[i] {
 				samples[i].Add(metric.observe(t, now.UnixMilli(), o.ReturnAfter.Milliseconds()))
 			}
 		}

@@ -8,19 +8,20 @@ import (
 	"testing"
 	"time"
 
-	"foldin/internal/store"
+	"foldin/internal/edition"
+	"foldin/internal/player"
 )
 
 const day = 86_400_000
 
 var (
-	twoArms = &store.Experiment{Name: "x", Started: 1, Arms: []store.Arm{{Name: "a"}, {Name: "b"}}}
+	twoArms = &edition.Experiment{Name: "x", Started: 1, Arms: []edition.Arm{{Name: "a"}, {Name: "b"}}}
 	later   = time.UnixMilli(10 * day)
 )
 
-func report(t *testing.T, a, b []store.Trial) *Report {
+func report(t *testing.T, a, b []player.ExperimentPlay) *Report {
 	t.Helper()
-	r, err := summarize(twoArms, [][]store.Trial{a, b}, later, Options{})
+	r, err := summarize(twoArms, [][]player.ExperimentPlay{a, b}, later, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,7 +33,7 @@ func significant(r *Report) bool {
 }
 
 func TestWorkedExample(t *testing.T) {
-	a := report(t, []store.Trial{
+	a := report(t, []player.ExperimentPlay{
 		{FirstPlays: 4, Hits: 1, Millis: 60_000, First: day, Last: 2 * day},
 		{FirstPlays: 1, Hits: 1, Millis: 120_000, First: day, Last: day + 5},
 		{Millis: 360_000, First: 10*day - 5, Last: 10*day - 1}, // too new to have returned
@@ -47,14 +48,14 @@ func TestWorkedExample(t *testing.T) {
 }
 
 func TestLittleDataDecidesNothing(t *testing.T) {
-	none, all := store.Trial{FirstPlays: 1, First: 1, Last: 1}, store.Trial{FirstPlays: 1, Hits: 1, First: 1, Last: 1}
+	none, all := player.ExperimentPlay{FirstPlays: 1, First: 1, Last: 1}, player.ExperimentPlay{FirstPlays: 1, Hits: 1, First: 1, Last: 1}
 	for _, n := range []int{0, 1, 2, LeastPlayers - 1} {
-		r := report(t, slices.Repeat([]store.Trial{none}, 500), slices.Repeat([]store.Trial{all}, n))
+		r := report(t, slices.Repeat([]player.ExperimentPlay{none}, 500), slices.Repeat([]player.ExperimentPlay{all}, n))
 		if significant(r) || len(r.Findings) != 1 || !strings.Contains(r.Findings[0], "not yet significant") {
 			t.Errorf("%d players: %q", n, r.Findings)
 		}
 	}
-	same := slices.Repeat([]store.Trial{none}, 40)
+	same := slices.Repeat([]player.ExperimentPlay{none}, 40)
 	if m := report(t, same, same).Arms[1].HitRate; m.Estimate.High < 0.02 || m.Difference.High < 0.02 || m.Significant {
 		t.Errorf("no hits among 40 players gave %+v and %+v", m.Estimate, m.Difference)
 	}
@@ -62,10 +63,10 @@ func TestLittleDataDecidesNothing(t *testing.T) {
 
 // population draws players who differ a great deal: in play time, in their
 // number of first plays, and in their own hit rate, which is 0.3 on average.
-func population(r *rand.Rand, n int) []store.Trial {
-	trials := make([]store.Trial, n)
+func population(r *rand.Rand, n int) []player.ExperimentPlay {
+	trials := make([]player.ExperimentPlay, n)
 	for i := range trials {
-		t := store.Trial{First: day, Last: day, FirstPlays: int64(8 * r.ExpFloat64()), Millis: int64(60_000 * math.Exp(2+1.5*r.NormFloat64()))}
+		t := player.ExperimentPlay{First: day, Last: day, FirstPlays: int64(8 * r.ExpFloat64()), Millis: int64(60_000 * math.Exp(2+1.5*r.NormFloat64()))}
 		rate := []float64{0.05, 0.05, 0.8}[r.IntN(3)]
 		for range t.FirstPlays {
 			if r.Float64() < rate {

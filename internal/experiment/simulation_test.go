@@ -12,8 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"foldin/internal/edition"
 	"foldin/internal/events"
 	"foldin/internal/model"
+	"foldin/internal/namespace"
+	"foldin/internal/player"
 	"foldin/internal/plays"
 	"foldin/internal/sim"
 	"foldin/internal/store"
@@ -32,10 +35,10 @@ type habit struct{ hitRate, returnRate, minutes float64 }
 
 // simulate has players read their stored lists, and play by the habit of the
 // arm that the list names. It returns the report, and what each arm really did.
-func simulate(t *testing.T, habits map[string]habit) (*Report, map[string][]store.Trial) {
+func simulate(t *testing.T, habits map[string]habit) (*Report, map[string][]player.ExperimentPlay) {
 	const players = 1200
 	ctx, r := t.Context(), rand.New(rand.NewPCG(3, 3))
-	s, err := store.Open(ctx, store.Config{URL: testbed.Redis(t), Namespace: testbed.Namespace(t)})
+	s, err := namespace.Open(ctx, store.Config{URL: testbed.Redis(t), Namespace: testbed.Namespace(t)})
 	must(t, err)
 	defer s.Close()
 	must(t, s.Prepare(ctx))
@@ -51,22 +54,20 @@ func simulate(t *testing.T, habits map[string]habit) (*Report, map[string][]stor
 	must(t, err)
 
 	start := time.Now().UnixMilli() - 3*day
-	var stretch store.Stretch
-	play := func(player, game string, millis, when int64) {
-		round := events.Round{Player: player, Game: game, Total: plays.Total{Rounds: 1, Millis: millis}, Time: when}
-		stretch.Rounds = append(stretch.Rounds, store.Arrival{Round: round, Offset: stretch.End, Stamp: when})
+	var stretch namespace.PartitionBatch
+	play := func(id, game string, millis, when int64) {
+		round := events.Round{Player: id, Game: game, Total: plays.Total{Rounds: 1, Millis: millis}, Time: when}
+		stretch.Messages = append(stretch.Messages, namespace.Message{Round: player.Round{Round: round, Stamp: when}, Offset: stretch.End})
 		stretch.End++
 	}
 	commit := func() {
-		_, err := tally.Count(ctx, []store.Stretch{stretch}, 0)
+		_, err := tally.Count(ctx, []namespace.PartitionBatch{stretch}, 0)
 		must(t, err)
-		stretch.Rounds = nil
+		stretch.Messages = nil
 	}
-	must(t, s.StartExperiment(ctx, "test", []store.Arm{{Name: "a", Model: "current", Weight: 1}, {Name: "b", Model: "current", Weight: 2}}))
-	must(t, s.Amend(ctx, func(d *store.Draft) error {
+	must(t, s.Amend(ctx, func(d *edition.Draft) error {
 		d.Publish(m, false)
-		d.Experiment.Started = start
-		return nil
+		return d.StartExperiment("test", []edition.Arm{{Name: "a", Model: "current", Weight: 1}, {Name: "b", Model: "current", Weight: 2}}, start)
 	}))
 	ids, favourites := make([]string, players), make([]string, players)
 	for i := range ids { // play from before the start must not count
@@ -75,9 +76,9 @@ func simulate(t *testing.T, habits map[string]habit) (*Report, map[string][]stor
 	}
 	commit()
 
-	lists, err := s.StoredLists(ctx, ids...)
+	lists, err := s.Lists(ctx, ids...)
 	must(t, err)
-	truth := map[string][]store.Trial{}
+	truth := map[string][]player.ExperimentPlay{}
 	for i, id := range ids {
 		var list struct {
 			Games []string
@@ -85,7 +86,7 @@ func simulate(t *testing.T, habits map[string]habit) (*Report, map[string][]stor
 		}
 		must(t, json.Unmarshal([]byte(lists[i]), &list))
 		h := habits[list.Arm]
-		did := store.Trial{FirstPlays: 1, First: start + 1, Last: start + 1, Millis: 1 + int64(60_000*h.minutes*r.ExpFloat64())}
+		did := player.ExperimentPlay{FirstPlays: 1, First: start + 1, Last: start + 1, Millis: 1 + int64(60_000*h.minutes*r.ExpFloat64())}
 		choices := slices.DeleteFunc(slices.Clone(data.Games), func(g string) bool { return g == favourites[i] || slices.Contains(list.Games, g) })
 		if r.Float64() < h.hitRate {
 			choices, did.Hits = list.Games, 1
@@ -101,7 +102,7 @@ func simulate(t *testing.T, habits map[string]habit) (*Report, map[string][]stor
 	running, err := Read(ctx, s, Options{})
 	must(t, err)
 
-	must(t, s.StopExperiment(ctx))
+	must(t, s.Amend(ctx, func(d *edition.Draft) error { return d.StopExperiment(time.Now().UnixMilli()) }))
 	for _, id := range ids[:100] { // nor must play after the end
 		play(id, "another", 9e6, time.Now().UnixMilli())
 	}
@@ -124,7 +125,7 @@ func TestSimulatedExperiments(t *testing.T) {
 			if n := r.Arms[0].Players; n < 350 || n > 450 || n+r.Arms[1].Players != 1200 {
 				t.Errorf("weights of 1 and 2 gave %d and %d players", n, r.Arms[1].Players)
 			}
-			exact, err := summarize(twoArms, [][]store.Trial{truth["a"], truth["b"]}, time.Now(), Options{})
+			exact, err := summarize(twoArms, [][]player.ExperimentPlay{truth["a"], truth["b"]}, time.Now(), Options{})
 			must(t, err)
 			for i, gap := range []float64{b.hitRate - usual.hitRate, b.returnRate - usual.returnRate, b.minutes - usual.minutes} {
 				metric := Metrics[i]

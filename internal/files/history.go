@@ -99,11 +99,12 @@ func (h *historyReader) each(visit func(player string, g *listedGame, e *entry) 
 		e := &h.entry
 		*e = entry{}
 		isVoid, err := h.amounts(e)
-		if err != nil && (!h.skipOutliers || !errors.Is(err, errOutlier)) {
+		outlier := h.skipOutliers && errors.Is(err, errOutlier)
+		if err != nil && !outlier {
 			return err
 		}
-		if err != nil || e.Total == (plays.Total{}) {
-			if h.skipped++; err != nil || isVoid || r.cell(visitsUnix) == "" {
+		if outlier || e.Total == (plays.Total{}) {
+			if h.skipped++; outlier || isVoid || r.cell(visitsUnix) == "" {
 				return nil
 			}
 			*e = entry{flags: noAmount} // every round was voided, and the visits remain
@@ -154,8 +155,7 @@ func (h *historyReader) times(e *entry, isVoid bool) (err error) {
 		}
 		return nil
 	}
-	for text, rest := "", h.optional(visitsUnix); rest != ""; {
-		text, rest, _ = strings.Cut(rest, " ")
+	for text := range strings.FieldsSeq(h.optional(visitsUnix)) {
 		switch at, err := h.unixSeconds(visitsUnix, text); {
 		case err != nil:
 			return err

@@ -51,21 +51,18 @@ func (t *Totals) Games() []string { return t.games }
 // such row. The caller must not change it.
 func (t *Totals) Categories() map[string]string { return t.categories }
 
-// History returns the plays of Players()[i], in buf's memory if they fit. A game
-// whose every round was voided has a total of zero, so that an import can let it
-// take the place of earlier play.
+// History returns the plays of Players()[i], in buf's memory if they fit. Each total
+// is the plain sum of its rows, as the stream's is, so it is negative if the file voids
+// a round of another file. plays.Total.Standing says what is left of one.
 func (t *Totals) History(i int, buf plays.History) plays.History {
 	buf = buf[:0]
 	var e entry
 	for packed := t.histories[i].entries; len(buf) < t.histories[i].games; {
 		packed = e.read(packed)
-		buf = append(buf, e.play(t.games[e.game], t.total(&e)))
+		buf = append(buf, e.play(t.games[e.game], e.total(t.voidColumn)))
 	}
 	return buf
 }
-
-// total returns what stands of a pair's sum.
-func (t *Totals) total(e *entry) plays.Total { return e.total(t.voidColumn).Standing() }
 
 // Visits returns the latest visits of Players()[i], in buf's memory if they fit.
 // They come from the rows that have a time and are not voids.

@@ -32,7 +32,7 @@ func TestAVoidWithNoTimeTakesBackAllOfItsRound(t *testing.T) {
 		}))
 		b := plays.NewBuilder(nil, 0)
 		b.Add("p", scanned)
-		if h := got.History(0, nil); h[0].Total != (plays.Total{}) || len(got.Dataset(nil).Game)+len(b.Dataset().Game) != 0 {
+		if h := got.History(0, nil); h[0].Standing() != (plays.Total{}) || len(got.Dataset(nil).Game)+len(b.Dataset().Game) != 0 {
 			t.Errorf("%q leaves %v, and row by row %v", text, h, scanned)
 		}
 	}
@@ -75,11 +75,6 @@ func TestALogAddsUpAsItsEventsDo(t *testing.T) {
 			visits[r.Player] = visits[r.Player].Add(plays.Visit{Game: r.Game, At: at})
 		}
 		want[r.Player] = want[r.Player].Add(p)
-	}
-	for _, h := range want {
-		for i := range h {
-			h[i].Total = h[i].Standing()
-		}
 	}
 	digests := map[string]bool{}
 	for _, text := range []string{csv, jsonl} {

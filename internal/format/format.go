@@ -1,7 +1,13 @@
-// Package format names stored data that a later release wrote.
+// Package format names the two ways in which stored data can fail to open.
 package format
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrDamaged marks stored data that no release could read.
+var ErrDamaged = errors.New("damaged")
 
 // LaterError refuses data that a later release stored. Such data is not damaged:
 // it must be neither skipped nor written over, so the program stops.

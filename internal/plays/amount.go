@@ -41,5 +41,5 @@ func checkAmount(field string, n, most float64) error {
 	if n >= 0 && n <= most { // false for NaN
 		return nil
 	}
-	return &AmountError{field, fmt.Sprintf("is not a number from 0 to %.0f", most)}
+	return &AmountError{field, fmt.Sprintf("is %g, and not a number from 0 to %.0f", n, most)}
 }

@@ -73,10 +73,3 @@ func (c Catalogue) Speeds() func(game string) float64 {
 		return DefaultSpeed
 	}
 }
-
-// OfferedIn reports whether the game may be offered at now, in Unix seconds, in a
-// market, which is "" for a player whose market is not known.
-func (g Game) OfferedIn(market string, now int64) bool {
-	return !g.Disabled && (len(g.Markets) == 0 || slices.Contains(g.Markets, market)) &&
-		(g.Released == 0 || g.Released <= now)
-}

@@ -10,6 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"foldin/internal/edition"
+	"foldin/internal/namespace"
+	"foldin/internal/recommend"
 	"foldin/internal/store"
 	"foldin/internal/stream"
 )
@@ -24,19 +27,19 @@ type Report struct {
 	Players   int64  `json:"players"`
 	Games     int    `json:"games"`
 
-	Model      string             `json:"model"`       // as lists name it
-	Models     []store.ModelEntry `json:"models"`      // every one kept, oldest first
-	ListsFresh bool               `json:"lists_fresh"` // every list follows the current model and rules
-	Experiment *store.Experiment  `json:"experiment,omitempty"`
+	Model      string               `json:"model"`       // as lists name it
+	Models     []edition.ModelEntry `json:"models"`      // every one kept, oldest first
+	ListsFresh bool                 `json:"lists_fresh"` // every list follows the current model and rules
+	Experiment *edition.Experiment  `json:"experiment,omitempty"`
 
 	Topic      string                   `json:"topic,omitempty"`
 	Consumers  int                      `json:"consumers"`
 	Lag        int64                    `json:"lag"`
 	Partitions []stream.PartitionStatus `json:"partitions"`
 
-	Counts         store.Counts   `json:"counts"`
-	Rejects        []store.Reject `json:"rejects"` // the latest first
-	DamagedPlayers []string       `json:"damaged_players"`
+	Counts         namespace.Counts   `json:"counts"`
+	Rejects        []namespace.Reject `json:"rejects"` // the latest first
+	DamagedPlayers []string           `json:"damaged_players"`
 }
 
 // LatestRejects is how many rejects Read returns.
@@ -44,14 +47,14 @@ const LatestRejects = 10
 
 // Read fails only if Redis does. A fault in Kafka, which may be nil, is one of
 // the report's problems.
-func Read(ctx context.Context, s *store.Store, k *stream.Kafka) (Report, error) {
+func Read(ctx context.Context, s *namespace.Namespace, k *stream.Kafka) (Report, error) {
 	e, err := s.Edition(ctx)
 	if err != nil {
 		return Report{}, err
 	}
 	r := Report{
-		Problems: append([]string{}, e.Damage...), Namespace: s.Namespace(), Redis: s.Address(),
-		Model: e.Label(), Models: append([]store.ModelEntry{}, e.Models...), Experiment: e.Experiment,
+		Problems: append([]string{}, e.Damage...), Namespace: s.Name(), Redis: s.Address(),
+		Model: e.Label(), Models: append([]edition.ModelEntry{}, e.Models...), Experiment: e.Experiment,
 		Partitions: []stream.PartitionStatus{},
 	}
 	var storing errgroup.Group
@@ -74,7 +77,7 @@ func Read(ctx context.Context, s *store.Store, k *stream.Kafka) (Report, error) 
 	return r, nil
 }
 
-func (r *Report) readStore(ctx context.Context, s *store.Store, e *store.Edition) (problems []string, err error) {
+func (r *Report) readStore(ctx context.Context, s *namespace.Namespace, e *recommend.Edition) (problems []string, err error) {
 	if r.Counts, r.Players, err = s.Counts(ctx); err != nil {
 		return nil, err
 	}
@@ -106,7 +109,7 @@ func (r *Report) readStore(ctx context.Context, s *store.Store, e *store.Edition
 	return problems, err
 }
 
-func (r *Report) readTopic(ctx context.Context, s *store.Store, k *stream.Kafka) (problems []string) {
+func (r *Report) readTopic(ctx context.Context, s *namespace.Namespace, k *stream.Kafka) (problems []string) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	r.Topic = k.Topic()
@@ -122,7 +125,7 @@ func (r *Report) readTopic(ctx context.Context, s *store.Store, k *stream.Kafka)
 			problems = append(problems, fmt.Sprintf("partition %d cannot be read: %s", p.Partition, p.Error))
 		}
 	}
-	if r.Consumers, err = k.Members(ctx, s.Namespace()); err != nil {
+	if r.Consumers, err = k.Members(ctx, s.Name()); err != nil {
 		problems = append(problems, err.Error())
 	} else if r.Consumers == 0 {
 		problems = append(problems, "no consumer is running")

@@ -3,18 +3,18 @@ package store
 import "hash/maphash"
 
 // A cache holds records as they were last committed, within a number of bytes.
-// It may be wrong, because the commit checks every revision. Different buckets
-// may be used concurrently.
+// It may be wrong, because the commit checks every record's head. Different
+// buckets may be used concurrently.
 //
-// Lists wait while the collector runs. So that it runs seldom and has little to
-// mark, a record is overwritten in place, and is known by its id's hash.
+// Lists wait while the garbage collector runs. So that it runs seldom and has
+// little to mark, a record's memory is reused, and its key is a hash of the id.
 type cache struct {
-	shelves []shelf // by bucket; none if there is no cache
-	room    int     // bytes for each
+	buckets []bucketCache // none if there is no cache
+	room    int           // bytes for each
 	seed    maphash.Seed
 }
 
-type shelf struct {
+type bucketCache struct {
 	records map[uint64][]byte
 	bytes   int
 }
@@ -25,51 +25,43 @@ func newCache(buckets, bytes int) cache {
 	if bytes == 0 {
 		return cache{}
 	}
-	return cache{make([]shelf, buckets), bytes / buckets, maphash.MakeSeed()}
+	return cache{make([]bucketCache, buckets), bytes / buckets, maphash.MakeSeed()}
 }
 
 // take removes a record and gives it to the caller, who may overwrite it. It
 // returns nil if there is none.
 func (c cache) take(bucket int, id string) []byte {
-	if c.shelves == nil {
+	if c.buckets == nil {
 		return nil
 	}
-	return c.shelves[bucket].remove(maphash.String(c.seed, id))
+	return c.buckets[bucket].remove(maphash.String(c.seed, id))
 }
 
-// put keeps the records of a change that was committed.
-func (c cache) put(done *change) {
-	if c.shelves == nil || len(done.damaged) > 0 { // a repair must be seen, and no revision would reveal it
+// put keeps a record that has been committed, and may drop others for it.
+func (c cache) put(bucket int, id string, record []byte) {
+	if c.buckets == nil || len(record) == 0 || cap(record)+entryOverhead > c.room {
 		return
 	}
-	s := &c.shelves[done.bucket]
-	if s.records == nil {
-		s.records = map[uint64][]byte{}
+	b, key := &c.buckets[bucket], maphash.String(c.seed, id)
+	if b.records == nil {
+		b.records = map[uint64][]byte{}
 	}
-	for i, id := range done.players {
-		key, stored := maphash.String(c.seed, id), &done.stored[i]
-		if stored.fetched {
-			stored.replace(stored.value)
-		}
-		value := stored.value
-		if s.remove(key); len(value) > 0 && cap(value)+entryOverhead <= c.room {
-			s.records[key], s.bytes = value, s.bytes+cap(value)+entryOverhead
-		}
-	}
-	if s.bytes > c.room {
-		for key := range s.records { // in random order
-			if s.remove(key); s.bytes <= c.room {
+	b.remove(key) // another id may have the same hash
+	if b.bytes += cap(record) + entryOverhead; b.bytes > c.room {
+		for other := range b.records { // in random order
+			if b.remove(other); b.bytes <= c.room-c.room/64 { // a little more, as starting this loop is slow
 				break
 			}
 		}
 	}
+	b.records[key] = record
 }
 
-func (s *shelf) remove(key uint64) []byte {
-	held, ok := s.records[key]
+func (b *bucketCache) remove(key uint64) []byte {
+	held, ok := b.records[key]
 	if ok {
-		delete(s.records, key)
-		s.bytes -= cap(held) + entryOverhead
+		delete(b.records, key)
+		b.bytes -= cap(held) + entryOverhead
 	}
 	return held
 }

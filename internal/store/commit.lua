@@ -70,9 +70,8 @@ for from = newcomers, values - 1, step do
   call('SADD', KEYS[2], unpack(ARGV, from, math.min(from + step, values) - 1))
 end
 for from = rejects, newcomers - 1, step do
-  local to = math.min(from + step, newcomers)
-  local before = call('LPUSH', KEYS[3], unpack(ARGV, from, to - 1)) - (to - from)
-  call('LTRIM', KEYS[3], 0, math.max(tonumber(keepRejects), before) - 1) -- a list that was let grow longer stays so
+  call('LPUSH', KEYS[3], unpack(ARGV, from, math.min(from + step, newcomers) - 1))
+  call('LTRIM', KEYS[3], 0, keepRejects - 1)
 end
 
 -- Lists before records: a refusal can then only come before any total has changed.

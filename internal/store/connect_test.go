@@ -28,7 +28,7 @@ func TestEveryKeyOfACommitIsInOneSlot(t *testing.T) {
 	node := testbed.StartRedis(t, "--cluster-enabled", "yes", "--cluster-port", testbed.Port(testbed.FreeAddr(t)))
 	k := keys{prefix: "n:", buckets: slots}
 	for _, id := range []string{"p42", "a}b", "}", "}{x}", "{x}", "{", "玩家 1"} {
-		for _, key := range []string{k.listKey(id), k.recordKey(id), k.bucketKey("bucket", k.bucket(id))} {
+		for _, key := range []string{k.listKey(id), k.RecordKey(id), k.bucketKey("bucket", k.Bucket(id))} {
 			if slot := must(node.Client.ClusterKeySlot(t.Context(), key).Result())(t); int(slot) != k.slot(id) {
 				t.Errorf("%s is in slot %d, want %d", key, slot, k.slot(id))
 			}

@@ -3,6 +3,8 @@ package store
 import (
 	"errors"
 	"fmt"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // fail says what was being done, and where.
@@ -19,14 +21,10 @@ type SetupError struct{ Err error }
 func (e SetupError) Error() string { return e.Err.Error() }
 func (e SetupError) Unwrap() error { return e.Err }
 
-// ErrInvalid marks a request that is at fault itself.
-var ErrInvalid = errors.New("invalid request")
-
-type invalidError struct{ error }
-
-func (invalidError) Is(target error) bool { return target == ErrInvalid }
-
-func invalid(format string, args ...any) error { return invalidError{fmt.Errorf(format, args...)} }
-
-// ErrDamaged marks a stored value that cannot be read.
-var ErrDamaged = errors.New("damaged")
+// unlessMissing drops the error that says only that a key or field does not exist.
+func unlessMissing(err error) error {
+	if errors.Is(err, redis.Nil) {
+		return nil
+	}
+	return err
+}

@@ -23,6 +23,11 @@ type keys struct {
 // key names something that the namespace has one of.
 func (k keys) key(name string) string { return k.prefix + name }
 
+// keyBeside names something that must be in the slot of the key called other.
+func (k keys) keyBeside(other, name string) string {
+	return k.prefix + name + ":" + slotTags()[hashSlot(k.key(other))]
+}
+
 func (k keys) listKey(player string) string { return k.prefix + "recs:{" + player + "}" }
 
 // defaultKey holds the popular list of a market, or of none.
@@ -33,8 +38,8 @@ func (k keys) defaultKey(market string) string {
 	return k.prefix + "recs:default:" + market
 }
 
-// recordKey is in the slot of the player's list.
-func (k keys) recordKey(player string) string {
+// RecordKey is the key of a player's record, which is in the slot of their list.
+func (k keys) RecordKey(player string) string {
 	if player[0] == '}' {
 		return k.prefix + "player:" + slotTags()[k.slot(player)] + ":" + player
 	}
@@ -49,7 +54,25 @@ func (k keys) bucketKey(name string, bucket int) string {
 	return k.prefix + name + ":" + strconv.Itoa(bucket)
 }
 
-func (k keys) bucket(player string) int { return k.slot(player) / (slots / k.buckets) }
+// Buckets returns the number of buckets.
+func (k keys) Buckets() int { return k.buckets }
+
+// Bucket returns the bucket of a player.
+func (k keys) Bucket(player string) int { return k.slot(player) / (slots / k.buckets) }
+
+// AllBuckets lists the buckets.
+func (k keys) AllBuckets() []int { return k.SomeBuckets(0, k.buckets) }
+
+// SomeBuckets returns about size buckets, spread so that they reach every master.
+// Successive turns go through all buckets.
+func (k keys) SomeBuckets(turn, size int) []int {
+	step := max(1, k.buckets/size)
+	var buckets []int
+	for b := turn % step; b < k.buckets; b += step {
+		buckets = append(buckets, b)
+	}
+	return buckets
+}
 
 // slot is the Cluster slot of the player's list. Redis hashes what lies
 // between the first braces, or the whole key if that is nothing.

@@ -3,56 +3,33 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
-
-	"foldin/internal/plays"
-	"foldin/internal/progress"
 )
 
-// pageSize is how many records one round trip reads.
+// pageSize is how many records one round trip of Scan reads.
 const pageSize = 2000
 
-// A storedRecord is what Redis holds under a record's key.
-type storedRecord struct {
-	value   []byte // empty, though not absent, if the key has another type
-	absent  bool
-	fetched bool // value is the Redis client's, and must not be written to
+// A Record is what Redis holds under a player's record key.
+type Record struct {
+	Value string // empty, though found, if the key has another type
+	Found bool
 }
 
-func (s storedRecord) open(r *Record) error {
-	if s.absent {
-		r.reset()
-		return nil
-	}
-	return r.decode(s.value)
-}
-
-// replace sets s to a copy of value, in the same memory if it can.
-func (s *storedRecord) replace(value []byte) {
-	if s.fetched || cap(s.value) < len(value) {
-		s.value = nil // append would double it
-	}
-	*s = storedRecord{value: append(s.value[:0], value...)}
-}
-
-// read fetches records. It uses GET, as MGET would take a key of the wrong
-// type for a new player.
-func (s *Store) read(ctx context.Context, players []string) ([]storedRecord, error) {
+// Records reads players' records in one round trip. It uses GET, as MGET would
+// take a key of the wrong type for a new player.
+func (s *Store) Records(ctx context.Context, players []string) ([]Record, error) {
 	if len(players) == 0 {
 		return nil, nil
 	}
-	records := make([]storedRecord, len(players))
-	for i, cmd := range s.getEach(ctx, players, s.recordKey) {
-		switch value, err := cmd.Bytes(); {
-		case err == nil:
-			records[i] = storedRecord{value: value, fetched: true}
-		case errors.Is(err, redis.Nil):
-			records[i].absent = true
-		case !redis.HasErrorPrefix(err, "WRONGTYPE"):
+	records := make([]Record, len(players))
+	for i, cmd := range s.getEach(ctx, players, s.RecordKey) {
+		switch value, err := cmd.Result(); {
+		case err == nil || redis.HasErrorPrefix(err, "WRONGTYPE"):
+			records[i] = Record{value, true}
+		case !errors.Is(err, redis.Nil):
 			return nil, s.fail("reading players", err)
 		}
 	}
@@ -69,56 +46,11 @@ func (s *Store) getEach(ctx context.Context, names []string, key func(string) st
 	return cmds
 }
 
-// Player returns a player's record, which is empty if there is none.
-func (s *Store) Player(ctx context.Context, id string) (r *Record, found bool, err error) {
-	if err := checkPlayers(id); err != nil {
-		return nil, false, err
-	}
-	stored, err := s.read(ctx, []string{id})
-	if err != nil {
-		return nil, false, err
-	}
-	r = new(Record)
-	if err := stored[0].open(r); err != nil {
-		return nil, false, fmt.Errorf("the record of player %q at %s is %w", id, s.recordKey(id), err)
-	}
-	return r, !stored[0].absent, nil
-}
-
-// Unknown returns those of players who have no record.
-func (s *Store) Unknown(ctx context.Context, players []string) ([]string, error) {
-	if err := checkPlayers(players...); err != nil {
-		return nil, err
-	}
-	unknown := []string{}
-	for ids := range slices.Chunk(players, pageSize) {
-		stored, err := s.read(ctx, ids)
-		if err != nil {
-			return nil, err
-		}
-		for i, record := range stored {
-			if record.absent {
-				unknown = append(unknown, ids[i])
-			}
-		}
-	}
-	return unknown, nil
-}
-
-func checkPlayers(ids ...string) error {
-	for _, id := range ids {
-		if err := plays.CheckID(id); err != nil {
-			return invalid("the player id %.40q %w", id, err)
-		}
-	}
-	return nil
-}
-
-// playersByBucket returns each bucket's players, sorted. It reads the buckets'
+// PlayersByBucket returns each bucket's players, sorted. It reads the buckets'
 // own sets, because a SCAN can miss keys that move during a resharding.
-func (s *Store) playersByBucket(ctx context.Context) ([][]string, error) {
+func (s *Store) PlayersByBucket(ctx context.Context) ([][]string, error) {
 	players, cursors := make([][]string, s.buckets), make([]uint64, s.buckets)
-	for open := s.allBuckets(); len(open) > 0; {
+	for open := s.AllBuckets(); len(open) > 0; {
 		var more []int
 		err := eachBucket(ctx, s, open,
 			func(pipe redis.Pipeliner, b int) *redis.ScanCmd {
@@ -146,21 +78,28 @@ func (s *Store) playersByBucket(ctx context.Context) ([][]string, error) {
 
 // Players returns every player's id, sorted.
 func (s *Store) Players(ctx context.Context) ([]string, error) {
-	byBucket, err := s.playersByBucket(ctx)
+	byBucket, err := s.PlayersByBucket(ctx)
 	players := slices.Concat(byBucket...)
 	slices.Sort(players)
 	return players, err
 }
 
-// Scan calls visit, in order, for each of players that has a record, which is
-// valid during the call. It returns the players whose records are damaged.
-func (s *Store) Scan(ctx context.Context, players []string, report progress.Func, visit func(id string, r *Record) error) (damaged []string, err error) {
-	pages := make(chan []storedRecord, 2)
+// ScanRecords calls visit with the records of players, a page at a time and in
+// order, while it reads the next pages.
+func (s *Store) ScanRecords(ctx context.Context, players []string, visit func(ids []string, records []Record) error) error {
+	if len(players) <= pageSize {
+		page, err := s.Records(ctx, players)
+		if err != nil {
+			return err
+		}
+		return visit(players, page)
+	}
+	pages := make(chan []Record, 2)
 	running, scanning := errgroup.WithContext(ctx)
 	running.Go(func() error {
 		defer close(pages)
 		for ids := range slices.Chunk(players, pageSize) {
-			page, err := s.read(scanning, ids)
+			page, err := s.Records(scanning, ids)
 			if err != nil {
 				return err
 			}
@@ -173,25 +112,14 @@ func (s *Store) Scan(ctx context.Context, players []string, report progress.Func
 		return nil
 	})
 	running.Go(func() error {
-		var r Record
-		done := 0
+		rest := players
 		for page := range pages {
-			for i, stored := range page {
-				id := players[done+i]
-				err := stored.open(&r)
-				if errors.Is(err, ErrDamaged) {
-					damaged, err = append(damaged, id), nil
-				} else if err == nil && !stored.absent {
-					err = visit(id, &r)
-				}
-				if err != nil {
-					return err
-				}
+			if err := visit(rest[:len(page)], page); err != nil {
+				return err
 			}
-			done += len(page)
-			report.Report("reading players", done, len(players))
+			rest = rest[len(page):]
 		}
 		return nil
 	})
-	return damaged, running.Wait()
+	return running.Wait()
 }

@@ -1,4 +1,6 @@
-// Package store owns every Redis key, and the one commit that changes them.
+// Package store owns every Redis key, and the one commit that changes them. It
+// stores bytes, and does not know what a record or a list says. Every value is
+// copied on its way in and out, so none changes after a caller has got it.
 //
 // Players are spread over buckets. A bucket is what one script may touch: one
 // slot on Redis Cluster, or a fixed range of slots on a single Redis. It holds
@@ -13,8 +15,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -25,36 +25,16 @@ type Store struct {
 	redis   redis.UniversalClient
 	address string // for messages: without credentials
 	keys
-
-	loading sync.Mutex // held while an edition loads
-	serving atomic.Pointer[Edition]
 }
 
 // Address names the server, without credentials.
 func (s *Store) Address() string { return s.address }
 
-// Namespace returns the name that every key starts with.
-func (s *Store) Namespace() string { return strings.TrimSuffix(s.prefix, ":") }
+// Name returns the namespace's name, which every key starts with.
+func (s *Store) Name() string { return strings.TrimSuffix(s.prefix, ":") }
 
 // Close releases the connections.
 func (s *Store) Close() error { return s.redis.Close() }
-
-// Prepare readies the namespace for writing. It refuses a server that may
-// evict keys, since that would drop totals without an error.
-func (s *Store) Prepare(ctx context.Context) error {
-	if err := s.CheckEviction(ctx); err != nil {
-		return err
-	}
-	return s.create(ctx)
-}
-
-// create stores the first edition, and with it the format, if there is none.
-func (s *Store) create(ctx context.Context) error {
-	if e, err := s.Edition(ctx); err != nil || e.Number != 0 {
-		return err
-	}
-	return s.Amend(ctx, func(*Draft) error { return nil })
-}
 
 // CheckEviction returns a SetupError if any master has an allkeys-* policy. It
 // asks INFO, which hosted services allow where they hide CONFIG.

@@ -12,6 +12,28 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
+// Partition is a Kafka partition, as a source of changes.
+type Partition struct {
+	Topic   string
+	TopicID string // differs once the topic is recreated
+	Number  int32
+	Bounds
+}
+
+// Source names the partition in the buckets' positions.
+func (p Partition) Source() string { return fmt.Sprintf("%s/%d/%d", p.TopicID, p.Number, p.Restarts) }
+
+// OffsetMove returns the move of a bucket from one offset of a source to another.
+func OffsetMove(source string, from, to int64) Move {
+	text := func(offset int64) string {
+		if offset == 0 {
+			return ""
+		}
+		return strconv.FormatInt(offset, 10)
+	}
+	return Move{source, text(from), text(to)}
+}
+
 // Binding ties a topic's name to the one topic that has been counted under it.
 // The JSON names are a stored format.
 type Binding struct {
@@ -26,7 +48,7 @@ type Bounds struct {
 	Cut      *int64 `json:"cut,omitempty"`      // set if the log was found to end here, below what had been counted
 }
 
-// Partition returns what a Tally needs to know of a partition.
+// Partition returns one of the topic's partitions.
 func (b Binding) Partition(topic string, number int32) Partition {
 	return Partition{Topic: topic, TopicID: b.ID, Number: number, Bounds: b.Partitions[number]}
 }
@@ -77,7 +99,7 @@ type Progress struct {
 func (s *Store) NoteProgress(ctx context.Context, partitions []Partition, progress []Progress) error {
 	var fields []any
 	for i, p := range partitions {
-		fields = append(fields, p.source(), fmt.Sprint(progress[i].Offset, progress[i].Time))
+		fields = append(fields, p.Source(), fmt.Sprint(progress[i].Offset, progress[i].Time))
 	}
 	return s.fail("noting progress", s.redis.HSet(ctx, s.key("progress"), fields...).Err())
 }
@@ -97,15 +119,15 @@ func (s *Store) Progress(ctx context.Context, partitions []Partition) ([]Progres
 func sourcesOf(partitions []Partition) []string {
 	sources := make([]string, len(partitions))
 	for i, p := range partitions {
-		sources[i] = p.source()
+		sources[i] = p.Source()
 	}
 	return sources
 }
 
-// offsets returns where each bucket stands in each partition, and for each
+// Offsets returns where each bucket stands in each partition, and for each
 // partition the offset below which every bucket has all that is wanted.
-func (s *Store) offsets(ctx context.Context, partitions []Partition) (at [][]int64, next []int64, err error) {
-	positions, err := s.positions(ctx, s.allBuckets(), sourcesOf(partitions)...)
+func (s *Store) Offsets(ctx context.Context, partitions []Partition) (at [][]int64, next []int64, err error) {
+	positions, err := s.positions(ctx, s.AllBuckets(), sourcesOf(partitions)...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -129,6 +151,6 @@ func (s *Store) offsets(ctx context.Context, partitions []Partition) (at [][]int
 
 // Next returns the offset that a consumer would read each partition from.
 func (s *Store) Next(ctx context.Context, partitions []Partition) ([]int64, error) {
-	_, next, err := s.offsets(ctx, partitions)
+	_, next, err := s.Offsets(ctx, partitions)
 	return next, err
 }

@@ -13,56 +13,65 @@ import (
 	"foldin/internal/progress"
 )
 
-// A walk visits players once each, in order of id within each bucket. Its
+// A Walk visits players once each, in order of id within each bucket. Its
 // position in a bucket is "EPOCH after ID" or "EPOCH done", and moves in the
 // commit. So a walk that was killed goes on where it stopped, and two at once
 // share the work.
-type walk struct {
-	source  string
-	epoch   int64 // a higher one starts afresh
-	buckets []int
-	// A bucket that is seen done in a later epoch than this needs nothing more.
-	// Otherwise a walk could wait for ever while one edition follows another.
-	needed int64
-	step   string // for progress
+type Walk struct {
+	Source  string
+	Epoch   int64 // a higher one starts afresh
+	Buckets []int
+	Step    string // its name in reports of progress
 
-	// players is called once every bucket is fenced, and returns sorted ids by bucket.
-	players func(context.Context) ([][]string, error)
-	edit    func(p *player) bool // nil only makes lists again
-	unseen  bool                 // the players are thought to have no records
+	// Enough is an epoch: a bucket that is seen done in a later one needs nothing
+	// more. Otherwise a walk could wait for ever while one epoch follows another.
+	Enough int64
+
+	// Players returns sorted ids by bucket. It is called once every bucket has taken a
+	// commit of this walk, and so refuses earlier editions.
+	Players func(context.Context) ([][]string, error)
+	// NewChange returns the change for some players of a bucket, who may be none.
+	NewChange func(bucket int, players []string) *Change
 }
 
-var errSuperseded = errors.New("a later run has taken over")
+// ErrSuperseded ends a walk whose source has begun a later epoch.
+var ErrSuperseded = errors.New("a later run has taken over")
 
-func (k *walk) after(id string) string { return strconv.FormatInt(k.epoch, 10) + " after " + id }
-func (k *walk) done() string           { return strconv.FormatInt(k.epoch, 10) + " done" }
+func (k *Walk) after(id string) string { return strconv.FormatInt(k.Epoch, 10) + " after " + id }
+func (k *Walk) done() string           { return strconv.FormatInt(k.Epoch, 10) + " done" }
 
-// run finishes the walk, and returns how many players it visited itself.
-func (k *walk) run(ctx context.Context, s *Store, report progress.Func) (visited int, err error) {
+// Run finishes the walk, and returns how many players it visited itself.
+func (k *Walk) Run(ctx context.Context, w *Writer, report progress.Func) (visited int, err error) {
 	for {
-		n, err := k.attempt(ctx, s.newWriter(0), report)
+		n, err := k.attempt(ctx, w, report)
 		if visited += n; !errors.Is(err, ErrMoved) {
 			return visited, err
 		}
-		if err := k.awaitQuiet(ctx, s, 100*time.Millisecond+rand.N(200*time.Millisecond)); err != nil {
+		if err := k.AwaitQuiet(ctx, w.Store, 100*time.Millisecond+rand.N(200*time.Millisecond)); err != nil {
 			return visited, err
 		}
 	}
 }
 
+// DoneIn reports whether the walk has finished in the given buckets.
+func (k *Walk) DoneIn(ctx context.Context, s *Store, buckets []int) (bool, error) {
+	positions, err := s.positions(ctx, buckets, k.Source)
+	return err == nil && !slices.ContainsFunc(positions, func(p []string) bool { return p[0] != k.done() }), err
+}
+
 // look returns the positions of the buckets that still matter, and forgets the others.
-func (k *walk) look(ctx context.Context, s *Store) (positions []string, err error) {
-	all, err := s.positions(ctx, k.buckets, k.source)
+func (k *Walk) look(ctx context.Context, s *Store) (positions []string, err error) {
+	all, err := s.positions(ctx, k.Buckets, k.Source)
 	if err != nil {
 		return nil, err
 	}
-	buckets := k.buckets[:0]
+	buckets := k.Buckets[:0]
 	for i, p := range all {
-		if epoch, done := parsePosition(p[0]); !done || epoch <= k.needed {
-			buckets, positions = append(buckets, k.buckets[i]), append(positions, p[0])
+		if epoch, done := parsePosition(p[0]); !done || epoch <= k.Enough {
+			buckets, positions = append(buckets, k.Buckets[i]), append(positions, p[0])
 		}
 	}
-	k.buckets = buckets
+	k.Buckets = buckets
 	return positions, nil
 }
 
@@ -76,8 +85,8 @@ func parsePosition(position string) (epoch int64, done bool) {
 	return epoch, rest == "done"
 }
 
-// awaitQuiet returns once nobody has moved the walk for a while.
-func (k *walk) awaitQuiet(ctx context.Context, s *Store, while time.Duration) error {
+// AwaitQuiet returns once nobody has moved the walk for a while.
+func (k *Walk) AwaitQuiet(ctx context.Context, s *Store, while time.Duration) error {
 	var before []string
 	for {
 		now, err := k.look(ctx, s)
@@ -90,75 +99,75 @@ func (k *walk) awaitQuiet(ctx context.Context, s *Store, while time.Duration) er
 	}
 }
 
-// open fences the unfinished buckets, and returns a move to where each stands.
-func (k *walk) open(ctx context.Context, w *writer) ([]*change, error) {
+// open begins the walk in the unfinished buckets, and returns a change whose move
+// ends where each stands.
+func (k *Walk) open(ctx context.Context, w *Writer) ([]*Change, error) {
 	positions, err := k.look(ctx, w.Store)
 	if err != nil {
 		return nil, err
 	}
-	var open []*change
+	var open []*Change
 	for i, position := range positions {
-		m := move{k.source, position, position}
+		m := Move{k.Source, position, position}
 		switch n, done := parsePosition(position); {
-		case n < k.epoch:
-			m.to = k.after("")
-		case n > k.epoch:
+		case n < k.Epoch:
+			m.To = k.after("")
+		case n > k.Epoch:
 			if err := w.catchUp(ctx, n); err != nil {
 				return nil, err
 			}
-			return nil, errSuperseded
+			return nil, ErrSuperseded
 		case done:
 			continue
 		}
-		open = append(open, &change{bucket: k.buckets[i], moves: []move{m}})
+		c := k.NewChange(k.Buckets[i], nil)
+		c.Moves, open = []Move{m}, append(open, c)
 	}
-	return open, w.apply(ctx, open)
+	return open, w.Write(ctx, open)
 }
 
-func (k *walk) attempt(ctx context.Context, w *writer, report progress.Func) (visited int, err error) {
+func (k *Walk) attempt(ctx context.Context, w *Writer, report progress.Func) (visited int, err error) {
 	open, err := k.open(ctx, w)
 	if err != nil || len(open) == 0 {
 		return 0, err
 	}
-	players, err := k.players(ctx)
+	players, err := k.Players(ctx)
 	if err != nil {
 		return 0, err
 	}
 	left, total := make([][]string, len(players)), 0
 	for _, c := range open {
-		i, found := slices.BinarySearch(players[c.bucket], strings.TrimPrefix(c.moves[0].to, k.after("")))
+		i, found := slices.BinarySearch(players[c.Bucket], strings.TrimPrefix(c.Moves[0].To, k.after("")))
 		if found {
 			i++
 		}
-		left[c.bucket] = players[c.bucket][i:]
-		total += len(left[c.bucket])
+		left[c.Bucket] = players[c.Bucket][i:]
+		total += len(left[c.Bucket])
 	}
 	for len(open) > 0 {
-		var changes []*change
+		var changes []*Change
 		size := 0
-		for ; len(open) > 0 && size < singleBuckets*groupSize; open = open[1:] {
-			c := k.next(open[0], &left[open[0].bucket])
-			changes, size = append(changes, c), size+len(c.players)
+		for ; len(open) > 0 && size < singleBuckets*GroupSize; open = open[1:] {
+			c := k.next(open[0], &left[open[0].Bucket])
+			changes, size = append(changes, c), size+len(c.Players)
 		}
-		if err := w.apply(ctx, changes); err != nil {
+		if err := w.Write(ctx, changes); err != nil {
 			return visited, err
 		}
 		visited += size
-		report.Report(k.step, visited, total)
-		open = append(open, slices.DeleteFunc(changes, func(c *change) bool { return c.moves[0].to == k.done() })...)
+		report.Report(k.Step, visited, total)
+		open = append(open, slices.DeleteFunc(changes, func(c *Change) bool { return c.Moves[0].To == k.done() })...)
 	}
 	return visited, nil
 }
 
 // next returns the change that follows last, taking its players from left.
-func (k *walk) next(last *change, left *[]string) *change {
-	n := min(len(*left), groupSize)
-	c := &change{bucket: last.bucket, fenced: true, unseen: k.unseen, players: (*left)[:n], moves: []move{{k.source, last.moves[0].to, k.done()}}}
+func (k *Walk) next(last *Change, left *[]string) *Change {
+	n := min(len(*left), GroupSize)
+	c := k.NewChange(last.Bucket, (*left)[:n])
+	c.Moves = []Move{{k.Source, last.Moves[0].To, k.done()}}
 	if *left = (*left)[n:]; len(*left) > 0 {
-		c.moves[0].to = k.after(c.players[n-1])
-	}
-	if k.edit != nil {
-		c.edit = func(_ int, p *player) bool { return k.edit(p) }
+		c.Moves[0].To = k.after(c.Players[n-1])
 	}
 	return c
 }

@@ -16,49 +16,63 @@ import (
 	"foldin/internal/clock"
 )
 
-// groupSize is about how many players go into one round trip.
-const groupSize = 500
+// GroupSize is about how many players go into one round trip.
+const GroupSize = 500
 
-// A writer applies changes, one batch at a time. Everything that alters a
-// record or a list goes through it.
-type writer struct {
+// A Writer commits changes, one batch at a time. Everything that alters a record
+// or a player's list goes through one.
+type Writer struct {
 	*Store
+	catchUp   func(ctx context.Context, edition int64) error
 	token     string
 	cache     cache
-	workers   []*worker
+	workers   []worker
 	conflicts atomic.Int64
 }
 
-func (s *Store) newWriter(cacheBytes int) *writer {
-	w := &writer{Store: s, token: fmt.Sprintf("%016x", rand.Uint64()), cache: newCache(s.buckets, cacheBytes)}
+// A worker prepares and sends commits on one goroutine.
+type worker struct {
+	*Writer
+	lists []byte // of the commits in flight
+}
+
+// NewWriter returns a Writer that keeps up to cacheBytes of the records that it has
+// written. When a bucket has seen a later edition than a commit's, the Writer calls
+// catchUp with its number, and then prepares the change again.
+func (s *Store) NewWriter(cacheBytes int, catchUp func(ctx context.Context, edition int64) error) *Writer {
+	w := &Writer{Store: s, catchUp: catchUp, token: fmt.Sprintf("%016x", rand.Uint64()), cache: newCache(s.buckets, cacheBytes)}
 	for range runtime.GOMAXPROCS(0) + 1 { // one more, to use the time spent waiting for Redis
-		w.workers = append(w.workers, &worker{writer: w})
+		w.workers = append(w.workers, worker{Writer: w})
 	}
 	return w
 }
 
-// apply commits changes, each to a different bucket. It settles conflicts over
-// records and editions by doing the change again. After an error, any of the
-// changes may have been stored: only the positions can tell.
-func (w *writer) apply(ctx context.Context, changes []*change) error {
-	groups := make(chan []*change, len(changes))
+// Conflicts returns how many commits were done again since the last call, because
+// another writer had changed one of their players.
+func (w *Writer) Conflicts() int64 { return w.conflicts.Swap(0) }
+
+// Write commits changes, each to a different bucket, and several at a time. After
+// an error, any of them may have been stored. Committed tells of those that are
+// known to be, and only the positions can tell of the others.
+func (w *Writer) Write(ctx context.Context, changes []*Change) error {
+	groups := make(chan []*Change, len(changes))
 	for from, to, size := 0, 0, 0; to < len(changes); {
-		size += len(changes[to].players) + 1
-		if to++; size >= groupSize || to == len(changes) {
+		size += len(changes[to].Players) + 1
+		if to++; size >= GroupSize || to == len(changes) {
 			groups <- changes[from:to]
 			from, size = to, 0
 		}
 	}
 	close(groups)
 	if len(groups) == 1 {
-		return w.workers[0].commit(ctx, <-groups)
+		return w.workers[0].write(ctx, <-groups)
 	}
 	var running errgroup.Group
 	var failed atomic.Bool
-	for _, worker := range w.workers[:min(len(w.workers), len(groups))] {
+	for i := range min(len(w.workers), len(groups)) {
 		running.Go(func() error {
 			for group := <-groups; group != nil && !failed.Load(); group = <-groups {
-				if err := worker.commit(ctx, group); err != nil {
+				if err := w.workers[i].write(ctx, group); err != nil {
 					failed.Store(true)
 					return err
 				}
@@ -69,70 +83,99 @@ func (w *writer) apply(ctx context.Context, changes []*change) error {
 	return running.Wait()
 }
 
-func (w *worker) commit(ctx context.Context, changes []*change) error {
-	for loadScript, started := false, time.Now(); len(changes) > 0; {
-		if err := w.load(ctx, changes); err != nil {
+// retry is what must happen before the changes that were refused are tried again.
+type retry struct {
+	changes    []*Change
+	edition    int64 // to catch up with, or 0
+	wait       bool
+	loadScript bool
+}
+
+// write commits changes in one round trip, and repeats those that meet a conflict.
+func (w *worker) write(ctx context.Context, changes []*Change) error {
+	for next, started := (retry{changes: changes}), time.Now(); len(next.changes) > 0; {
+		changes = next.changes
+		cmds, err := w.send(ctx, changes, next.loadScript)
+		if err != nil {
 			return err
 		}
-		if edition := w.serving.Load(); w.lister == nil || w.lister.edition != edition {
-			w.lister = edition.Lister()
-		}
-		w.arena = w.arena[:0]
-		pipe, cmds := w.redis.Pipeline(), make([]*redis.Cmd, len(changes))
+		next = retry{}
 		for i, c := range changes {
-			var err error
-			if cmds[i], err = w.queue(ctx, pipe, c, loadScript); err != nil {
-				return err
+			if failure := w.settle(ctx, c, cmds[i], &next, time.Since(started) < longestMigration); err == nil {
+				err = failure
 			}
 		}
-		_, _ = pipe.Exec(ctx) // each command has its own error
-
-		var again []*change
-		var busy bool
-		var fence int64
-		loadScript = false
-		for i, c := range changes {
-			reply, err := cmds[i].Text()
-			switch verdict, number, _ := strings.Cut(reply, " "); {
-			case isNoScript(err):
-				loadScript = true
-			case isMigrating(err) && time.Since(started) < longestMigration:
-				busy = true
-			case err != nil:
-				return w.fail("committing", err)
-			case verdict == "ok":
-				w.cache.put(c)
-				c.stored = nil
-				if err := w.noteDamage(ctx, c.damaged); err != nil {
-					return err
-				}
-				continue
-			case verdict == "moved":
-				return ErrMoved
-			case verdict == "stale":
-				n, _ := strconv.ParseInt(number, 10, 64) // the script has read it as a number
-				fence = max(fence, n)
-			case verdict == "busy":
-				busy = true
-			default:
-				c.conflicts++
-				w.conflicts.Add(1)
-			}
-			again = append(again, c)
+		if err == nil && next.edition > 0 {
+			err = w.catchUp(ctx, next.edition)
 		}
-		changes = again
-		if fence > 0 {
-			if err := w.catchUp(ctx, fence); err != nil {
-				return err
-			}
+		if err == nil && next.wait {
+			err = clock.Sleep(ctx, 2*time.Millisecond)
 		}
-		if busy {
-			if err := clock.Sleep(ctx, 2*time.Millisecond); err != nil {
-				return err
-			}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// send prepares changes from their records, and runs their commits.
+func (w *worker) send(ctx context.Context, changes []*Change, loadScript bool) ([]*redis.Cmd, error) {
+	if err := w.load(ctx, changes); err != nil {
+		return nil, err
+	}
+	w.lists = w.lists[:0]
+	pipe, cmds := w.redis.Pipeline(), make([]*redis.Cmd, len(changes))
+	for i, c := range changes {
+		if err := c.Prepare(&c.commit); err != nil {
+			return nil, err
+		}
+		cmds[i] = w.command(ctx, c, loadScript)
+		if err := pipe.Process(ctx, cmds[i]); err != nil {
+			return nil, err
+		}
+	}
+	_, _ = pipe.Exec(ctx) // each command has its own error
+	return cmds, nil
+}
+
+// settle acts on the script's reply to a change: it is done, has failed, or joins next.
+func (w *worker) settle(ctx context.Context, c *Change, cmd *redis.Cmd, next *retry, patient bool) error {
+	reply, err := cmd.Text()
+	switch verdict, number, _ := strings.Cut(reply, " "); {
+	case err != nil && strings.HasPrefix(err.Error(), "NOSCRIPT"):
+		next.loadScript = true
+	case isMigrating(err) && patient, verdict == "busy":
+		next.wait = true
+	case err != nil:
+		return w.fail("committing", err)
+	case verdict == "ok":
+		return w.finish(ctx, c)
+	case verdict == "moved":
+		return ErrMoved
+	case verdict == "stale":
+		edition, _ := strconv.ParseInt(number, 10, 64) // the script has read it as a number
+		next.edition = max(next.edition, edition)
+	default:
+		c.conflicts++
+		w.conflicts.Add(1)
+	}
+	next.changes = append(next.changes, c)
+	return nil
+}
+
+// finish caches a committed change's records, and notes the damaged ones. Those are
+// not cached: a repair must be seen, and no check of theirs would reveal it.
+func (w *worker) finish(ctx context.Context, c *Change) error {
+	var damaged []string
+	for i, id := range c.Players {
+		if e := &c.commit.entries[i]; e.damaged && !e.written {
+			damaged = append(damaged, id)
+		} else {
+			w.cache.put(c.Bucket, id, e.record)
+		}
+	}
+	c.commit, c.committed = Commit{}, true
+	return w.noteDamage(ctx, damaged)
 }
 
 // longestMigration is how long a commit waits for its Cluster slot to finish moving.
@@ -146,24 +189,29 @@ func isMigrating(err error) bool {
 	return moved || asked || redis.IsTryAgainError(err)
 }
 
-// load fills in each change's stored records, from the cache where it can. They
-// go back there only once they are committed.
-func (w *worker) load(ctx context.Context, changes []*change) error {
+// load starts each change's Commit from its records. It takes those out of the
+// cache where it can, and they go back there only once they are committed.
+func (w *worker) load(ctx context.Context, changes []*Change) error {
 	var missing []string
-	var places []*storedRecord
+	var places []*entry
 	for _, c := range changes {
-		c.stored = make([]storedRecord, len(c.players))
-		for i, id := range c.players {
-			if c.unseen && c.conflicts == 0 {
-				c.stored[i].absent = true
-			} else if c.stored[i].value = w.cache.take(c.bucket, id); c.stored[i].value == nil {
-				missing, places = append(missing, id), append(places, &c.stored[i])
+		c.commit = Commit{entries: make([]entry, len(c.Players)), lists: &w.lists}
+		for i, id := range c.Players {
+			e := &c.commit.entries[i]
+			if e.absent = c.AssumeNew && c.conflicts == 0; e.absent {
+				continue
 			}
+			if e.record = w.cache.take(c.Bucket, id); e.record == nil {
+				missing, places = append(missing, id), append(places, e)
+			}
+			copy(e.head[:], e.record)
 		}
 	}
-	records, err := w.read(ctx, missing)
+	records, err := w.Records(ctx, missing)
 	for i, record := range records {
-		*places[i] = record
+		e := places[i]
+		e.record, e.absent = []byte(record.Value), !record.Found
+		copy(e.head[:], e.record)
 	}
 	return err
 }

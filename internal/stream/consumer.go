@@ -12,6 +12,7 @@ import (
 
 	"foldin/internal/clock"
 	"foldin/internal/events"
+	"foldin/internal/namespace"
 	"foldin/internal/store"
 )
 
@@ -27,7 +28,7 @@ type Options struct {
 // partitions: positions live in Redis, where the commit fences them.
 type Consumer struct {
 	kafka   *Kafka
-	store   *store.Store
+	store   *namespace.Namespace
 	options Options
 	log     *slog.Logger
 
@@ -38,7 +39,7 @@ type Consumer struct {
 }
 
 // NewConsumer returns a Consumer that has not started.
-func NewConsumer(k *Kafka, s *store.Store, o Options, log *slog.Logger) *Consumer {
+func NewConsumer(k *Kafka, s *namespace.Namespace, o Options, log *slog.Logger) *Consumer {
 	return &Consumer{kafka: k, store: s, options: o, log: log, metrics: newMetrics()}
 }
 

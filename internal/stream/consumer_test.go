@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"foldin/internal/namespace"
 	"foldin/internal/store"
 	"foldin/internal/testbed"
 )
@@ -21,7 +22,7 @@ type rig struct {
 	*testing.T
 	brokers, topic string
 	kafka          *Kafka
-	store          *store.Store
+	store          *namespace.Namespace
 	from           Start
 }
 
@@ -34,7 +35,7 @@ func newRig(t *testing.T) *rig {
 	r.kafka, err = Dial(Config{Brokers: []string{r.brokers}, Topic: r.topic})
 	r.check(err)
 	t.Cleanup(r.kafka.Close)
-	r.store, err = store.Open(t.Context(), store.Config{URL: testbed.Redis(t), Namespace: testbed.Namespace(t)})
+	r.store, err = namespace.Open(t.Context(), store.Config{URL: testbed.Redis(t), Namespace: testbed.Namespace(t)})
 	r.check(err)
 	t.Cleanup(func() { _ = r.store.Close() })
 	r.check(r.store.Prepare(t.Context()))
@@ -50,7 +51,7 @@ func (r *rig) check(err error) {
 
 // start runs a consumer until stop is called, or the test ends.
 func (r *rig) start() (c *Consumer, stop func()) {
-	c = NewConsumer(r.kafka, r.store, Options{Group: r.store.Namespace(), Start: r.from, SessionTimeout: 6 * time.Second}, slog.New(slog.NewTextHandler(r.Output(), nil)))
+	c = NewConsumer(r.kafka, r.store, Options{Group: r.store.Name(), Start: r.from, SessionTimeout: 6 * time.Second}, slog.New(slog.NewTextHandler(r.Output(), nil)))
 	ctx, cancel := context.WithCancel(r.Context())
 	done := make(chan struct{})
 	go func() {

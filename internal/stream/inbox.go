@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"foldin/internal/namespace"
 	"foldin/internal/store"
 )
 
@@ -17,7 +18,7 @@ const inboxBytes = 40 << 20
 type inbox struct {
 	mu      sync.Mutex
 	lanes   []lane
-	waiting []store.Stretch
+	waiting []namespace.PartitionBatch
 	ignored int
 	turn    int           // the lane that may fill the next batch, if it is far behind
 	emptied chan struct{} // closed by the next take
@@ -119,7 +120,7 @@ func (in *inbox) put(w want, r reading, end int64, asked time.Time) {
 		return
 	}
 	r.Partition = w.lane
-	in.waiting, in.ignored, l.weight = append(in.waiting, r.Stretch), in.ignored+r.ignored, l.weight+max(r.weight, roundWeight)
+	in.waiting, in.ignored, l.weight = append(in.waiting, r.PartitionBatch), in.ignored+r.ignored, l.weight+max(r.weight, roundWeight)
 }
 
 // fail notes why a lane could not be fetched.
@@ -139,7 +140,7 @@ func (l *lane) fail(err error) {
 }
 
 // take returns all that waits, and a function to call once it is counted.
-func (in *inbox) take() (stretches []store.Stretch, ignored int, counted func()) {
+func (in *inbox) take() (stretches []namespace.PartitionBatch, ignored int, counted func()) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	stretches, ignored, in.waiting, in.ignored = in.waiting, in.ignored, nil, 0
@@ -152,7 +153,7 @@ func (in *inbox) take() (stretches []store.Stretch, ignored int, counted func())
 	in.emptied = make(chan struct{})
 	return stretches, ignored, func() {
 		for _, s := range stretches {
-			recycle(s.Rounds)
+			recycle(s.Messages)
 		}
 		in.mu.Lock()
 		defer in.mu.Unlock()

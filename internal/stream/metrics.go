@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
+	"foldin/internal/namespace"
 
-	"foldin/internal/store"
+	"github.com/prometheus/client_golang/prometheus"
 )
 
 // latencyBounds are in milliseconds, which is all that Kafka's timestamps have.
@@ -45,10 +45,23 @@ func (l Latencies) Quantile(q float64) int64 {
 	return 0
 }
 
+// A netCounter exports a count that voids can lower. Prometheus reads any fall of a
+// counter as a restart, so what is taken back is withheld from later rises.
+type netCounter struct {
+	counter prometheus.Counter
+	owed    int64
+}
+
+func (c *netCounter) add(n int64) {
+	c.counter.Add(float64(max(0, n-c.owed)))
+	c.owed = max(0, c.owed-n)
+}
+
 type metrics struct {
 	events, duplicates, ignored, erased prometheus.Counter
-	firstPlays, conflicts, restarts     prometheus.Counter
-	rejects, hits                       *prometheus.CounterVec
+	conflicts, restarts                 prometheus.Counter
+	firstPlays, ownHits, popularHits    netCounter
+	rejects                             *prometheus.CounterVec
 	all                                 []prometheus.Collector
 
 	mu        sync.Mutex
@@ -69,14 +82,13 @@ func newMetrics() *metrics {
 	m.rejects = counter("rejects", "Records that could not be used.", "reason")
 	m.conflicts = counter("conflicts", "Commits done again because another writer changed a player first.").WithLabelValues()
 	m.restarts = counter("restarts", "Times that reading began again from the stored positions.").WithLabelValues()
-	m.firstPlays = counter("first_plays", "First plays of a game by a player.").WithLabelValues()
-	m.hits = counter("first_play_hits", "First plays of a game that was in the player's own list, or in the popular one.", "list")
-	m.hits.WithLabelValues("own")
-	m.hits.WithLabelValues("popular")
+	m.firstPlays.counter = counter("first_plays", "First plays of a game by a player.").WithLabelValues()
+	hits := counter("first_play_hits", "First plays of a game that was in the player's own list, or in the popular one.", "list")
+	m.ownHits.counter, m.popularHits.counter = hits.WithLabelValues("own"), hits.WithLabelValues("popular")
 	return m
 }
 
-func (m *metrics) observe(counts store.Counts, stretches []store.Stretch, ignored int) {
+func (m *metrics) observe(counts namespace.Counts, stretches []namespace.PartitionBatch, ignored int) {
 	m.events.Add(float64(counts.Events))
 	m.duplicates.Add(float64(counts.Duplicates))
 	m.ignored.Add(float64(ignored))
@@ -84,17 +96,15 @@ func (m *metrics) observe(counts store.Counts, stretches []store.Stretch, ignore
 	for reason, n := range counts.Rejected {
 		m.rejects.WithLabelValues(reason).Add(float64(n))
 	}
-	if counts.FirstPlays > 0 {
-		m.firstPlays.Add(float64(counts.FirstPlays))
-		m.hits.WithLabelValues("own").Add(float64(counts.Hits))
-		m.hits.WithLabelValues("popular").Add(float64(counts.PopularHits))
-	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.firstPlays.add(counts.FirstPlays)
+	m.ownHits.add(counts.Hits)
+	m.popularHits.add(counts.PopularHits)
 	now := time.Now().UnixMilli()
 	for _, s := range stretches {
-		for i := range s.Rounds {
-			millis := max(0, now-s.Rounds[i].Stamp)
+		for i := range s.Messages {
+			millis := max(0, now-s.Messages[i].Stamp)
 			m.latencies.counts[sort.Search(len(latencyBounds), func(b int) bool { return latencyBounds[b] >= millis })]++
 			m.latencies.millis += float64(millis)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"foldin/internal/namespace"
 	"foldin/internal/store"
 )
 
@@ -69,12 +70,12 @@ func partitionsOf(b store.Binding, name string, t *topic) []store.Partition {
 }
 
 // Positions compares the positions in Redis with the topic. It needs no consumer.
-func (k *Kafka) Positions(ctx context.Context, s *store.Store) ([]PartitionStatus, error) {
+func (k *Kafka) Positions(ctx context.Context, s *namespace.Namespace) ([]PartitionStatus, error) {
 	statuses, _, err := k.positions(ctx, s)
 	return statuses, err
 }
 
-func (k *Kafka) positions(ctx context.Context, s *store.Store) ([]PartitionStatus, *topic, error) {
+func (k *Kafka) positions(ctx context.Context, s *namespace.Namespace) ([]PartitionStatus, *topic, error) {
 	t, err := k.describe(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -113,7 +114,7 @@ func (k *Kafka) positions(ctx context.Context, s *store.Store) ([]PartitionStatu
 // Resume accepts the gaps of the given stopped partitions, or of all if none is
 // given, and returns them as they were. Running consumers go on by themselves.
 // A recreated topic is resumed as a whole.
-func (k *Kafka) Resume(ctx context.Context, s *store.Store, partitions []int32) ([]PartitionStatus, error) {
+func (k *Kafka) Resume(ctx context.Context, s *namespace.Namespace, partitions []int32) ([]PartitionStatus, error) {
 	statuses, t, err := k.positions(ctx, s)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"foldin/internal/events"
-	"foldin/internal/store"
+	"foldin/internal/namespace"
+	"foldin/internal/player"
 )
 
 // maxBatchBytes limits one producer batch once it is decompressed.
@@ -34,7 +35,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // A reading is what one fetch of one partition gave.
 type reading struct {
-	store.Stretch
+	namespace.PartitionBatch
 	from    int64 // the offset that was asked for
 	weight  int   // about the bytes that it holds in memory
 	ignored int
@@ -49,16 +50,16 @@ const (
 
 // spare holds the memory of full fetches, which a backlog would otherwise
 // allocate, and have the system clear, again and again.
-var spare = sync.Pool{New: func() any { return new([spareRounds]store.Arrival) }}
+var spare = sync.Pool{New: func() any { return new([spareRounds]namespace.Message) }}
 
 const (
 	recordBytes = 150 // of a usual event
 	spareRounds = partitionFetchBytes / recordBytes
 )
 
-func recycle(rounds []store.Arrival) {
+func recycle(rounds []namespace.Message) {
 	if cap(rounds) == spareRounds {
-		spare.Put((*[spareRounds]store.Arrival)(rounds[:spareRounds]))
+		spare.Put((*[spareRounds]namespace.Message)(rounds[:spareRounds]))
 	}
 }
 
@@ -76,11 +77,11 @@ type unpacker struct {
 // unpack reads committed records from offset from on, until they weigh room.
 // A fetch begins with a whole stored batch, and may end in part of one.
 func (u *unpacker) unpack(p *kmsg.FetchResponseTopicPartition, from int64, room int) (reading, error) {
-	u.partition, u.room, u.reading = p.Partition, room, reading{Stretch: store.Stretch{End: from}, from: from}
+	u.partition, u.room, u.reading = p.Partition, room, reading{PartitionBatch: namespace.PartitionBatch{End: from}, from: from}
 	if len(p.RecordBatches) >= partitionFetchBytes/2 {
-		u.Rounds = spare.Get().(*[spareRounds]store.Arrival)[:0] //nolint:forcetypeassert // the pool holds nothing else
+		u.Messages = spare.Get().(*[spareRounds]namespace.Message)[:0] //nolint:forcetypeassert // the pool holds nothing else
 	} else {
-		u.Rounds = make([]store.Arrival, 0, len(p.RecordBatches)/recordBytes)
+		u.Messages = make([]namespace.Message, 0, len(p.RecordBatches)/recordBytes)
 	}
 	aborts := p.AbortedTransactions
 	slices.SortFunc(aborts, func(a, b kmsg.FetchResponseTopicPartitionAbortedTransaction) int {
@@ -182,7 +183,7 @@ func (u *unpacker) inflate(b *kmsg.RecordBatch) ([]byte, error) {
 func (u *unpacker) record(offset int64, r *kmsg.Record) {
 	round, err := u.decoder.Decode(r.Value)
 	if err == nil {
-		u.Rounds = append(u.Rounds, store.Arrival{Round: round, Offset: offset, Stamp: u.stamp, Unkeyed: len(r.Key) == 0})
+		u.Messages = append(u.Messages, namespace.Message{Round: player.Round{Round: round, Stamp: u.stamp, Unkeyed: len(r.Key) == 0}, Offset: offset})
 		u.weight += roundWeight + len(round.Player) + len(round.ID) + len(round.Game)
 	} else if bad, ok := errors.AsType[*events.Error](err); ok {
 		u.reject(offset, u.stamp, bad, r.Value)
@@ -192,8 +193,8 @@ func (u *unpacker) record(offset int64, r *kmsg.Record) {
 }
 
 func (u *unpacker) reject(offset, stamp int64, bad *events.Error, value []byte) {
-	text := strings.ToValidUTF8(string(value[:min(len(value), store.RejectBytes)]), "\uFFFD")
-	u.Rejects = append(u.Rejects, store.Reject{
+	text := strings.ToValidUTF8(string(value[:min(len(value), namespace.RejectBytes)]), "\uFFFD")
+	u.Rejects = append(u.Rejects, namespace.Reject{
 		Topic: u.topic, Partition: u.partition, Offset: offset, Stamp: stamp, Reason: bad.Reason, Detail: bad.Detail, Record: text, Player: bad.Player,
 	})
 	u.weight += rejectWeight + len(text)

@@ -45,8 +45,8 @@ func TestUnpackStartsAndStopsInsideABatch(t *testing.T) {
 		data       []byte
 		room, read int
 	}{{batch, 1 << 20, 3}, {batch, 1, 1}, {batch[:len(batch)-1], 1 << 20, 0}} {
-		if r, err := unpack(t, c.data, 12, c.room); err != nil || len(r.Rounds) != c.read || r.End != int64(12+c.read) {
-			t.Errorf("with %d bytes and room %d: %d rounds up to %d (%v), want %d", len(c.data), c.room, len(r.Rounds), r.End, err, c.read)
+		if r, err := unpack(t, c.data, 12, c.room); err != nil || len(r.Messages) != c.read || r.End != int64(12+c.read) {
+			t.Errorf("with %d bytes and room %d: %d rounds up to %d (%v), want %d", len(c.data), c.room, len(r.Messages), r.End, err, c.read)
 		}
 	}
 	batch[len(batch)-3] ^= 1

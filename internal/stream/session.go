@@ -10,6 +10,7 @@ import (
 
 	"github.com/segmentio/kafka-go"
 
+	"foldin/internal/namespace"
 	"foldin/internal/store"
 )
 
@@ -28,7 +29,7 @@ type session struct {
 
 	busy     sync.Mutex // guards the rest
 	ended    error      // why the tally is spent
-	tally    *store.Tally
+	tally    *namespace.Tally
 	advanced bool  // it has stored something new
 	settled  int64 // a time up to which all partitions have been counted
 	noted    []store.Progress
@@ -153,7 +154,7 @@ func (s *session) count(ctx context.Context) error {
 // tend does the chores between batches.
 func (s *session) tend(ctx context.Context, sweep bool) error {
 	if sweep {
-		if err := s.tally.Sweep(ctx); err != nil {
+		if err := s.tally.CheckPositions(ctx); err != nil {
 			return err
 		}
 		progress, err := s.store.Progress(ctx, s.all)

@@ -12,6 +12,7 @@ import (
 	"foldin/internal/model"
 	"foldin/internal/plays"
 	"foldin/internal/progress"
+	"foldin/internal/replay"
 	"foldin/internal/report"
 )
 
@@ -21,12 +22,12 @@ type Replays struct {
 	delay   time.Duration
 	refused string // why the gate last refused the blend, if it did
 	kinds   []string
-	results []*eval.ReplayResult
+	results []*replay.Result
 }
 
-// Replay runs replay for each kind of model. Settings are chosen on the first
+// Replay does the run for each kind of model. Settings are chosen on the first
 // night, and kept. Popular is always an arm, and needs no run of its own.
-func (r Recipe) Replay(ctx context.Context, replay eval.Replay, l *eval.Log, kinds []string, p progress.Func) (*Replays, error) {
+func (r Recipe) Replay(ctx context.Context, run replay.Replay, l *eval.Log, kinds []string, p progress.Func) (*Replays, error) {
 	for _, kind := range kinds {
 		if !slices.Contains(served, kind) {
 			return nil, fmt.Errorf("%s cannot be served, and so not replayed: choose from %s", kind, strings.Join(served, ", "))
@@ -35,9 +36,9 @@ func (r Recipe) Replay(ctx context.Context, replay eval.Replay, l *eval.Log, kin
 	if i := slices.Index(kinds, model.KindPopular); i >= 0 && len(kinds) > 1 {
 		kinds = slices.Concat(kinds[:i], kinds[i+1:])
 	}
-	replays := &Replays{k: replay.K, delay: replay.Delay, kinds: kinds}
+	replays := &Replays{k: run.K, delay: run.Delay, kinds: kinds}
 	for _, kind := range kinds {
-		replay.Fit = func(ctx context.Context, d *plays.Dataset, previous *model.Model) (*model.Model, error) {
+		run.Fit = func(ctx context.Context, d *plays.Dataset, previous *model.Model) (*model.Model, error) {
 			if r.Thesis {
 				d = eval.WithoutOutliers(d, ThesisQuantile)
 			}
@@ -50,7 +51,7 @@ func (r Recipe) Replay(ctx context.Context, replay eval.Replay, l *eval.Log, kin
 			}
 			return m, err
 		}
-		result, err := replay.Run(ctx, l, p)
+		result, err := run.Run(ctx, l, p)
 		if err != nil {
 			return nil, fmt.Errorf("replaying %s: %w", kind, err)
 		}
@@ -62,15 +63,15 @@ func (r Recipe) Replay(ctx context.Context, replay eval.Replay, l *eval.Log, kin
 // arm is one row of a replay's table.
 type arm struct {
 	name   string
-	arm    eval.Arm
-	result *eval.ReplayResult
+	arm    replay.Upkeep
+	result *replay.Result
 }
 
 func (r *Replays) arms() (arms []arm) {
 	for i, kind := range r.kinds {
-		arms = append(arms, arm{kind + "-live", eval.Live, r.results[i]}, arm{kind + "-nightly", eval.Nightly, r.results[i]})
+		arms = append(arms, arm{kind + "-live", replay.Live, r.results[i]}, arm{kind + "-nightly", replay.Nightly, r.results[i]})
 	}
-	return append(arms, arm{model.KindPopular, eval.Popular, r.results[0]})
+	return append(arms, arm{model.KindPopular, replay.Popular, r.results[0]})
 }
 
 func (r *Replays) metrics() (hitRate, ndcg, gain string) {
@@ -90,7 +91,7 @@ func (r *Replays) JSON() any {
 			out.Players, out.FirstPlays = s.Players, s.FirstPlays
 			out.set(a.name, hitRate, s.HitRate[a.arm])
 			out.set(a.name, ndcg, s.NDCG[a.arm])
-			if a.arm == eval.Live {
+			if a.arm == replay.Live {
 				out.set(a.name, gain, s.Gain)
 			}
 		}
@@ -129,7 +130,7 @@ func (r *Replays) Section() report.Section {
 			s := a.result.Groups[g]
 			table.Title = fmt.Sprintf("%s (%s, with %s first plays)", title, count(s.Players), count(s.FirstPlays))
 			row := []report.Cell{{Text: a.name}, cell(s.HitRate[a.arm]), cell(s.NDCG[a.arm]), {}}
-			if a.arm == eval.Live {
+			if a.arm == replay.Live {
 				row[3] = cell(s.Gain)
 			}
 			table.Rows = append(table.Rows, row)
@@ -138,7 +139,7 @@ func (r *Replays) Section() report.Section {
 	}
 	chart := report.Chart{Title: "Day by day", X: "days since " + days[0].Start.Format("2006-01-02"), Y: hitRate}
 	for _, a := range r.arms() {
-		line := report.Line{Name: a.name, Dashed: a.arm == eval.Popular}
+		line := report.Line{Name: a.name, Dashed: a.arm == replay.Popular}
 		for _, day := range a.result.Days {
 			line.X, line.Y = append(line.X, day.Start.Sub(days[0].Start).Hours()/24), append(line.Y, day.HitRate[a.arm])
 		}

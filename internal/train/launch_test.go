@@ -1,4 +1,4 @@
-package train
+package train_test
 
 import (
 	"fmt"
@@ -7,16 +7,21 @@ import (
 	"testing"
 	"time"
 
+	"foldin/internal/edition"
 	"foldin/internal/events"
 	"foldin/internal/model"
+	"foldin/internal/namespace"
+	"foldin/internal/player"
 	"foldin/internal/plays"
+	"foldin/internal/recommend"
 	"foldin/internal/store"
+	"foldin/internal/train"
 )
 
 // launchRig has a trained model, and lists of five.
 type launchRig struct {
 	*rig
-	interim Interim
+	interim train.Interim
 }
 
 func newLaunchRig(t *testing.T) *launchRig {
@@ -32,27 +37,27 @@ func (r *launchRig) retrain() { r.check(r.Job.Run(r.Context())) }
 
 // tend does what a consumer does between retrains.
 func (r *launchRig) tend() {
-	changed, err := r.interim.Update(r.Context(), r.Store)
+	changed, err := r.interim.Update(r.Context(), r.Namespace)
 	if r.check(nil, err); changed {
-		r.check(r.Store.Refresh(r.Context(), nil))
+		r.check(r.Namespace.Refresh(r.Context(), nil))
 	}
 }
 
-func (r *launchRig) void(game, player string) {
-	round := events.Round{Player: player, Game: game, Total: plays.Total{Rounds: 1, Millis: 1_200_000}, Voided: true}
-	tally, err := r.Store.OpenTally(r.Context(), []store.Partition{{}})
+func (r *launchRig) void(game, id string) {
+	round := events.Round{Player: id, Game: game, Total: plays.Total{Rounds: 1, Millis: 1_200_000}, Voided: true}
+	tally, err := r.Namespace.OpenTally(r.Context(), []store.Partition{{}})
 	r.check(nil, err)
-	arrival := store.Arrival{Round: round, Offset: r.offset, Stamp: time.Now().UnixMilli()}
+	arrival := namespace.Message{Round: player.Round{Round: round, Stamp: time.Now().UnixMilli()}, Offset: r.offset}
 	r.offset++
-	r.check(tally.Count(r.Context(), []store.Stretch{{Rounds: []store.Arrival{arrival}, End: r.offset}}, 0))
+	r.check(tally.Count(r.Context(), []namespace.PartitionBatch{{Messages: []namespace.Message{arrival}, End: r.offset}}, 0))
 }
 
 func (r *launchRig) date(game string, released int64) {
-	r.check(nil, r.Store.Amend(r.Context(), func(d *store.Draft) error {
+	r.check(nil, r.Namespace.Amend(r.Context(), func(d *edition.Draft) error {
 		d.Catalogue[game] = plays.Game{Released: released}
 		return nil
 	}))
-	r.check(r.Store.Refresh(r.Context(), nil))
+	r.check(r.Namespace.Refresh(r.Context(), nil))
 }
 
 // lists returns how many of a hundred players of a group are offered the game.
@@ -65,12 +70,12 @@ func (r *launchRig) lists(group, game string) (n int) {
 
 // offered reports whether the game is in even the longest list.
 func (r *launchRig) offered(game string) bool {
-	record := store.Record{Imported: plays.History{{Game: "a1", Total: plays.Total{Millis: 1000}}}}
-	return slices.Contains(r.Store.Serving().Lister().List("", &record, 0, store.Query{Size: 500}).IDs(), game)
+	record := player.Record{Imported: plays.History{{Game: "a1", Total: plays.Total{Millis: 1000}}}}
+	return slices.Contains(recommend.List(r.Namespace.Serving(), &record, recommend.Query{Size: 500}, time.Now().UnixMilli()).Games(), game)
 }
 
 func (r *launchRig) promoted(game string) bool {
-	m := r.Store.Serving().Served()
+	m := r.Namespace.Serving().Served()
 	return slices.ContainsFunc(m.Launches, func(l model.Launch) bool { return m.Games[l.Game] == game && l.Boost > 0 })
 }
 

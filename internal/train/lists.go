@@ -3,7 +3,8 @@ package train
 import (
 	"fmt"
 
-	"foldin/internal/store"
+	"foldin/internal/edition"
+	"foldin/internal/recommend"
 )
 
 // Lists is the settings that shape every stored list. They are kept in Redis, so
@@ -15,14 +16,14 @@ type Lists struct {
 
 // Validate reports a size out of range.
 func (l Lists) Validate() error {
-	if l.ListSize != nil && (*l.ListSize < 1 || *l.ListSize > store.MaxListSize) {
-		return fmt.Errorf("--list-size is %d, and must be from 1 to %d", *l.ListSize, store.MaxListSize)
+	if l.ListSize != nil && (*l.ListSize < 1 || *l.ListSize > recommend.MaxListSize) {
+		return fmt.Errorf("--list-size is %d, and must be from 1 to %d", *l.ListSize, recommend.MaxListSize)
 	}
 	return nil
 }
 
 // Apply puts the given flags into the next edition.
-func (l Lists) Apply(d *store.Draft) error {
+func (l Lists) Apply(d *edition.Draft) error {
 	if l.ListSize != nil {
 		d.ListSize = *l.ListSize
 	}

@@ -21,7 +21,7 @@ const (
 func (j Job) Every(ctx context.Context, period time.Duration, published func(Result) error) error {
 	for retry, waiting := firstRetry, false; ctx.Err() == nil; {
 		started := time.Now()
-		_, players, err := j.Store.Counts(ctx)
+		_, players, err := j.Namespace.Counts(ctx)
 		var result Result
 		if err == nil {
 			result, err = j.Run(ctx)
@@ -31,7 +31,7 @@ func (j Job) Every(ctx context.Context, period time.Duration, published func(Res
 		case ctx.Err() != nil:
 		case fatal:
 			return err
-		case errors.Is(err, errNoPlay):
+		case errors.Is(err, ErrNoPlay):
 			if !waiting {
 				j.Log.Info("waiting for play to learn from")
 			}
@@ -46,7 +46,7 @@ func (j Job) Every(ctx context.Context, period time.Duration, published func(Res
 			retry = firstRetry
 			j.Log.Info("waiting for the next retrain", "next", next)
 		}
-		waiting = errors.Is(err, errNoPlay)
+		waiting = errors.Is(err, ErrNoPlay)
 		j.await(ctx, next, 2*max(players, 1))
 	}
 	return nil
@@ -61,7 +61,7 @@ func (j Job) await(ctx context.Context, until time.Time, players int64) {
 		case <-ctx.Done():
 			return
 		case <-check:
-			if _, now, err := j.Store.Counts(ctx); err == nil && now >= players {
+			if _, now, err := j.Namespace.Counts(ctx); err == nil && now >= players {
 				return
 			}
 		}

@@ -1,4 +1,4 @@
-package train
+package train_test
 
 import (
 	"context"
@@ -14,28 +14,32 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"foldin/internal/control"
 	"foldin/internal/events"
 	"foldin/internal/files"
 	"foldin/internal/learn"
+	"foldin/internal/namespace"
+	"foldin/internal/player"
 	"foldin/internal/plays"
 	"foldin/internal/store"
 	"foldin/internal/testbed"
+	"foldin/internal/train"
 )
 
 type rig struct {
 	*testing.T
-	Job
+	train.Job
 	offset int64
 }
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
-	s, err := store.Open(t.Context(), store.Config{URL: testbed.Redis(t), Namespace: testbed.Namespace(t)})
+	s, err := namespace.Open(t.Context(), store.Config{URL: testbed.Redis(t), Namespace: testbed.Namespace(t)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = s.Close() })
-	return &rig{T: t, Job: Job{Store: s, Options: learn.Options{Budget: time.Second}, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}}
+	return &rig{T: t, Job: train.Job{Namespace: s, Options: learn.Options{Budget: time.Second}, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}}
 }
 
 func (r *rig) check(_ any, err error) {
@@ -61,35 +65,35 @@ func (r *rig) load() {
 	r.check(nil, os.WriteFile(path, []byte(rows.String()), 0o600))
 	totals, err := files.ReadHistory(path, files.Options{})
 	r.check(nil, err)
-	r.check(ImportHistory(r.Context(), r.Store, path, totals, store.Refuse, nil))
+	r.check(control.Operator{Namespace: r.Namespace}.ImportHistory(r.Context(), path, totals, namespace.Refuse))
 }
 
 // play counts a round of each player in a game.
 func (r *rig) play(game string, players ...string) {
 	r.Helper()
-	tally, err := r.Store.OpenTally(r.Context(), []store.Partition{{}})
+	tally, err := r.Namespace.OpenTally(r.Context(), []store.Partition{{}})
 	r.check(nil, err)
-	var s store.Stretch
+	var s namespace.PartitionBatch
 	for _, id := range players {
 		round := events.Round{Player: id, Game: game, Total: plays.Total{Rounds: 1, Millis: 1_200_000}}
-		s.Rounds = append(s.Rounds, store.Arrival{Round: round, Offset: r.offset, Stamp: time.Now().UnixMilli()})
+		s.Messages = append(s.Messages, namespace.Message{Round: player.Round{Round: round, Stamp: time.Now().UnixMilli()}, Offset: r.offset})
 		r.offset++
 	}
 	s.End = r.offset
-	r.check(tally.Count(r.Context(), []store.Stretch{s}, 0))
-	r.check(nil, tally.Sweep(r.Context()))
+	r.check(tally.Count(r.Context(), []namespace.PartitionBatch{s}, 0))
+	r.check(nil, tally.CheckPositions(r.Context()))
 }
 
 func (r *rig) list(player string) string {
 	r.Helper()
-	lists, err := r.Store.StoredLists(r.Context(), player)
+	lists, err := r.Namespace.Lists(r.Context(), player)
 	r.check(nil, err)
 	return lists[0]
 }
 
 func TestListsArePopularUntilTheFirstRetrain(t *testing.T) {
 	r := newRig(t)
-	if _, err := r.Job.Run(t.Context()); !errors.Is(err, errNoPlay) {
+	if _, err := r.Job.Run(t.Context()); !errors.Is(err, train.ErrNoPlay) {
 		t.Fatalf("a retrain with no play gave %v", err)
 	}
 	r.load()
@@ -115,7 +119,7 @@ func TestTwoRetrainsAtOnceLeaveOneModelInEveryList(t *testing.T) {
 		})
 	}
 	r.check(nil, both.Wait())
-	e, err := r.Store.Edition(t.Context())
+	e, err := r.Namespace.Edition(t.Context())
 	r.check(nil, err)
 	for p := range 200 {
 		if list := r.list(fmt.Sprint("b", p)); !strings.Contains(list, e.Model) {
@@ -128,11 +132,11 @@ func TestNewGameReachesItsKindOfPlayerWithNoRetrain(t *testing.T) {
 	r := newRig(t)
 	r.load()
 	r.check(r.Job.Run(t.Context()))
-	var interim Interim
+	var interim train.Interim
 	update := func() bool {
-		changed, err := interim.Update(t.Context(), r.Store)
+		changed, err := interim.Update(t.Context(), r.Namespace)
 		r.check(nil, err)
-		r.check(r.Store.Refresh(t.Context(), nil))
+		r.check(r.Namespace.Refresh(t.Context(), nil))
 		return changed
 	}
 	var early []string
@@ -159,7 +163,7 @@ func TestScheduleWaitsForPlayAndGoesOn(t *testing.T) {
 	var schedule errgroup.Group
 	runs := 0
 	schedule.Go(func() error {
-		return r.Every(ctx, 50*time.Millisecond, func(Result) error {
+		return r.Every(ctx, 50*time.Millisecond, func(train.Result) error {
 			if runs++; runs == 2 {
 				stop()
 			}

@@ -8,11 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"foldin/internal/control"
 	"foldin/internal/events"
+	"foldin/internal/player"
 	"foldin/internal/plays"
-	"foldin/internal/store"
-	"foldin/internal/train"
+	"foldin/internal/recommend"
 )
+
+func (a *api) operator() control.Operator { return control.Operator{Namespace: a.Namespace} }
 
 type playerIDs struct {
 	Players []id `json:"player_ids"`
@@ -21,18 +24,18 @@ type playerIDs struct {
 // changePlayers logs how many players it changed, and never which.
 func (a *api) changePlayers(ctx context.Context, r *http.Request, posted []id, act func([]string) error) (any, error) {
 	if len(posted) == 0 || len(posted) > maxPlayers {
-		return nil, invalid("player_ids has %d ids: want 1 to %d", len(posted), maxPlayers)
+		return nil, badRequest("player_ids has %d ids: want 1 to %d", len(posted), maxPlayers)
 	}
 	players := make([]string, len(posted))
 	for i, player := range posted {
 		if err := plays.CheckID(string(player)); err != nil {
-			return nil, invalid("player_ids[%d] %v", i, err)
+			return nil, badRequest("player_ids[%d] %v", i, err)
 		}
 		players[i] = string(player)
 	}
 	slices.Sort(players)
 	players = slices.Compact(players)
-	unknown, err := a.Store.Unknown(ctx, players)
+	unknown, err := a.Namespace.Unknown(ctx, players)
 	if err == nil {
 		err = act(players)
 	}
@@ -52,21 +55,21 @@ func (a *api) suppress(ctx context.Context, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	until := int64(store.Forever)
+	until := int64(player.Forever)
 	if body.Until != nil {
 		if until, err = events.ParseTime(string(*body.Until)); err != nil {
-			return nil, invalid("until %v", err)
+			return nil, badRequest("until %v", err)
 		}
 	}
-	return a.changePlayers(ctx, r, body.Players, func(players []string) error { return a.Store.Suppress(ctx, players, until) })
+	return a.changePlayers(ctx, r, body.Players, func(players []string) error { return a.operator().Suppress(ctx, players, until) })
 }
 
 func (a *api) restore(ctx context.Context, r *http.Request) (any, error) {
-	return a.changePosted(ctx, r, a.Store.Restore)
+	return a.changePosted(ctx, r, a.operator().Restore)
 }
 
 func (a *api) erase(ctx context.Context, r *http.Request) (any, error) {
-	return a.changePosted(ctx, r, a.Store.Erase)
+	return a.changePosted(ctx, r, a.operator().Erase)
 }
 
 func (a *api) changePosted(ctx context.Context, r *http.Request, act func(context.Context, []string) error) (any, error) {
@@ -93,13 +96,14 @@ func (a *api) setEnabled(ctx context.Context, r *http.Request, enabled bool) (an
 		return nil, err
 	}
 	if err := plays.CheckID(string(body.Game)); err != nil {
-		return nil, invalid("game_id %v", err)
+		return nil, badRequest("game_id %v", err)
 	}
-	if err := a.Store.SetGameEnabled(ctx, string(body.Game), enabled); err != nil {
+	lists, err := a.operator().SetGameEnabled(ctx, string(body.Game), enabled)
+	if err != nil {
 		return nil, err
 	}
 	a.log.Info("operator action", "route", r.URL.Path, "from", r.RemoteAddr, "game", body.Game)
-	return a.refreshed(a.Store.Refresh(ctx, nil))
+	return a.refreshed(lists), nil
 }
 
 func (a *api) rollback(ctx context.Context, r *http.Request) (any, error) {
@@ -109,19 +113,16 @@ func (a *api) rollback(ctx context.Context, r *http.Request) (any, error) {
 	if err := readBody(r, &body); err != nil {
 		return nil, err
 	}
-	version, err := a.Store.Rollback(ctx, body.Version)
+	version, lists, err := a.operator().Rollback(ctx, body.Version)
 	if err != nil {
 		return nil, err
 	}
 	a.log.Info("operator action", "route", r.URL.Path, "from", r.RemoteAddr, "model", version)
-	return a.refreshed(train.Settle(ctx, a.Store, nil))
+	return a.refreshed(lists), nil
 }
 
-func (a *api) refreshed(lists int, err error) (any, error) {
-	if err != nil {
-		return nil, store.Unfinished(err)
-	}
-	return map[string]any{"lists": lists, "model": a.Store.Serving().Label()}, nil
+func (a *api) refreshed(lists int) any {
+	return map[string]any{"lists": lists, "model": a.Namespace.Serving().Label()}
 }
 
 // visitorPrefix starts the ids that the demo's page may play as. They are the
@@ -141,13 +142,13 @@ func (a *api) play(ctx context.Context, r *http.Request) (any, error) {
 		return nil, err
 	}
 	if !strings.HasPrefix(body.Player, visitorPrefix) || plays.CheckID(body.Player) != nil {
-		return nil, invalid("player_id must start with %q, and have at most %d bytes", visitorPrefix, plays.MaxIDBytes)
+		return nil, badRequest("player_id must start with %q, and have at most %d bytes", visitorPrefix, plays.MaxIDBytes)
 	}
 	play, err := body.play("")
 	if err != nil {
 		return nil, err
 	}
-	s, err := a.players.get(ctx, nobody)
+	s, err := a.players.get(ctx, recommend.Nobody)
 	if err != nil {
 		return nil, err
 	}

@@ -13,8 +13,10 @@ import (
 	"testing"
 	"time"
 
+	"foldin/internal/edition"
+	"foldin/internal/player"
 	"foldin/internal/plays"
-	"foldin/internal/store"
+	"foldin/internal/recommend"
 	"foldin/internal/testbed"
 	"foldin/internal/train"
 	"foldin/internal/web"
@@ -74,19 +76,19 @@ func same(t *testing.T, what string, got, want []string) {
 
 func checkStoredList(t *testing.T, w *world, s *site) {
 	player := dataset.Players[0]
-	stored, err := w.store.StoredLists(t.Context(), player)
+	stored, err := w.namespace.Lists(t.Context(), player)
 	must(t, err)
 	if got := s.do("GET", path("list", "player_id", player), "").body; got != stored[0]+"\n" {
 		t.Errorf("got %s, and Redis holds %s", got, stored[0])
 	}
 	list := s.get("list", "player_id", player)
-	if list.Source != store.Personal || len(list.Games) != 20 {
+	if list.Source != recommend.Personal || len(list.Games) != 20 {
 		t.Errorf("got %+v, want 20 personal games", list)
 	}
 	same(t, "ranked now", s.get("recommendations", "player_id", player).Games, list.Games)
 
 	stranger := s.get("list", "player_id", "stranger")
-	if stranger.Source != store.Popular || len(stranger.Games) != 20 {
+	if stranger.Source != recommend.Popular || len(stranger.Games) != 20 {
 		t.Errorf("a stranger got %+v, want 20 popular games", stranger)
 	}
 	same(t, "a market's default", s.get("list", "player_id", "stranger", "market", "us-pa").Games, s.post("recommendations", object{"market": "US-PA"}).Games)
@@ -142,25 +144,25 @@ func checkVisitor(t *testing.T, w *world, s *site) {
 	untimed := round("twin", b)
 	untimed.Total = plays.Total{Rounds: 7, Untimed: 7}
 	w.play(round("twin", a), untimed, round("twin", a))
-	_, before, err := w.store.Counts(t.Context())
+	_, before, err := w.namespace.Counts(t.Context())
 	must(t, err)
 	got := s.post("recommendations", object{"explain": true, "history": []object{
 		{"game_id": b, "rounds": 7}, {"game_id": a, "seconds": 1000}, {"game_id": a, "seconds": 200}, {"game_id": json.Number("404.0")},
 	}})
 	want := s.get("list", "player_id", "twin")
-	if same(t, "a visitor with a player's history", got.Games, want.Games); !slices.Equal(got.Scores, want.Scores) || got.Source != store.Personal {
+	if same(t, "a visitor with a player's history", got.Games, want.Games); !slices.Equal(got.Scores, want.Scores) || got.Source != recommend.Personal {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	if _, after, err := w.store.Counts(t.Context()); err != nil || after != before {
+	if _, after, err := w.namespace.Counts(t.Context()); err != nil || after != before {
 		t.Errorf("%d players became %d (%v)", before, after, err)
 	}
 }
 
 func checkSimilar(t *testing.T, w *world, s *site) {
 	game := dataset.Games[5]
-	want, _ := w.store.Serving().Lister().Similar("", game, store.Query{Size: 6})
+	want, _ := recommend.Similar(w.namespace.Serving(), new(player.Record), game, recommend.Query{Size: 6}, time.Now().UnixMilli())
 	got := s.get("similar", "game_id", game, "k", "6").Games
-	if same(t, "similar", got, want.IDs()); len(got) != 6 || slices.Contains(got, game) {
+	if same(t, "similar", got, want.Games()); len(got) != 6 || slices.Contains(got, game) {
 		t.Errorf("got %q, want 6 other games", got)
 	}
 	if code, _ := s.do("GET", path("similar", "game_id", "unheard of"), "").fault(); code != "unknown_game" {
@@ -170,7 +172,7 @@ func checkSimilar(t *testing.T, w *world, s *site) {
 
 func checkLobby(t *testing.T, w *world, s *site) {
 	now := time.Now()
-	w.amend(func(d *store.Draft) {
+	w.amend(func(d *edition.Draft) {
 		for id, days := range map[string]int{"today": 0, "last-week": -7, "tomorrow": 1, "last-year": -365} {
 			d.Catalogue[id] = plays.Game{Released: now.AddDate(0, 0, days).Unix() - 1}
 		}
@@ -222,10 +224,10 @@ func checkOddIDs(t *testing.T, w *world, s *site) {
 		want := s.post("recommendations", object{"history": []object{{"game_id": dataset.Games[i], "seconds": 600}}}).Games
 		same(t, fmt.Sprintf("the list of %q", id), s.get("list", "player_id", id).Games, want)
 		same(t, fmt.Sprintf("%q without their own game", id), s.get("lobby", "player_id", id, "exclude", id).Rows[0].Games,
-			slices.DeleteFunc([]string{dataset.Games[i]}, func(g string) bool { return !platform.Catalogue()[g].OfferedIn("", time.Now().Unix()) }))
+			slices.DeleteFunc([]string{dataset.Games[i]}, func(g string) bool { return !recommend.MayOffer(platform.Catalogue()[g], "", time.Now().UnixMilli()) }))
 	}
 	s.post("players/suppress", object{"player_ids": []any{7}})
-	if got := [2]string{s.get("list", "player_id", "7").Source, s.get("list", "player_id", "007").Source}; got != [2]string{store.Suppressed, store.Personal} {
+	if got := [2]string{s.get("list", "player_id", "7").Source, s.get("list", "player_id", "007").Source}; got != [2]string{recommend.Suppressed, recommend.Personal} {
 		t.Errorf("7 and 007 are %q", got)
 	}
 }
@@ -256,7 +258,7 @@ func checkSuppression(t *testing.T, w *world, s *site) {
 	nothing := func(when string) {
 		for _, player := range players {
 			for call, a := range s.everywhere(player) {
-				if len(a.offered()) > 0 || len(a.Reasons) > 0 || a.Source != store.Suppressed {
+				if len(a.offered()) > 0 || len(a.Reasons) > 0 || a.Source != recommend.Suppressed {
 					t.Errorf("%s, %s of %s is %+v", when, call, player, a)
 				}
 			}
@@ -265,13 +267,13 @@ func checkSuppression(t *testing.T, w *world, s *site) {
 			}
 		}
 	}
-	must(t, w.store.Suppress(t.Context(), players, store.Forever))
+	must(t, w.operator().Suppress(t.Context(), players, player.Forever))
 	nothing("after another process's command")
 	w.play(round(players[0], dataset.Games[0]), round(players[1], dataset.Games[0]))
 	nothing("after more play")
 
 	s.post("players/restore", object{"player_ids": players})
-	if got := s.get("list", "player_id", players[0]); got.Source != store.Personal {
+	if got := s.get("list", "player_id", players[0]); got.Source != recommend.Personal {
 		t.Errorf("after restore: %+v", got)
 	}
 	until := time.Now().Add(time.Hour).UTC().Format(time.RFC3339)
@@ -288,7 +290,7 @@ func checkErasure(t *testing.T, _ *world, s *site) {
 	player := dataset.Players[41]
 	s.post("players/erase", object{"player_ids": []string{player, player}})
 	body := s.do("GET", path("player", "player_id", player), "").body
-	if !strings.Contains(body, `"history":[]`) || !strings.Contains(body, "erased_at") || s.get("list", "player_id", player).Source != store.Popular {
+	if !strings.Contains(body, `"history":[]`) || !strings.Contains(body, "erased_at") || s.get("list", "player_id", player).Source != recommend.Popular {
 		t.Errorf("after erasure: %s", body)
 	}
 }
@@ -327,7 +329,7 @@ func checkDisabling(t *testing.T, w *world, s *site) {
 }
 
 func checkRollback(t *testing.T, w *world, s *site) {
-	old := w.store.Serving().Label()
+	old := w.namespace.Serving().Label()
 	serves := func(want string) {
 		for call, a := range s.everywhere(dataset.Players[0]) {
 			if a.Model != want {
@@ -349,8 +351,10 @@ func checkExperiment(t *testing.T, w *world, s *site) {
 	if code, _ := s.do("GET", "/v1/experiment", "").fault(); code != "no_experiment" {
 		t.Errorf("got %q, want no_experiment", code)
 	}
-	must(t, w.store.StartExperiment(t.Context(), "lift", []store.Arm{{Name: "control", Model: "popular", Weight: 1}, {Name: "model", Model: "current", Weight: 1}}))
-	w.amend(func(*store.Draft) {})
+	w.amend(func(d *edition.Draft) {
+		must(t, d.StartExperiment("lift", []edition.Arm{{Name: "control", Model: "popular", Weight: 1}, {Name: "model", Model: "current", Weight: 1}}, time.Now().UnixMilli()))
+	})
+	w.amend(func(*edition.Draft) {})
 	seen := map[string]int{}
 	for _, player := range dataset.Players[:12] {
 		answers := s.everywhere(player)
@@ -361,10 +365,10 @@ func checkExperiment(t *testing.T, w *world, s *site) {
 				t.Errorf("%s of %s names arm %q, and the list %q", call, player, a.Arm, arm)
 			}
 		}
-		if like := s.get("similar", "player_id", player, "game_id", dataset.Games[5]); (like.Source == store.Popular) != (arm == "control") {
+		if like := s.get("similar", "player_id", player, "game_id", dataset.Games[5]); (like.Source == recommend.Popular) != (arm == "control") {
 			t.Errorf("in arm %s, similar games are %s", arm, like.Source)
 		}
-		if arm == "control" && (lobby.Source != store.Popular || lobby.Rows[2].Because != "") {
+		if arm == "control" && (lobby.Source != recommend.Popular || lobby.Rows[2].Because != "") {
 			t.Errorf("the control got a personal lobby: %+v", lobby)
 		}
 		w.play(round(player, answers["list"].Games[0]))
@@ -373,8 +377,8 @@ func checkExperiment(t *testing.T, w *world, s *site) {
 	if len(seen) != 2 || report.Arms[0].Players != seen["control"] || report.Arms[1].Players != seen["model"] {
 		t.Errorf("the report has %+v, and the lists %v", report, seen)
 	}
-	must(t, w.store.StopExperiment(t.Context()))
-	w.amend(func(*store.Draft) {})
+	w.amend(func(d *edition.Draft) { must(t, d.StopExperiment(time.Now().UnixMilli())) })
+	w.amend(func(*edition.Draft) {})
 	if body := s.do("GET", "/v1/experiment", "").body; !strings.Contains(body, `"stopped"`) {
 		t.Errorf("after the stop: %s", body)
 	}
@@ -406,9 +410,9 @@ func TestAnUnlistedGameIsNewFromItsThirdPlayer(t *testing.T) {
 	for i, want := range []bool{false, false, true} {
 		player := fmt.Sprint("first", i)
 		w.play(round(player, "unlisted"), round(player, dataset.Games[0]), round("x", dataset.Games[0])) // which leads the trending row
-		_, err := interim.Update(t.Context(), w.store)
+		_, err := interim.Update(t.Context(), w.namespace)
 		must(t, err)
-		w.amend((*store.Draft).Renew)
+		w.amend(func(d *edition.Draft) { d.Renewed = true })
 		if row := s.get("lobby", "player_id", "stranger", "k", "1").Rows[4].Games; slices.Contains(row, "unlisted") != want {
 			t.Errorf("with %d players, the new row is %q", i+1, row)
 		}

@@ -15,7 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"foldin/internal/store"
+	"foldin/internal/recommend"
 )
 
 func TestBatcher(t *testing.T) {
@@ -60,15 +60,15 @@ func TestBatcher(t *testing.T) {
 	})
 }
 
-func TestMemo(t *testing.T) {
+func TestSharedRead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		reads, cost, fault := 0, time.Millisecond, error(nil)
-		m := memo[int]{limit: time.Minute, read: func(context.Context) (int, error) {
+		m := newSharedRead(func(context.Context) (int, error) {
 			time.Sleep(cost)
 			reads++
 			return reads, fault
-		}}
-		expect := func(why string, after time.Duration, key any, want int) {
+		}, time.Minute)
+		expect := func(why string, after time.Duration, key string, want int) {
 			time.Sleep(after)
 			if got, _ := m.get(t.Context(), key); got != want {
 				t.Errorf("%s: got reading %d, want %d", why, got, want)
@@ -90,11 +90,11 @@ func FuzzRequest(f *testing.F) {
 	f.Add("player_id=a%2Fb&k=3&exclude=x&market=us", `{"k":3,"exclude":[7,"x"],"category":"Slots"}`)
 	f.Add("k=-1&k=%zz", `{"k":1e9,"exclude":[null]} x`)
 	f.Fuzz(func(t *testing.T, query, body string) {
-		check := func(q store.Query, err error) {
+		check := func(q recommend.Query, err error) {
 			if refused, ok := errors.AsType[*apiError](err); err != nil && (!ok || refused.status >= 500) {
 				t.Errorf("bad input gave %#v", err)
 			}
-			if err == nil && (q.Size < 0 || q.Size > store.MaxListSize || slices.Contains(q.Exclude, "")) {
+			if err == nil && (q.Size < 0 || q.Size > recommend.MaxListSize || slices.Contains(q.Exclude, "")) {
 				t.Errorf("took %+v", q)
 			}
 		}
@@ -106,7 +106,7 @@ func FuzzRequest(f *testing.F) {
 		r.Header.Set("Content-Type", "application/json")
 		var n narrowing
 		if err := readBody(r, &n); err != nil {
-			check(store.Query{}, err)
+			check(recommend.Query{}, err)
 		} else {
 			check(n.query(false))
 		}

@@ -17,8 +17,9 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"foldin/internal/edition"
+	"foldin/internal/player"
 	"foldin/internal/plays"
-	"foldin/internal/store"
 	"foldin/internal/testbed"
 	"foldin/internal/web"
 )
@@ -134,7 +135,7 @@ func TestDashboard(t *testing.T) {
 	b.submit("#token", "wrong")
 	b.await("problems", "not the token")
 	b.submit("#token", readToken)
-	b.await("models", w.store.Serving().Label(), "serving")
+	b.await("models", w.namespace.Serving().Label(), "serving")
 
 	// A visitor's click goes through Kafka, and changes their list.
 	b.await("tags", "popular")
@@ -150,7 +151,9 @@ func TestDashboard(t *testing.T) {
 	b.await("latency-note", "99% within")
 	b.await("lag-note", "2 partitions, 1 consumer")
 
-	must(t, w.store.StartExperiment(t.Context(), markup, []store.Arm{{Name: markup, Model: "current", Weight: 1}, {Name: "b", Model: "current", Weight: 1}}))
+	w.amend(func(d *edition.Draft) {
+		must(t, d.StartExperiment(markup, []edition.Arm{{Name: markup, Model: "current", Weight: 1}, {Name: "b", Model: "current", Weight: 1}}, time.Now().UnixMilli()))
+	})
 	must(t, send(t.Context(), round(markup, dataset.Games[4])))
 	must(t, testbed.Client(t, kafka.Brokers[0]).ProduceSync(t.Context(), &kgo.Record{Topic: kafka.Topic, Value: []byte(markup)}).FirstErr())
 	b.await("rejects", "not a JSON object")
@@ -176,7 +179,7 @@ func TestDashboard(t *testing.T) {
 			t.Errorf("the page scrolls sideways at %d pixels", width)
 		}
 	}
-	must(t, w.store.Suppress(t.Context(), []string{markup}, store.Forever))
+	must(t, w.operator().Suppress(t.Context(), []string{markup}, player.Forever))
 	b.await("list", "is shown nothing")
 
 	if eval[bool](b, "document.getElementById('planted') !== null") {

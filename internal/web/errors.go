@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"net/http"
 
-	"foldin/internal/store"
+	"foldin/internal/format"
+	"foldin/internal/invalid"
 )
 
 // An apiError is an error as the API sends it.
@@ -22,7 +23,7 @@ func fail(status int, code, format string, args ...any) error {
 	return &apiError{status, code, fmt.Sprintf(format, args...)}
 }
 
-func invalid(format string, args ...any) error {
+func badRequest(format string, args ...any) error {
 	return fail(http.StatusBadRequest, "invalid", format, args...)
 }
 
@@ -31,9 +32,9 @@ func refuse(w http.ResponseWriter, err error) int {
 	r, ok := errors.AsType[*apiError](err)
 	switch {
 	case ok:
-	case errors.Is(err, store.ErrInvalid):
+	case errors.Is(err, invalid.Err):
 		r = &apiError{http.StatusBadRequest, "invalid", err.Error()}
-	case errors.Is(err, store.ErrDamaged):
+	case errors.Is(err, format.ErrDamaged):
 		r = &apiError{http.StatusInternalServerError, "damaged", err.Error()}
 	default:
 		r = &apiError{http.StatusServiceUnavailable, "unavailable", err.Error()}

@@ -19,9 +19,13 @@ import (
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 
+	"foldin/internal/control"
 	"foldin/internal/daemon"
+	"foldin/internal/edition"
 	"foldin/internal/events"
 	"foldin/internal/model"
+	"foldin/internal/namespace"
+	"foldin/internal/player"
 	"foldin/internal/plays"
 	"foldin/internal/sim"
 	"foldin/internal/store"
@@ -47,14 +51,14 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// A world is a namespace with players, a catalogue and a model. Its store
+// A world is a namespace with players, a catalogue and a model. Its namespace
 // stands for another process than any server's.
 type world struct {
-	t      *testing.T
-	redis  store.Config
-	store  *store.Store
-	tally  *store.Tally
-	offset int64
+	t         *testing.T
+	redis     store.Config
+	namespace *namespace.Namespace
+	tally     *namespace.Tally
+	offset    int64
 }
 
 func newWorld(t *testing.T) *world { return worldAt(t, testbed.Redis(t)) }
@@ -62,12 +66,12 @@ func newWorld(t *testing.T) *world { return worldAt(t, testbed.Redis(t)) }
 func worldAt(t *testing.T, redis string) *world {
 	t.Helper()
 	w := &world{t: t, redis: store.Config{URL: redis, Namespace: testbed.Namespace(t)}}
-	w.store = w.open()
-	must(t, w.store.Prepare(t.Context()))
-	w.amend(func(d *store.Draft) { d.Catalogue = platform.Catalogue() })
+	w.namespace = w.open()
+	must(t, w.namespace.Prepare(t.Context()))
+	w.amend(func(d *edition.Draft) { d.Catalogue = platform.Catalogue() })
 	w.publish(1)
 	var err error
-	w.tally, err = w.store.OpenTally(t.Context(), []store.Partition{{Topic: "past", TopicID: "past"}})
+	w.tally, err = w.namespace.OpenTally(t.Context(), []store.Partition{{Topic: "past", TopicID: "past"}})
 	must(t, err)
 	var past []events.Round
 	for player, history := range platform.Histories() {
@@ -79,25 +83,27 @@ func worldAt(t *testing.T, redis string) *world {
 	return w
 }
 
-func (w *world) open() *store.Store {
-	s, err := store.Open(w.t.Context(), w.redis)
+func (w *world) open() *namespace.Namespace {
+	s, err := namespace.Open(w.t.Context(), w.redis)
 	must(w.t, err)
 	w.t.Cleanup(func() { s.Close() })
 	return s
 }
 
-func (w *world) amend(edit func(*store.Draft)) {
+func (w *world) operator() control.Operator { return control.Operator{Namespace: w.namespace} }
+
+func (w *world) amend(edit func(*edition.Draft)) {
 	w.t.Helper()
-	must(w.t, w.store.Amend(w.t.Context(), func(d *store.Draft) error {
+	must(w.t, w.namespace.Amend(w.t.Context(), func(d *edition.Draft) error {
 		edit(d)
 		return nil
 	}))
-	_, err := w.store.Refresh(w.t.Context(), nil)
+	_, err := w.namespace.Refresh(w.t.Context(), nil)
 	must(w.t, err)
 }
 
 func (w *world) editGame(id string, edit func(*plays.Game)) {
-	w.amend(func(d *store.Draft) {
+	w.amend(func(d *edition.Draft) {
 		game := d.Catalogue[id]
 		edit(&game)
 		d.Catalogue[id] = game
@@ -109,20 +115,20 @@ func (w *world) publish(seed uint64) string {
 	settings.Factors, settings.Iterations, settings.Seed = 8, 4, seed
 	m, err := model.Fit(w.t.Context(), dataset, settings, nil)
 	must(w.t, err)
-	w.amend(func(d *store.Draft) { d.Publish(m, false) })
+	w.amend(func(d *edition.Draft) { d.Publish(m, false) })
 	return m.Version
 }
 
 // play counts rounds through the store's commit, without Kafka.
 func (w *world) play(rounds ...events.Round) {
 	w.t.Helper()
-	stretch := store.Stretch{End: w.offset + int64(len(rounds))}
+	stretch := namespace.PartitionBatch{End: w.offset + int64(len(rounds))}
 	for _, round := range rounds {
-		stretch.Rounds = append(stretch.Rounds, store.Arrival{Round: round, Offset: w.offset, Stamp: time.Now().UnixMilli()})
+		stretch.Messages = append(stretch.Messages, namespace.Message{Round: player.Round{Round: round, Stamp: time.Now().UnixMilli()}, Offset: w.offset})
 		w.offset++
 	}
-	_, err := w.tally.Count(w.t.Context(), []store.Stretch{stretch}, 0)
-	must(w.t, cmp.Or(err, w.tally.Sweep(w.t.Context())))
+	_, err := w.tally.Count(w.t.Context(), []namespace.PartitionBatch{stretch}, 0)
+	must(w.t, cmp.Or(err, w.tally.CheckPositions(w.t.Context())))
 }
 
 func round(player, game string) events.Round {
@@ -132,7 +138,7 @@ func round(player, game string) events.Round {
 // serve starts a server that does not consume, and that nothing tells of changes.
 func (w *world) serve(flags web.Flags) *site {
 	s := startSite(w.t, flags, (*web.Server).Serve)
-	s.server.Attach(web.Parts{Store: w.open()})
+	s.server.Attach(web.Parts{Namespace: w.open()})
 	return s
 }
 

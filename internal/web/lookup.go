@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"foldin/internal/store"
+	"foldin/internal/player"
+	"foldin/internal/recommend"
 )
 
 type playerFacts struct {
@@ -29,7 +30,7 @@ type playFacts struct {
 
 // at turns Unix milliseconds into a time, and 0 into none.
 func at(millis int64) time.Time {
-	if millis == 0 || millis == store.Forever {
+	if millis == 0 || millis == player.Forever {
 		return time.Time{}
 	}
 	return time.UnixMilli(millis).UTC()
@@ -48,8 +49,8 @@ func (a *api) player(ctx context.Context, r *http.Request) (any, error) {
 		facts.SuppressedUntil = at(s.record.SuppressedUntil)
 		return facts, nil
 	}
-	for _, play := range s.latestFirst() {
-		facts.History = append(facts.History, playFacts{play.Game, play.Rounds, play.seconds, at(play.Last * 1000)})
+	for _, play := range recommend.LatestFirst(s.Edition, s.record) {
+		facts.History = append(facts.History, playFacts{play.Game, play.Rounds, play.ActiveSeconds, at(play.Last * 1000)})
 	}
 	return facts, nil
 }
@@ -64,7 +65,7 @@ type gameFacts struct {
 }
 
 func (a *api) games(ctx context.Context, r *http.Request) (any, error) {
-	s, err := a.look(ctx, parseParams(r), nobody)
+	s, err := a.look(ctx, parseParams(r), recommend.Nobody)
 	if err != nil {
 		return nil, err
 	}

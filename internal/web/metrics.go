@@ -5,11 +5,11 @@ import (
 	"net/http"
 	"time"
 
+	"foldin/internal/namespace"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-
-	"foldin/internal/store"
 )
 
 type metrics struct {
@@ -34,7 +34,7 @@ func newMetrics(ready func(context.Context) error) *metrics {
 }
 
 func (m *metrics) attach(p Parts) {
-	m.registry.MustRegister(modelCollector{p.Store})
+	m.registry.MustRegister(modelCollector{p.Namespace})
 	if p.Consumer != nil {
 		m.registry.MustRegister(p.Consumer)
 	}
@@ -45,7 +45,7 @@ func (m *metrics) handler() http.Handler {
 }
 
 // A modelCollector describes the edition last loaded, so a scrape never waits for Redis.
-type modelCollector struct{ store *store.Store }
+type modelCollector struct{ namespace *namespace.Namespace }
 
 var (
 	modelDesc   = prometheus.NewDesc("foldin_model_info", "1 for the model being served.", []string{"version", "kind"}, nil)
@@ -60,7 +60,7 @@ func (modelCollector) Describe(out chan<- *prometheus.Desc) {
 }
 
 func (c modelCollector) Collect(out chan<- prometheus.Metric) {
-	e := c.store.Serving()
+	e := c.namespace.Serving()
 	if e == nil {
 		return
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"foldin/internal/store"
+	"foldin/internal/recommend"
 	"foldin/internal/web"
 )
 
@@ -69,7 +69,7 @@ func TestBadInputIsNamed(t *testing.T) {
 			t.Errorf("%.80s %.80s: got %s: %s; want %s: …%s…", c.path, c.body, code, message, c.code, c.says)
 		}
 	}
-	if got := s.get("list", "player_id", "p").Source; got != store.Popular {
+	if got := s.get("list", "player_id", "p").Source; got != recommend.Popular {
 		t.Errorf("a refused call left p %s", got)
 	}
 	if code, _ := s.do("POST", post, "{}", "Content-Type", "text/plain").fault(); code != "not_json" {

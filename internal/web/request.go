@@ -19,7 +19,7 @@ import (
 
 	"foldin/internal/events"
 	"foldin/internal/plays"
-	"foldin/internal/store"
+	"foldin/internal/recommend"
 )
 
 // Limits on one request.
@@ -43,14 +43,14 @@ type params struct {
 func parseParams(r *http.Request) *params {
 	values, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		err = invalid("the query string must be percent-encoded: %v", err)
+		err = badRequest("the query string must be percent-encoded: %v", err)
 	}
 	return &params{values, err}
 }
 
 func (p *params) refuse(format string, args ...any) {
 	if p.err == nil {
-		p.err = invalid(format, args...)
+		p.err = badRequest(format, args...)
 	}
 }
 
@@ -104,7 +104,7 @@ func (p *params) flag(name string) bool {
 }
 
 // query reads the parameters that narrow a list.
-func (p *params) query(explain bool) store.Query {
+func (p *params) query(explain bool) recommend.Query {
 	n := narrowing{K: p.number("k")}
 	n.Market, _ = p.one("market")
 	n.Category, _ = p.one("category")
@@ -120,7 +120,7 @@ func (p *params) query(explain bool) store.Query {
 
 func (p *params) done() error {
 	if len(p.values) > 0 {
-		return invalid("there is no parameter %.40q here", slices.Min(slices.Collect(maps.Keys(p.values))))
+		return badRequest("there is no parameter %.40q here", slices.Min(slices.Collect(maps.Keys(p.values))))
 	}
 	return p.err
 }
@@ -133,24 +133,24 @@ type narrowing struct {
 	Exclude  []id   `json:"exclude"`
 }
 
-func (n narrowing) query(explain bool) (store.Query, error) {
-	q := store.Query{Market: plays.Market(n.Market), Category: plays.Category(n.Category)}
+func (n narrowing) query(explain bool) (recommend.Query, error) {
+	q := recommend.Query{Market: plays.Market(n.Market), Category: plays.Category(n.Category)}
 	if n.K != nil {
 		q.Size = *n.K
 	}
 	switch {
-	case n.K != nil && (q.Size < 1 || q.Size > store.MaxListSize):
-		return q, invalid("k is %d: want 1 to %d", q.Size, store.MaxListSize)
+	case n.K != nil && (q.Size < 1 || q.Size > recommend.MaxListSize):
+		return q, badRequest("k is %d: want 1 to %d", q.Size, recommend.MaxListSize)
 	case explain && q.Size > maxExplained:
-		return q, invalid("k is %d: want at most %d with explain", q.Size, maxExplained)
+		return q, badRequest("k is %d: want at most %d with explain", q.Size, maxExplained)
 	case max(len(n.Market), len(n.Category)) > plays.MaxIDBytes:
-		return q, invalid("market and category may have at most %d bytes", plays.MaxIDBytes)
+		return q, badRequest("market and category may have at most %d bytes", plays.MaxIDBytes)
 	case len(n.Exclude) > maxExcluded:
-		return q, invalid("exclude has %d games: want at most %d", len(n.Exclude), maxExcluded)
+		return q, badRequest("exclude has %d games: want at most %d", len(n.Exclude), maxExcluded)
 	}
 	for i, game := range n.Exclude {
 		if err := plays.CheckID(string(game)); err != nil {
-			return q, invalid("exclude[%d] %v", i, err)
+			return q, badRequest("exclude[%d] %v", i, err)
 		}
 		q.Exclude = append(q.Exclude, plays.GameID(string(game)))
 	}
@@ -185,22 +185,22 @@ func readBody(r *http.Request, dst any) error {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return fail(http.StatusRequestTimeout, "too_slow", "the request did not arrive within %v", readTimeout)
 	case err != nil:
-		return invalid("reading the body: %v", err)
+		return badRequest("reading the body: %v", err)
 	case !utf8.Valid(data):
-		return invalid("the body is not UTF-8 text")
+		return badRequest("the body is not UTF-8 text")
 	case !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")):
-		return invalid("the body must be a JSON object")
+		return badRequest("the body must be a JSON object")
 	}
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.DisallowUnknownFields()
 	err = dec.Decode(dst)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return invalid("%s cannot be a JSON %.40s", strings.TrimPrefix(wrong.Field, "narrowing."), wrong.Value)
+		return badRequest("%s cannot be a JSON %.40s", strings.TrimPrefix(wrong.Field, "narrowing."), wrong.Value)
 	} else if err != nil {
-		return invalid("in the body: %.200s", strings.TrimPrefix(err.Error(), "json: "))
+		return badRequest("in the body: %.200s", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	if len(bytes.TrimSpace(data[dec.InputOffset():])) > 0 {
-		return invalid("the body goes on after its JSON object")
+		return badRequest("the body goes on after its JSON object")
 	}
 	return nil
 }

@@ -179,7 +179,7 @@ func (s *Server) answer(route route, w http.ResponseWriter, r *http.Request) ([]
 	defer cancel()
 	value, err := route.answer(a, ctx, r)
 	if _, refused := errors.AsType[*apiError](err); err != nil && !refused && !time.Now().Before(deadline) {
-		return nil, fail(http.StatusServiceUnavailable, "timeout", "no answer within %v, with Redis at %s: %v", route.limit, a.Store.Address(), err)
+		return nil, fail(http.StatusServiceUnavailable, "timeout", "no answer within %v, with Redis at %s: %v", route.limit, a.Namespace.Address(), err)
 	}
 	if body, ok := value.([]byte); ok || err != nil {
 		return body, err

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"foldin/internal/events"
-	"foldin/internal/store"
+	"foldin/internal/namespace"
 	"foldin/internal/stream"
 )
 
@@ -25,9 +25,9 @@ type Flags struct {
 
 // Parts are what a Server serves from.
 type Parts struct {
-	Store    *store.Store
-	Kafka    *stream.Kafka    // nil when not consuming
-	Consumer *stream.Consumer // nil when not consuming
+	Namespace *namespace.Namespace
+	Kafka     *stream.Kafka    // nil when not consuming
+	Consumer  *stream.Consumer // nil when not consuming
 
 	// Play sends rounds to Kafka. Only the demo has it.
 	Play func(context.Context, ...events.Round) error

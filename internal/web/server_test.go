@@ -18,7 +18,8 @@ import (
 
 	"foldin/internal/embedded"
 	"foldin/internal/events"
-	"foldin/internal/store"
+	"foldin/internal/player"
+	"foldin/internal/recommend"
 	"foldin/internal/testbed"
 	"foldin/internal/web"
 )
@@ -48,16 +49,16 @@ func TestProbesFollowRedis(t *testing.T) {
 	contains(t, s.do("GET", list, ""), http.StatusServiceUnavailable, "still loading")
 	contains(t, s.do("GET", "/metrics", ""), http.StatusOK, "foldin_ready 0", "go_goroutines")
 
-	s.server.Attach(web.Parts{Store: w.open()})
+	s.server.Attach(web.Parts{Namespace: w.open()})
 	contains(t, s.do("GET", "/readyz", ""), http.StatusOK, "ok")
 	contains(t, s.do("GET", list, ""), http.StatusOK, "popular")
 	contains(t, s.do("GET", "/metrics", ""), http.StatusOK, "foldin_ready 1", "foldin_model_age_seconds ", "foldin_models_damaged 0",
-		`version="`+w.store.Serving().Label(), `foldin_http_request_seconds_count{code="200",route="GET /v1/list"} 1`)
+		`version="`+w.namespace.Serving().Label(), `foldin_http_request_seconds_count{code="200",route="GET /v1/list"} 1`)
 
 	stop()
 	contains(t, s.do("GET", "/healthz", ""), http.StatusOK, "ok")
 	for _, call := range []string{"/readyz", list, path("lobby", "player_id", "p"), "/v1/status"} {
-		contains(t, s.do("GET", call, ""), http.StatusServiceUnavailable, w.store.Address())
+		contains(t, s.do("GET", call, ""), http.StatusServiceUnavailable, w.namespace.Address())
 	}
 }
 
@@ -97,7 +98,7 @@ func TestStoppingLetsACallFinish(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	s := startSite(t, web.Flags{}, func(server *web.Server, _ context.Context) error { return server.Serve(ctx) })
-	s.server.Attach(web.Parts{Store: newWorld(t).store, Play: func(call context.Context, _ ...events.Round) error {
+	s.server.Attach(web.Parts{Namespace: newWorld(t).namespace, Play: func(call context.Context, _ ...events.Round) error {
 		for stop(); call.Err() == nil; time.Sleep(time.Millisecond) {
 			conn, err := net.Dial("tcp", s.server.Addr())
 			if err != nil {
@@ -120,7 +121,7 @@ func TestDamagedKeysOfferNothing(t *testing.T) {
 	defer raw.Close()
 	ctx, prefix := t.Context(), w.redis.Namespace
 
-	must(t, w.store.Suppress(ctx, []string{"quit"}, store.Forever))
+	must(t, w.operator().Suppress(ctx, []string{"quit"}, player.Forever))
 	must(t, raw.Del(ctx, prefix+":recs:{quit}").Err())
 	contains(t, s.do("GET", path("list", "player_id", "quit"), ""), http.StatusOK, `"games":[]`, "suppressed")
 
@@ -195,7 +196,7 @@ func TestDemoPlayGoesThroughKafka(t *testing.T) {
 	contains(t, click("visitor-1", "unheard of"), http.StatusNotFound, "unknown_game")
 	contains(t, click("visitor-1", dataset.Games[0]), http.StatusOK, `"seconds":60`)
 	testbed.Eventually(t, "a personal list, and its event in the metrics", func() error {
-		if list := s.get("list", "player_id", "visitor-1"); list.Source != store.Personal || !strings.Contains(s.do("GET", "/metrics", "").body, "foldin_events_total 1\n") {
+		if list := s.get("list", "player_id", "visitor-1"); list.Source != recommend.Personal || !strings.Contains(s.do("GET", "/metrics", "").body, "foldin_events_total 1\n") {
 			return fmt.Errorf("the list is %+v", list)
 		}
 		return nil

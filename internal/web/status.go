@@ -3,11 +3,13 @@ package web
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
 	"foldin/internal/experiment"
+	"foldin/internal/recommend"
 	"foldin/internal/status"
 	"foldin/internal/stream"
 )
@@ -37,7 +39,7 @@ func (a *api) status(ctx context.Context, r *http.Request) (any, error) {
 	if err := parseParams(r).done(); err != nil {
 		return nil, err
 	}
-	live, err := a.statuses.get(ctx, nil)
+	live, err := a.statuses.get(ctx, "")
 	if err != nil || a.guard.reader == nil || a.guard.holds(r) == change {
 		return live, err
 	}
@@ -55,7 +57,7 @@ func (a *api) readStatus(ctx context.Context) (live *liveStatus, err error) {
 	if a.Consumer != nil {
 		live.Latency = a.recentLatency()
 	}
-	live.Report, err = status.Read(ctx, a.Store, a.Kafka)
+	live.Report, err = status.Read(ctx, a.Namespace, a.Kafka)
 	return live, err
 }
 
@@ -77,13 +79,13 @@ func (a *api) recentLatency() *latency {
 }
 
 func (a *api) experiment(ctx context.Context, r *http.Request) (any, error) {
-	s, err := a.look(ctx, parseParams(r), nobody)
+	s, err := a.look(ctx, parseParams(r), recommend.Nobody)
 	if err != nil {
 		return nil, err
 	}
 	var report *experiment.Report
 	if err = experiment.ErrNone; s.Experiment != nil {
-		report, err = a.experiments.get(ctx, [2]int64{s.Experiment.Started, s.Experiment.Stopped})
+		report, err = a.experiments.get(ctx, fmt.Sprint(s.Experiment.Started, s.Experiment.Stopped))
 	}
 	if errors.Is(err, experiment.ErrNone) {
 		return nil, fail(http.StatusNotFound, "no_experiment", "%v", err)

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"foldin/internal/store"
+	"foldin/internal/namespace"
 	"foldin/internal/testbed"
 )
 
@@ -85,7 +85,7 @@ func TestComposeCommands(t *testing.T) {
 		services = append(services, w.start(words[0], words[1:]...))
 	}
 	testbed.Eventually(t, "a list of the first model", func() error {
-		return w.inStore(func(ctx context.Context, s *store.Store) error {
+		return w.inStore(func(ctx context.Context, s *namespace.Namespace) error {
 			if e, err := s.Edition(ctx); err != nil || e.Trained == nil {
 				return errors.Join(err, errors.New("there is no model"))
 			}

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
+	"foldin/internal/namespace"
 
-	"foldin/internal/store"
+	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 const (
@@ -104,7 +104,7 @@ func TestFloodOfJunk(t *testing.T) {
 
 // A producer puts the round's id in game_id. The first wave reaches the limit on games.
 func TestFloodOfInventedGames(t *testing.T) {
-	const wave = store.MaxSeenGames + 20_000
+	const wave = namespace.MaxSeenGames + 20_000
 	w := trainedWorld(t, setup{})
 	c := w.consumer()
 	var sizes []int
@@ -126,7 +126,7 @@ func TestFloodOfInventedGames(t *testing.T) {
 	}
 	r, err := w.status()
 	w.must(err)
-	if got, want := r.Counts.Rejected["too_many_games"], int64(2*wave-(store.MaxSeenGames-games)); got != want {
+	if got, want := r.Counts.Rejected["too_many_games"], int64(2*wave-(namespace.MaxSeenGames-games)); got != want {
 		t.Errorf("%d events were refused, want %d", got, want)
 	}
 	if n := len(w.edition().Served().Games); n != games {

@@ -21,7 +21,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"foldin/internal/store"
+	"foldin/internal/namespace"
+	"foldin/internal/recommend"
 	"foldin/internal/stream"
 	"foldin/internal/testbed"
 )
@@ -198,7 +199,7 @@ func (w *world) awaitOutput(c *consumer, text string) {
 // report is the part of foldin status --json that the suite reads.
 type report struct {
 	Partitions []stream.PartitionStatus `json:"partitions"`
-	Counts     store.Counts             `json:"counts"`
+	Counts     namespace.Counts         `json:"counts"`
 }
 
 // status returns the report also when foldin status finds a problem.
@@ -257,9 +258,9 @@ func (w *world) lists(ids ...string) ([]list, error) {
 	return lists, nil
 }
 
-func (w *world) edition() (e *store.Edition) {
+func (w *world) edition() (e *recommend.Edition) {
 	w.t.Helper()
-	w.must(w.inStore(func(ctx context.Context, s *store.Store) (err error) {
+	w.must(w.inStore(func(ctx context.Context, s *namespace.Namespace) (err error) {
 		e, err = s.Edition(ctx)
 		return err
 	}))

@@ -13,7 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"foldin/internal/store"
+	"foldin/internal/namespace"
 	"foldin/internal/testbed"
 )
 
@@ -138,7 +138,7 @@ func (w *world) erase(id string) {
 	start := time.Now().UnixMilli()
 	w.run("foldin", "player", "erase", id)
 	end := time.Now().UnixMilli()
-	w.must(w.inStore(func(ctx context.Context, s *store.Store) error {
+	w.must(w.inStore(func(ctx context.Context, s *namespace.Namespace) error {
 		r, _, err := s.Player(ctx, id)
 		if err != nil {
 			return err

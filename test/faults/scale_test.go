@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"foldin/internal/store"
+	"foldin/internal/namespace"
 	"foldin/internal/testbed"
 )
 
@@ -123,7 +123,7 @@ func scale(b *testing.B, p platform) map[string]time.Duration {
 func (w *world) awaitEvents(n int64) (events int64) {
 	w.t.Helper()
 	testbed.Eventually(w.t, fmt.Sprint(n, " events"), func() error {
-		return w.inStore(func(ctx context.Context, s *store.Store) error {
+		return w.inStore(func(ctx context.Context, s *namespace.Namespace) error {
 			counts, _, err := s.Counts(ctx)
 			if events = counts.Events; err == nil && events < n {
 				err = fmt.Errorf("%d are counted", events)

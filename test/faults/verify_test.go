@@ -19,7 +19,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"foldin/internal/store"
+	"foldin/internal/namespace"
+	"foldin/internal/player"
+	"foldin/internal/recommend"
 	"foldin/internal/testbed"
 )
 
@@ -183,16 +185,17 @@ func (w *world) logEnds() map[int32]int64 {
 }
 
 // inStore opens the namespace anew, so that nothing is remembered between looks.
-func (w *world) inStore(look func(context.Context, *store.Store) error) error {
-	return w.access.With(w.t.Context(), func(s *store.Store) error { return look(w.t.Context(), s) })
+func (w *world) inStore(look func(context.Context, *namespace.Namespace) error) error {
+	return w.access.With(w.t.Context(), func(s *namespace.Namespace) error { return look(w.t.Context(), s) })
 }
 
-func eachRecord(ctx context.Context, s *store.Store, visit func(id string, r *store.Record) error) error {
+func eachRecord(ctx context.Context, s *namespace.Namespace, visit func(id string, r *player.Record) error) error {
 	ids, err := s.Players(ctx)
 	if err != nil {
 		return err
 	}
-	damaged, err := s.Scan(ctx, ids, nil, visit)
+	var r player.Record
+	damaged, err := s.Scan(ctx, ids, &r, nil, func(id string) error { return visit(id, &r) })
 	if len(damaged) > 0 {
 		return fmt.Errorf("the records of %q are damaged", damaged)
 	}
@@ -204,8 +207,8 @@ func (w *world) awaitTotals() time.Duration {
 	w.t.Helper()
 	return testbed.Eventually(w.t, "the totals", func() error {
 		got := map[pair]total{}
-		err := w.inStore(func(ctx context.Context, s *store.Store) error {
-			return eachRecord(ctx, s, func(id string, r *store.Record) error {
+		err := w.inStore(func(ctx context.Context, s *namespace.Namespace) error {
+			return eachRecord(ctx, s, func(id string, r *player.Record) error {
 				for _, p := range r.History(nil) {
 					got[pair{id, p.Game}] = total{p.Rounds, p.Untimed, p.Millis}
 				}
@@ -255,16 +258,16 @@ type list struct {
 // checkLists compares every stored list, and the default one, with the list
 // that the stored totals and the current model give.
 func (w *world) checkLists() error {
-	return w.inStore(func(ctx context.Context, s *store.Store) error {
+	return w.inStore(func(ctx context.Context, s *namespace.Namespace) error {
 		edition, err := s.Edition(ctx)
 		if err != nil {
 			return err
 		}
-		lister, now := edition.Lister(), time.Now().UnixMilli()
-		want := map[string][]byte{"": lister.List("", &store.Record{}, now, store.Query{}).AppendJSON(nil, now)}
+		now := time.Now().UnixMilli()
+		want := map[string][]byte{"": recommend.List(edition, &player.Record{}, recommend.Query{}, now).AppendJSON(nil, now)}
 		ids := []string{""}
-		err = eachRecord(ctx, s, func(id string, r *store.Record) error {
-			ids, want[id] = append(ids, id), lister.List(id, r, now, store.Query{}).AppendJSON(nil, now)
+		err = eachRecord(ctx, s, func(id string, r *player.Record) error {
+			ids, want[id] = append(ids, id), recommend.List(edition, r, recommend.Query{Player: id}, now).AppendJSON(nil, now)
 			return nil
 		})
 		if err != nil {

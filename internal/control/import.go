@@ -1,0 +1,60 @@
+package control
+
+import (
+	"context"
+	"time"
+
+	"foldin/internal/edition"
+	"foldin/internal/files"
+	"foldin/internal/launch"
+	"foldin/internal/namespace"
+	"foldin/internal/plays"
+)
+
+// ImportHistory adds a file's totals to the players' records. A namespace that has
+// no model yet is left serving the popular list.
+func (o Operator) ImportHistory(ctx context.Context, name string, totals *files.Totals, mode string) (namespace.Imported, error) {
+	n := o.Namespace
+	if err := n.Prepare(ctx); err != nil {
+		return namespace.Imported{}, err
+	}
+	_, players, err := n.Counts(ctx)
+	first := players == 0 && n.Serving().Trained == nil
+	if err == nil && first {
+		err = o.servePopularOf(ctx, totals)
+	}
+	if err != nil {
+		return namespace.Imported{}, err
+	}
+	result, err := n.Import(ctx, name, totals, mode, o.Progress)
+	if err == nil && !first && !result.Repeat {
+		_, err = o.applyCatalogue(ctx)
+	}
+	return result, err
+}
+
+// servePopularOf learns what is popular from a first file before it is imported, so
+// that each of its players' lists is written only once.
+func (o Operator) servePopularOf(ctx context.Context, totals *files.Totals) error {
+	if err := o.Namespace.NoteGames(ctx, totals.Games(), totals.Categories()); err != nil {
+		return err
+	}
+	games, err := o.Namespace.Games(ctx, o.Namespace.Serving().Catalogue)
+	if err != nil {
+		return err
+	}
+	sample, players := plays.NewBuilder(games, 0), totals.Players()
+	var history plays.History
+	for i := 0; i < len(players); i += 1 + len(players)/launch.PopularSample {
+		history = totals.History(i, history)
+		sample.Add(players[i], history)
+	}
+	m := launch.Popular(sample.Dataset(), time.Now().Unix())
+	_, err = o.amend(ctx, func(d *edition.Draft) error {
+		if d.Model == "" && len(m.Games) > 0 {
+			d.SetInterim(m, "")
+		}
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,4 @@
+package namespace
+
+// SetBatchPlayers has t cut a batch once it has that many players.
+func (t *Tally) SetBatchPlayers(most int) { t.batch.most = most }

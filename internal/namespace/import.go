@@ -1,0 +1,162 @@
+package namespace
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"foldin/internal/files"
+	"foldin/internal/format"
+	"foldin/internal/player"
+	"foldin/internal/progress"
+	"foldin/internal/store"
+)
+
+// What an import does with a pair that an earlier import had too.
+const (
+	Refuse  = ""
+	Add     = "add"
+	Replace = "replace"
+)
+
+// An importEntry is stored under the digest of a file's totals. The JSON names
+// are a stored format.
+type importEntry struct {
+	Name     string `json:"name"`
+	Mode     string `json:"mode,omitempty"`
+	Epoch    int64  `json:"epoch,omitempty"` // how often it was started again, to replace later imports
+	Started  int64  `json:"started"`
+	Export   bool   `json:"export,omitempty"`
+	Finished bool   `json:"finished,omitempty"`
+}
+
+// Imported is what an import did.
+type Imported struct {
+	Repeat bool `json:"already_imported"` // nothing was left to do
+	Erased int  `json:"erased_players"`   // left out, because they were erased
+}
+
+// Import adds a file's totals to the imported part of each record, and makes
+// the lists again. The same totals count once, however often and however many
+// at a time they are imported, and an import that was cut short goes on where
+// it stopped. Streamed rounds are never touched.
+func (n *Namespace) Import(ctx context.Context, name string, totals *files.Totals, mode string, report progress.Func) (Imported, error) {
+	var result Imported
+	if err := n.Prepare(ctx); err != nil {
+		return result, err
+	}
+	_, players, err := n.Counts(ctx)
+	if err != nil {
+		return result, err
+	}
+	digest, empty := totals.Digest(), players == 0
+	entry, resumed, err := n.register(ctx, digest, importEntry{Name: name, Mode: mode, Export: totals.IsExport()}, func(others []importEntry) (err error) {
+		if err = checkUnfinished(mode, others); err == nil && (!empty || len(others) > 0) {
+			result.Erased, err = n.checkImport(ctx, totals, mode, report)
+		}
+		return err
+	})
+	if err != nil {
+		return result, err
+	}
+	if err := n.NoteGames(ctx, totals.Games(), totals.Categories()); err != nil {
+		return result, err
+	}
+	visited, err := n.importWalk(digest, entry, totals, empty).Run(ctx, n.newWriter(0), report)
+	if err != nil {
+		return result, fmt.Errorf("%w (import the file again to go on from here)", err)
+	}
+	result.Repeat = resumed && visited == 0
+	if damaged, err := n.Damaged(ctx); err != nil {
+		return result, err
+	} else if i := slices.IndexFunc(damaged, func(id string) bool { return indexOf(totals, id) >= 0 }); i >= 0 {
+		return result, fmt.Errorf("player %q was left out, because their record is %w", damaged[i], format.ErrDamaged)
+	}
+	entry.Finished = true
+	text, _ := json.Marshal(entry) // it always marshals
+	return result, n.SetImport(ctx, digest, text)
+}
+
+// HoldsExport reports whether a file that foldin export wrote has been imported.
+func (n *Namespace) HoldsExport(ctx context.Context) (bool, error) {
+	entries, _, err := n.imports(ctx)
+	return slices.ContainsFunc(slices.Collect(maps.Values(entries)), func(e importEntry) bool { return e.Export }), err
+}
+
+// imports returns the entries by digest, decoded and as they are stored.
+func (n *Namespace) imports(ctx context.Context) (entries map[string]importEntry, stored map[string]string, err error) {
+	stored, err = n.Imports(ctx)
+	entries = map[string]importEntry{}
+	for digest, text := range stored {
+		var e importEntry
+		if err := json.Unmarshal([]byte(text), &e); err != nil {
+			return nil, nil, fmt.Errorf("the entry of import %s is %w: %w", digest, format.ErrDamaged, err)
+		}
+		entries[digest] = e
+	}
+	return entries, stored, err
+}
+
+func indexOf(totals *files.Totals, id string) int {
+	if i, found := slices.BinarySearch(totals.Players(), id); found {
+		return i
+	}
+	return -1
+}
+
+// importWalk returns the walk that applies each player's rows. In an empty namespace
+// it does not read records before it writes them.
+func (n *Namespace) importWalk(digest string, entry importEntry, totals *files.Totals, empty bool) *store.Walk {
+	walk := &store.Walk{Source: "file/" + digest[:min(len(digest), 32)], Epoch: entry.Epoch, Enough: entry.Epoch, Step: "importing players"}
+	byBucket := make([][]string, n.Buckets())
+	for _, id := range totals.Players() {
+		b := n.Bucket(id)
+		if byBucket[b] = append(byBucket[b], id); len(byBucket[b]) == 1 {
+			walk.Buckets = append(walk.Buckets, b)
+		}
+	}
+	walk.Players = func(context.Context) ([][]string, error) { return byBucket, nil }
+	walk.NewChange = func(bucket int, players []string) *store.Change {
+		rows := player.Import{Replace: entry.Mode == Replace}
+		c := n.newChange(bucket, players, func(_ int, u *recordUpdate) bool {
+			i := indexOf(totals, u.id)
+			rows.History, rows.Visits = totals.History(i, rows.History), totals.Visits(i, rows.Visits)
+			return u.apply(&rows)
+		})
+		c.AssumeNew = empty
+		return &c.Change
+	}
+	return walk
+}
+
+// register returns the entry under which the file is, or was, imported. A new
+// entry is stored only if check passes and no other import has begun meanwhile.
+func (n *Namespace) register(ctx context.Context, digest string, fresh importEntry, check func(others []importEntry) error) (entry importEntry, resumed bool, err error) {
+	for {
+		entries, stored, err := n.imports(ctx)
+		if err != nil {
+			return entry, false, err
+		}
+		entry, resumed = entries[digest]
+		delete(entries, digest)
+		others := slices.Collect(maps.Values(entries))
+		if resumed {
+			overtaken := slices.ContainsFunc(others, func(e importEntry) bool { return e.Started >= entry.Started })
+			if fresh.Mode != Replace || entry.Mode != Add && !overtaken {
+				return entry, true, nil
+			}
+			fresh.Epoch = entry.Epoch + 1
+		}
+		if err := check(others); err != nil {
+			return entry, false, err
+		}
+		fresh.Started = time.Now().UnixMilli()
+		text, _ := json.Marshal(fresh) // it always marshals
+		if begun, err := n.BeginImport(ctx, stored, digest, text); begun || err != nil {
+			return fresh, false, err
+		}
+	}
+}

@@ -1,0 +1,71 @@
+// Package namespace joins the store to the meaning of what it holds. It reads a
+// record, has player.Apply change it and recommend.List rank it, and commits both.
+// Rounds from Kafka (Tally), files (Import), operator actions (Apply) and new
+// editions (Refresh) all go that one way, in update.go.
+package namespace
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"golang.org/x/sync/singleflight"
+
+	"foldin/internal/edition"
+	"foldin/internal/format"
+	"foldin/internal/recommend"
+	"foldin/internal/store"
+)
+
+// Namespace is one brand's players, lists and models. It is safe for concurrent use.
+type Namespace struct {
+	*store.Store
+
+	loading singleflight.Group
+	serving atomic.Pointer[loadedEdition]
+}
+
+type loadedEdition struct {
+	*recommend.Edition
+	format int
+}
+
+// Open connects to Redis. It writes nothing.
+func Open(ctx context.Context, c store.Config) (*Namespace, error) {
+	s, err := store.Open(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return &Namespace{Store: s}, nil
+}
+
+// Prepare readies the namespace for writing. It refuses a server that may evict
+// keys, since that would drop totals without an error.
+func (n *Namespace) Prepare(ctx context.Context) error {
+	if err := n.CheckEviction(ctx); err != nil {
+		return err
+	}
+	return n.upgrade(ctx)
+}
+
+// upgrade gives an empty namespace its first edition, and one of an earlier format
+// an edition of today's. That is the whole migration: a record is read in any format,
+// and written in today's when it next changes.
+//
+// It must come before any record is written. A program of an earlier release stops
+// when it reads the new edition, and each bucket refuses that program's commits from
+// the first one made under the new edition, so it never meets a record that it cannot read.
+func (n *Namespace) upgrade(ctx context.Context) error {
+	if e, err := n.current(ctx); err != nil || e.format == edition.Format {
+		return err
+	}
+	return n.Amend(ctx, func(*edition.Draft) error { return nil })
+}
+
+// stopIfLater makes a SetupError of data from a later release, which waiting cannot mend.
+func stopIfLater(err error) error {
+	if _, later := errors.AsType[*format.LaterError](err); later {
+		return store.SetupError{Err: err}
+	}
+	return err
+}

@@ -1,0 +1,110 @@
+package namespace
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"foldin/internal/player"
+	"foldin/internal/plays"
+	"foldin/internal/recommend"
+)
+
+var errHistoryTooLong = fmt.Errorf("the player has %d games, which is the limit", plays.MaxGamesPerPlayer)
+
+// roundScratch is what counting one player's rounds needs beside their record.
+type roundScratch struct {
+	messages    [32]Message
+	measurement player.Measurement
+	lastGame    string // of the round before
+
+	before       player.Record // as it was before this batch
+	ranked       bool          // own and popular are its lists
+	own, popular recommend.Listing
+}
+
+// countRounds applies one player's messages, and reports whether any counted.
+func (u *recordUpdate) countRounds(t *Tally, messages []*Message, settled int64) bool {
+	counted := u.counts.Events
+	u.rounds.lastGame, u.rounds.ranked = "", false
+	for scattered := range slices.Chunk(messages, len(u.rounds.messages)) {
+		// Copied in a tight loop, the messages' cache misses overlap.
+		for i, m := range scattered {
+			u.rounds.messages[i] = *m
+		}
+		for i := range scattered {
+			m := &u.rounds.messages[i]
+			if reason, err := u.countRound(t, &m.Round); err != nil {
+				from := t.partitions[m.partition]
+				u.refused = append(u.refused, Reject{from.Topic, from.Number, m.Offset, m.Stamp, reason, err.Error(), string(m.AppendJSON(nil)), m.Player})
+			}
+		}
+	}
+	u.apply(player.ForgetRounds{Settled: settled})
+	return u.counts.Events > counted
+}
+
+// countRound applies one round, or says why it is rejected.
+func (u *recordUpdate) countRound(t *Tally, round *player.Round) (reason string, err error) {
+	switch {
+	case u.damage != nil:
+		return "damaged_record", fmt.Errorf("the record at %s is %w", t.namespace.RecordKey(u.id), u.damage)
+	case t.batch.games.refused[round.Game]:
+		return "too_many_games", errTooManyGames
+	}
+	switch facts := player.Apply(&u.Record, round, u.now); facts.Outcome {
+	case player.HistoryTooLong:
+		return "history_too_long", errHistoryTooLong
+	case player.Erased:
+		u.counts.Erased++
+	case player.Duplicate:
+		u.counts.Duplicates++
+	default:
+		u.counts.Events++
+		u.noteActivity(round, &facts)
+		u.measure(round, &facts)
+	}
+	return "", nil
+}
+
+// measure adds a counted round to the live measure and the running experiment. Play
+// while suppressed is left out, as the player was shown no list.
+func (u *recordUpdate) measure(round *player.Round, facts *player.Facts) {
+	if facts.Withdrawn != nil {
+		u.counts.countFirstPlay(facts.Withdrawn, -1)
+	}
+	x := u.edition.Experiment
+	inExperiment := x.Running() && facts.At >= x.Started
+	if !inExperiment && !facts.FirstPlay || u.Suppressed(u.now) {
+		return
+	}
+	m := &u.rounds.measurement
+	if *m = (player.Measurement{At: facts.At, Voided: round.Voided}); inExperiment {
+		m.Experiment, m.Millis = x.Started, int64(math.Round(round.Seconds(u.edition.Speed(round.Game))*1000))
+	}
+	if facts.FirstPlay {
+		m.FirstPlay = u.firstPlayOf(round.Game)
+		u.counts.countFirstPlay(m.FirstPlay, 1)
+	}
+	u.apply(m)
+}
+
+// firstPlayOf looks for a game in the lists that the player had before this batch.
+func (u *recordUpdate) firstPlayOf(game string) *player.FirstPlay {
+	s := &u.rounds
+	if !s.ranked {
+		_ = decode(&s.before, u.stored, u.found) // it has been decoded once already
+		s.own = recommend.List(u.edition, &s.before, recommend.Query{Player: u.id}, u.now)
+		s.popular, s.ranked = recommend.List(u.edition, &s.before, recommend.Query{Popular: true}, u.now), true
+	}
+	return &player.FirstPlay{Game: game, Listed: s.own.Place(game) >= 0, InPopular: s.popular.Place(game) >= 0}
+}
+
+func (c *Counts) countFirstPlay(p *player.FirstPlay, n int64) {
+	if c.FirstPlays += n; p.Listed {
+		c.Hits += n
+	}
+	if p.InPopular {
+		c.PopularHits += n
+	}
+}

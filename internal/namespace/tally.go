@@ -1,0 +1,157 @@
+package namespace
+
+import (
+	"context"
+	"slices"
+
+	"foldin/internal/player"
+	"foldin/internal/store"
+)
+
+// Message is a round event and where it lay in its partition.
+type Message struct {
+	player.Round
+	Offset int64
+
+	partition int32
+}
+
+// PartitionBatch is the next records of one partition, none left out.
+type PartitionBatch struct {
+	Partition int // an index into the Tally's partitions
+	Messages  []Message
+	Rejects   []Reject
+	End       int64 // the offset after it
+}
+
+// Tally adds the records of some partitions to the totals, each exactly once.
+//
+// Every commit requires the bucket's position to equal the one that the Tally
+// last read or wrote. So a member that lost its partitions, a reply that was
+// lost, and a Redis that went back in time all end in store.ErrMoved. After any
+// error the Tally is spent: open another, and read on from its Next.
+type Tally struct {
+	namespace  *Namespace
+	writer     *store.Writer
+	partitions []store.Partition
+	sources    []string
+	at         [][]int64 // by bucket and partition; 0 if never written
+	next       []int64   // by partition: every bucket has all records below it
+
+	written  []int // the buckets last written, oldest first
+	checks   int
+	activity activityBuffer
+	batch    batch
+}
+
+const (
+	cacheBytes     = 64 << 20
+	checkedBuckets = 256 // about how many are looked at, where looking at all would be slow
+)
+
+// OpenTally reads where every bucket stands in partitions.
+func (n *Namespace) OpenTally(ctx context.Context, partitions []store.Partition) (*Tally, error) {
+	if err := n.upgrade(ctx); err != nil {
+		return nil, err
+	}
+	at, next, err := n.Offsets(ctx, partitions)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tally{namespace: n, writer: n.newWriter(cacheBytes), partitions: partitions, at: at, next: next, batch: newBatch()}
+	for _, p := range partitions {
+		t.sources = append(t.sources, p.Source())
+	}
+	return t, nil
+}
+
+// Next returns the offset to read a partition from.
+func (t *Tally) Next(partition int) int64 { return t.next[partition] }
+
+// Conflicts returns how many commits were done again since the last call,
+// because another writer had changed one of their players.
+func (t *Tally) Conflicts() int64 { return t.writer.Conflicts() }
+
+// Count commits messages, with one fold-in for each player that they change. Every
+// partition of the topic must have been counted up to the time settled. With an
+// error, it returns the counts of what is known to have been committed.
+func (t *Tally) Count(ctx context.Context, parts []PartitionBatch, settled int64) (counts Counts, err error) {
+	for len(parts) > 0 && err == nil {
+		parts, err = t.countBatch(ctx, parts, settled, &counts)
+	}
+	return counts, err
+}
+
+// countBatch commits the first parts, adds them to counts, and returns the rest.
+func (t *Tally) countBatch(ctx context.Context, parts []PartitionBatch, settled int64, counts *Counts) ([]PartitionBatch, error) {
+	defer t.batch.reset()
+	taken, err := t.batch.group(ctx, t, parts)
+	if err != nil {
+		return nil, err
+	}
+	ends := slices.Clone(t.next)
+	for _, part := range parts[:taken] {
+		ends[part.Partition] = max(ends[part.Partition], part.End)
+	}
+	changes := t.batch.changes(t, settled)
+	err = t.commit(ctx, changes, ends, t.batch.touches)
+	for _, c := range changes {
+		if c.Committed() {
+			counts.add(&c.counts)
+			t.activity.add(c.activity)
+		}
+	}
+	return parts[taken:], err
+}
+
+// commit writes changes, each moving its bucket to ends in the chosen partitions.
+func (t *Tally) commit(ctx context.Context, changes []*change, ends []int64, chosen func(bucket, partition int) bool) error {
+	for _, c := range changes {
+		moved := false
+		for p, at := range t.at[c.Bucket] {
+			if chosen(c.Bucket, p) {
+				to := max(at, ends[p])
+				c.Moves = append(c.Moves, store.OffsetMove(t.sources[p], at, to))
+				t.at[c.Bucket][p], moved = to, moved || to != at
+			}
+		}
+		if moved {
+			t.written = append(t.written, c.Bucket)
+		}
+	}
+	if len(t.written) > 4*checkedBuckets {
+		t.written = slices.Delete(t.written, 0, len(t.written)-checkedBuckets)
+	}
+	err := t.writer.Write(ctx, storeChanges(changes))
+	if err == nil {
+		t.next = ends
+	}
+	return err
+}
+
+// CheckPositions checks the positions of some buckets and brings them up to date, so
+// that a restart has little to read again. It also writes the buffered activity.
+//
+// Call it every second: it is how an idle consumer learns that Redis went back in
+// time. A master loses its latest writes first, so the buckets written last are
+// always among those checked.
+func (t *Tally) CheckPositions(ctx context.Context) error {
+	t.checks++
+	return t.check(ctx, append(t.namespace.SomeBuckets(t.checks, checkedBuckets), t.written[max(0, len(t.written)-checkedBuckets):]...))
+}
+
+// Finish brings every bucket up to date, for whoever reads on.
+func (t *Tally) Finish(ctx context.Context) error { return t.check(ctx, t.namespace.AllBuckets()) }
+
+func (t *Tally) check(ctx context.Context, buckets []int) error {
+	slices.Sort(buckets)
+	var changes []*change
+	for _, b := range slices.Compact(buckets) {
+		changes = append(changes, t.namespace.newChange(b, nil, nil))
+	}
+	t.written = t.written[:0]
+	if err := t.commit(ctx, changes, t.next, func(int, int) bool { return true }); err != nil {
+		return err
+	}
+	return t.activity.flush(ctx, t.namespace)
+}

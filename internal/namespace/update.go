@@ -1,0 +1,131 @@
+package namespace
+
+import (
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"foldin/internal/format"
+	"foldin/internal/player"
+	"foldin/internal/recommend"
+	"foldin/internal/store"
+)
+
+// A change is one bucket's part of a batch.
+type change struct {
+	store.Change
+	rejects []Reject // that belong to no player
+	outcome          // of the latest attempt
+}
+
+// An outcome is what one attempt at a change found, beside the records.
+type outcome struct {
+	counts   Counts
+	refused  []Reject // rounds that their player's record cannot take
+	activity []activity
+}
+
+// An edit applies events to the record of a change's i-th player, and reports whether
+// it has changed. It runs again after a conflict, so it may change nothing but u.
+type edit func(i int, u *recordUpdate) (changed bool)
+
+// A recordUpdate is one player's record on its way through a commit.
+type recordUpdate struct {
+	id string
+	player.Record
+	damage  error // if set, Record is empty
+	edition *recommend.Edition
+	now     int64 // Unix milliseconds
+	*outcome
+
+	stored  []byte // the record as it was read
+	found   bool
+	encoded []byte
+	rounds  roundScratch
+}
+
+var recordUpdates = sync.Pool{New: func() any { return new(recordUpdate) }}
+
+// newChange returns the change that edits players' records, and writes the list of
+// each one that changes. With no edit, it only makes their lists again.
+func (n *Namespace) newChange(bucket int, players []string, edit edit) *change {
+	c := &change{Change: store.Change{Bucket: bucket, Players: players}}
+	c.Prepare = func(commit *store.Commit) (err error) {
+		u := recordUpdates.Get().(*recordUpdate) //nolint:forcetypeassert // the pool holds nothing else
+		defer recordUpdates.Put(u)
+		c.outcome = outcome{}
+		u.edition, u.now, u.outcome = n.Serving(), time.Now().UnixMilli(), &c.outcome
+		for i, id := range players {
+			if err := u.update(commit, i, id, edit); err != nil {
+				return err
+			}
+		}
+		commit.Rejects, err = c.counts.addRejects(c.rejects, c.refused, n.KeptRejectsIn(bucket))
+		commit.Edition, commit.Counts = u.edition.Number, c.counts.stored()
+		return err
+	}
+	return c
+}
+
+func (u *recordUpdate) update(commit *store.Commit, i int, id string, edit edit) error {
+	u.id = id
+	u.stored, u.found = commit.Record(u.stored[:0], i)
+	if u.damage = decode(&u.Record, u.stored, u.found); errors.Is(u.damage, format.ErrDamaged) {
+		commit.MarkDamaged(i)
+	} else if u.damage != nil {
+		return u.damage
+	}
+	switch {
+	case edit != nil && edit(i, u):
+		u.encoded = u.Append(u.encoded[:0], rand.Uint64())
+		commit.SetRecord(i, u.encoded)
+	case u.damage != nil:
+		u.failClosed()
+	case edit != nil || !u.found:
+		return nil
+	}
+	list := recommend.List(u.edition, &u.Record, recommend.Query{Player: id}, u.now)
+	u.encoded = list.AppendJSON(u.encoded[:0], u.now)
+	commit.SetList(i, u.encoded)
+	return nil
+}
+
+// apply applies an event other than a round. A damaged record is left as it is, so
+// that it can be restored, unless the player is to be erased.
+func (u *recordUpdate) apply(e player.Event) (changed bool) {
+	if u.damage != nil {
+		if _, erase := e.(player.Erase); !erase {
+			return false
+		}
+		u.failClosed()
+	}
+	return player.Apply(&u.Record, e, u.now).Outcome == player.Applied
+}
+
+// failClosed suppresses a player whose record is damaged, since nobody can tell
+// whether they were.
+func (u *recordUpdate) failClosed() {
+	player.Apply(&u.Record, player.Suppress{Until: player.Forever}, u.now)
+}
+
+// decode reads a stored record into r, which is left empty if none was found.
+func decode(r *player.Record, stored []byte, found bool) error {
+	if !found {
+		r.Reset()
+		return nil
+	}
+	return stopIfLater(r.Decode(stored))
+}
+
+func (n *Namespace) newWriter(cacheBytes int) *store.Writer {
+	return n.NewWriter(cacheBytes, n.catchUp)
+}
+
+func storeChanges(changes []*change) []*store.Change {
+	inner := make([]*store.Change, len(changes))
+	for i, c := range changes {
+		inner[i] = &c.Change
+	}
+	return inner
+}

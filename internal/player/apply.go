@@ -1,0 +1,38 @@
+package player
+
+// Event is anything that changes a record: a *Round, a file's rows (Import), an
+// operator's action, a Measurement, or ForgetRounds.
+type Event interface {
+	apply(r *Record, now int64) Facts
+}
+
+// Apply changes r by e, at the time now in Unix milliseconds, and says what happened.
+//
+// The totals, times and visits that a set of rounds and imports give do not
+// depend on their order, nor on how often the record was stored in between.
+func Apply(r *Record, e Event, now int64) Facts { return e.apply(r, now) }
+
+// Outcome is what became of an event.
+type Outcome uint8
+
+// The outcomes. The record has changed only after Applied.
+const (
+	Unchanged      Outcome = iota // there was nothing to do
+	Applied                       // it was taken in
+	Duplicate                     // a round with this id has been counted
+	Erased                        // it is play from before the player was erased
+	HistoryTooLong                // it would give the player more than plays.MaxGamesPerPlayer games
+)
+
+// Facts is what Apply found out. Only a Round fills in more than Outcome.
+type Facts struct {
+	Outcome Outcome
+
+	At         int64 // the time that the round was given, in Unix milliseconds
+	LastBefore int64 // the Unix seconds of the game's latest streamed round until then, or 0
+
+	// FirstPlay says that the game counted as unplayed before this round.
+	FirstPlay bool
+	// Withdrawn is the measured first play that this void has left with no round, if there is one.
+	Withdrawn *FirstPlay
+}

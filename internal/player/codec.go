@@ -1,0 +1,266 @@
+package player
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+
+	"foldin/internal/format"
+	"foldin/internal/plays"
+)
+
+// A stored record is:
+//
+//	format (1 byte), revision (8 bytes), body, CRC-32C of all that (4 bytes)
+//
+// The body is the sections that are not empty, each its number in sections (1
+// byte) and its content. A number is a zigzag varint, and a text is its length and
+// its bytes. A section that names a game of the histories gives its place in them,
+// counting Streamed and then Imported.
+const (
+	Format    = 2
+	HeadBytes = 9 // the format and the revision
+)
+
+// A section is one part of a record. To store something more, add one at the end.
+type section struct {
+	isEmpty func(*Record) bool
+	write   func(*Record, []byte) []byte
+	read    func(*Record, *reader)
+}
+
+var sections = [...]section{
+	{
+		func(r *Record) bool { return len(r.Streamed) == 0 },
+		func(r *Record, dst []byte) []byte { return appendHistory(dst, r.Streamed) },
+		func(r *Record, in *reader) { r.Streamed = in.history(r.Streamed, Format) },
+	},
+	{
+		func(r *Record) bool { return len(r.Imported) == 0 },
+		func(r *Record, dst []byte) []byte { return appendHistory(dst, r.Imported) },
+		func(r *Record, in *reader) { r.Imported = in.history(r.Imported, Format) },
+	},
+	{func(r *Record) bool { return len(r.Visits) == 0 }, (*Record).appendVisits, (*Record).readVisits},
+	{
+		func(r *Record) bool { return r.Market == "" },
+		func(r *Record, dst []byte) []byte { return appendNumbers(appendText(dst, r.Market), r.MarketAt) },
+		func(r *Record, in *reader) { r.Market, r.MarketAt = in.name(), in.number() },
+	},
+	{
+		func(r *Record) bool { return r.SuppressedUntil == 0 && r.ErasedAt == 0 },
+		func(r *Record, dst []byte) []byte { return appendNumbers(dst, r.SuppressedUntil, r.ErasedAt) },
+		func(r *Record, in *reader) { r.SuppressedUntil, r.ErasedAt = in.number(), in.number() },
+	},
+	{func(r *Record) bool { return r.Experiment == ExperimentPlay{} }, (*Record).appendExperiment, (*Record).readExperiment},
+	{func(r *Record) bool { return len(r.firstPlays) == 0 }, (*Record).appendFirstPlays, (*Record).readFirstPlays},
+	{func(r *Record) bool { return len(r.seen.rounds) == 0 }, (*Record).appendSeen, (*Record).readSeen},
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// Append appends the stored form of r. The revision tells this writing of the
+// record from every other. Make it random, so that it cannot repeat after Redis
+// has gone back in time.
+func (r *Record) Append(dst []byte, revision uint64) []byte {
+	start := len(dst)
+	dst = binary.LittleEndian.AppendUint64(append(dst, Format), revision)
+	for number := range sections {
+		if s := &sections[number]; !s.isEmpty(r) {
+			dst = s.write(r, append(dst, byte(number)))
+		}
+	}
+	return binary.LittleEndian.AppendUint32(dst, crc32.Checksum(dst[start:], castagnoli))
+}
+
+// Decode replaces r with a stored record of this or an earlier format, and keeps
+// no part of data. An error wraps format.ErrDamaged or is a *format.LaterError,
+// and leaves r empty.
+func (r *Record) Decode(data []byte) (err error) {
+	r.Reset()
+	end := len(data) - crc32.Size
+	if end < HeadBytes || crc32.Checksum(data[:end], castagnoli) != binary.LittleEndian.Uint32(data[end:]) {
+		return fmt.Errorf("%w: its checksum is wrong", format.ErrDamaged)
+	}
+	in := reader{data: data[HeadBytes:end]}
+	switch data[0] {
+	case 1:
+		r.readFormat1(&in)
+	case Format:
+		err = r.readSections(&in)
+	default:
+		err = &format.LaterError{What: "a player's record", Found: int(data[0]), Known: Format}
+	}
+	if err == nil && (in.broken || in.at != len(in.data)) {
+		err = fmt.Errorf("%w: its content is not a record", format.ErrDamaged)
+	}
+	if err != nil {
+		r.Reset()
+	}
+	return err
+}
+
+func (r *Record) readSections(in *reader) error {
+	for least := 0; in.at < len(in.data) && !in.broken; {
+		number := int(in.bytes(1)[0])
+		if number >= len(sections) {
+			return &format.LaterError{What: "a player's record", Found: Format, Known: Format, Detail: fmt.Sprint("it has a section ", number)}
+		}
+		if in.broken = number < least; !in.broken {
+			sections[number].read(r, in)
+		}
+		least = number + 1
+	}
+	return nil
+}
+
+// readFormat1 reads the format of the first release, which has fixed parts and
+// knows neither first plays nor visits.
+func (r *Record) readFormat1(in *reader) {
+	r.Market, r.MarketAt, r.SuppressedUntil, r.ErasedAt = in.name(), in.number(), in.number(), in.number()
+	r.readExperiment(in)
+	r.Streamed, r.Imported = in.history(r.Streamed, 1), in.history(r.Imported, 1)
+	r.readSeen(in)
+}
+
+// appendHistory writes a count and, for each game, its id, its rounds, timed rounds
+// and milliseconds, its last play less that of the game before, and how long before
+// that its first play was, or -1 if that is not known.
+func appendHistory(dst []byte, h plays.History) []byte {
+	dst = appendNumbers(dst, int64(len(h)))
+	var last int64
+	for i := range h {
+		p, span := &h[i], int64(-1)
+		if p.First != 0 {
+			span = p.Last - p.First
+		}
+		dst = appendNumbers(appendText(dst, p.Game), p.Rounds, p.Rounds-p.Untimed, p.Millis, p.Last-last, span)
+		last = p.Last
+	}
+	return dst
+}
+
+func (in *reader) history(h plays.History, recordFormat int) plays.History {
+	var p plays.Play
+	for n := in.length(); n > 0 && !in.broken; n-- {
+		p.Game, p.Rounds = in.name(), in.number()
+		p.Untimed, p.Millis = p.Rounds-in.number(), in.number()
+		p.Last, p.First = p.Last+in.number(), 0
+		if recordFormat > 1 {
+			if span := in.number(); span >= 0 {
+				p.First = p.Last - span
+			}
+		}
+		h = append(h, p)
+	}
+	return h
+}
+
+// placeOf returns a game's place in the histories and its play there, or -1 and nil.
+func (r *Record) placeOf(game string) (int64, *plays.Play) {
+	if i, found := r.Streamed.Find(game); found {
+		return int64(i), &r.Streamed[i]
+	}
+	if i, found := r.Imported.Find(game); found {
+		return int64(len(r.Streamed) + i), &r.Imported[i]
+	}
+	return -1, nil
+}
+
+// appendGame writes a game's place or, if the histories lack it, -1 and its id. It
+// returns the game's last play.
+func (r *Record) appendGame(dst []byte, game string) (_ []byte, last int64) {
+	place, play := r.placeOf(game)
+	if dst = appendNumbers(dst, place); play == nil {
+		return appendText(dst, game), 0
+	}
+	return dst, play.Last
+}
+
+func (r *Record) readGame(in *reader) (game string, last int64) {
+	switch place, streamed := in.number(), int64(len(r.Streamed)); {
+	case place == -1:
+		return in.name(), 0
+	case place >= 0 && place < streamed:
+		return r.Streamed[place].Game, r.Streamed[place].Last
+	case place >= streamed && place < streamed+int64(len(r.Imported)):
+		return r.Imported[place-streamed].Game, r.Imported[place-streamed].Last
+	}
+	in.broken = true
+	return "", 0
+}
+
+// appendVisits writes a count and, for each visit, its game and how long before
+// that game's last play it was. For most that is 0, which takes one byte.
+func (r *Record) appendVisits(dst []byte) []byte {
+	dst = appendNumbers(dst, int64(len(r.Visits)))
+	for _, v := range r.Visits {
+		var last int64
+		dst, last = r.appendGame(dst, v.Game)
+		dst = appendNumbers(dst, last-v.At)
+	}
+	return dst
+}
+
+func (r *Record) readVisits(in *reader) {
+	for n := in.length(); n > 0 && !in.broken; n-- {
+		game, last := r.readGame(in)
+		r.Visits = append(r.Visits, plays.Visit{Game: game, At: last - in.number()})
+	}
+}
+
+func (r *Record) appendExperiment(dst []byte) []byte {
+	x := &r.Experiment
+	return appendNumbers(dst, x.Started, x.FirstPlays, x.Hits, x.Millis, x.First, x.Last)
+}
+
+func (r *Record) readExperiment(in *reader) {
+	r.Experiment = ExperimentPlay{in.number(), in.number(), in.number(), in.number(), in.number(), in.number()}
+}
+
+// appendFirstPlays writes a count and, for each, its game and its flags as bits.
+func (r *Record) appendFirstPlays(dst []byte) []byte {
+	dst = appendNumbers(dst, int64(len(r.firstPlays)))
+	for _, p := range r.firstPlays {
+		var flags int64
+		for bit, set := range [...]bool{p.Listed, p.InPopular, p.InExperiment} {
+			if set {
+				flags |= 1 << bit
+			}
+		}
+		dst, _ = r.appendGame(dst, p.Game)
+		dst = appendNumbers(dst, flags)
+	}
+	return dst
+}
+
+func (r *Record) readFirstPlays(in *reader) {
+	for n := in.length(); n > 0 && !in.broken; n-- {
+		game, _ := r.readGame(in)
+		flags := in.number()
+		r.firstPlays = append(r.firstPlays, FirstPlay{game, flags&1 != 0, flags&2 != 0, flags&4 != 0})
+	}
+}
+
+const hashBytes = hashBits / 8
+
+// appendSeen writes a count and, for each round, its hash and its stamp less the one before.
+func (r *Record) appendSeen(dst []byte) []byte {
+	dst = appendNumbers(dst, int64(len(r.seen.rounds)))
+	var stamp uint32
+	for _, seen := range r.seen.rounds {
+		dst = binary.LittleEndian.AppendUint64(dst, seen.hash)[:len(dst)+hashBytes]
+		dst, stamp = binary.AppendVarint(dst, int64(seen.stamp)-int64(stamp)), seen.stamp
+	}
+	return dst
+}
+
+func (r *Record) readSeen(in *reader) {
+	var stamp int64
+	for n := in.length(); n > 0 && !in.broken; n-- {
+		var hash [8]byte
+		copy(hash[:], in.bytes(hashBytes))
+		stamp += in.number()
+		r.seen.rounds = append(r.seen.rounds, seenRound{binary.LittleEndian.Uint64(hash[:]), uint32(stamp)})
+	}
+	r.seen.loaded = len(r.seen.rounds)
+}

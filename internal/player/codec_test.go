@@ -1,0 +1,103 @@
+package player
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"hash/crc32"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"foldin/internal/format"
+	"foldin/internal/plays"
+)
+
+var fullRecord = Record{
+	Streamed: plays.History{
+		{Game: "a", Total: plays.Total{Rounds: 3, Untimed: 1, Millis: 41_500}, First: 1_700_000_000, Last: 1_798_920_904},
+		{Game: "b, é", Total: plays.Total{Rounds: -1, Untimed: -1}},
+	},
+	Imported: plays.History{{Game: "c", Total: plays.Total{Rounds: math.MaxInt64, Millis: math.MaxInt64}, Last: 5}},
+	Visits:   plays.Visits{{Game: "c", At: 5}, {Game: "voided in a file", At: 9}, {Game: "a", At: 1_700_000_000}},
+	Market:   "US-PA", MarketAt: 1_798_920_904_007, SuppressedUntil: Forever, ErasedAt: 7,
+	Experiment: ExperimentPlay{Started: 1, FirstPlays: 2, Hits: 3, Millis: 4, First: 5, Last: 6},
+	firstPlays: []FirstPlay{{Game: "a", Listed: true}, {Game: "b, é", InPopular: true, InExperiment: true}},
+	seen:       seenRounds{rounds: []seenRound{{1<<hashBits - 1, 1_798_920_904}, {9, 3}}, loaded: 2},
+}
+
+func TestRecordSurvivesStoringAndTheReuseOfItsBytes(t *testing.T) {
+	var got Record
+	stored := fullRecord.Append(nil, 1)
+	err := got.Decode(stored)
+	if clear(stored); err != nil || !reflect.DeepEqual(got, fullRecord) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+// The bytes are what the first release wrote for this record.
+func TestRecordOfFormat1Opens(t *testing.T) {
+	want := Record{
+		Streamed: plays.History{
+			{Game: "a", Total: plays.Total{Rounds: 3, Untimed: 1, Millis: 41_500}, Last: 1_798_920_904},
+			{Game: "b, é", Total: plays.Total{Rounds: -1, Untimed: -1}},
+		},
+		Imported: plays.History{{Game: "a", Total: plays.Total{Rounds: math.MaxInt64, Millis: math.MaxInt64}, Last: 5}},
+		Market:   "US-PA", MarketAt: 1_798_920_904_007, SuppressedUntil: Forever, ErasedAt: 7,
+		Experiment: fullRecord.Experiment, seen: fullRecord.seen,
+	}
+	stored, _ := hex.DecodeString("0119588ffdbefaa9750a55532d50418ef5d480db68feffffffffffffffff010e020406080a0c0402610604b8880590ebcab30d0a622c20c3a9010000" +
+		"8febcab30d020261feffffffffffffffff01feffffffffffffffff01feffffffffffffffff010a04ffffffffffff90ebcab30d09000000000089ebcab30d58b44060")
+	var got Record
+	if err := got.Decode(stored); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestEveryChangedOrMissingByteIsNoticed(t *testing.T) {
+	stored := fullRecord.Append(nil, 1)
+	for i := range stored {
+		stored[i] ^= 4
+		changed := new(Record).Decode(stored)
+		stored[i] ^= 4
+		if cut := new(Record).Decode(stored[:i]); !errors.Is(changed, format.ErrDamaged) || !errors.Is(cut, format.ErrDamaged) {
+			t.Fatalf("at byte %d, a change gave %v and a cut %v", i, changed, cut)
+		}
+	}
+}
+
+func sealed(body []byte) []byte {
+	return binary.LittleEndian.AppendUint32(body[:len(body):len(body)], crc32.Checksum(body, castagnoli))
+}
+
+func TestLaterFormatIsRefusedAndNotCalledDamage(t *testing.T) {
+	stored := fullRecord.Append(nil, 1)
+	body := stored[:len(stored)-crc32.Size]
+	for want, later := range map[string][]byte{
+		"format 3":   slices.Concat([]byte{Format + 1}, body[1:]),
+		"section 99": slices.Concat(body, []byte{99, 0}),
+	} {
+		err := new(Record).Decode(sealed(later))
+		if _, ok := errors.AsType[*format.LaterError](err); !ok || errors.Is(err, format.ErrDamaged) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want a refusal that names %s", err, want)
+		}
+	}
+}
+
+// The checksum is made right, so that the fuzzer gets past it.
+func FuzzRecord(f *testing.F) {
+	stored := fullRecord.Append(nil, 1)
+	f.Add(stored[:len(stored)-crc32.Size])
+	f.Fuzz(func(t *testing.T, body []byte) {
+		var first, second Record
+		if first.Decode(sealed(body)) != nil {
+			return
+		}
+		if err := second.Decode(first.Append(nil, 1)); err != nil || !bytes.Equal(first.Append(nil, 1), second.Append(nil, 1)) {
+			t.Errorf("%+v came back as %+v, %v", first, second, err)
+		}
+	})
+}

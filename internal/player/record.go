@@ -1,0 +1,79 @@
+// Package player holds the record of one player, and Apply, the only way in
+// which a record changes. It does no I/O and reads no clock, so the consumer,
+// imports, operator commands and replay all get the same result from it.
+package player
+
+import (
+	"math"
+	"slices"
+
+	"foldin/internal/plays"
+)
+
+// Forever is the end of a suppression that has none.
+const Forever = math.MaxInt64
+
+// Record is all that is stored about a player, apart from the list. Its own
+// times are Unix milliseconds. The zero value is a player who has never been seen.
+type Record struct {
+	// Imported totals are kept apart, so that a later file can replace them.
+	Streamed, Imported plays.History
+	Visits             plays.Visits
+
+	Market   string
+	MarketAt int64 // the time of the event that named it
+
+	SuppressedUntil int64
+	ErasedAt        int64 // play up to this time is not taken in again
+
+	Experiment ExperimentPlay
+
+	firstPlays []FirstPlay // the latest, oldest first
+	seen       seenRounds
+	lastGame   int // where in Streamed the last round went, which is where most rounds go
+}
+
+// Suppressed reports whether the player must be shown nothing at time now.
+func (r *Record) Suppressed(now int64) bool { return now < r.SuppressedUntil }
+
+// History appends the player's whole history, streamed and imported, to dst[:0].
+// It leaves out games whose rounds have all been voided.
+func (r *Record) History(dst plays.History) plays.History {
+	dst, imported := dst[:0], r.Imported
+	keep := func(p plays.Play) {
+		if p.Total = p.Standing(); p.Total != (plays.Total{}) {
+			dst = append(dst, p)
+		}
+	}
+	for _, p := range r.Streamed {
+		for ; len(imported) > 0 && imported[0].Game < p.Game; imported = imported[1:] {
+			keep(imported[0])
+		}
+		if len(imported) > 0 && imported[0].Game == p.Game {
+			earlier := imported[0]
+			p.Total, earlier.Total, imported = p.Standing(), earlier.Standing(), imported[1:]
+			p.Merge(earlier)
+		}
+		keep(p)
+	}
+	for _, p := range imported {
+		keep(p)
+	}
+	return dst
+}
+
+// Reset makes r the zero record, and keeps its memory for reuse.
+func (r *Record) Reset() {
+	*r = Record{
+		Streamed: r.Streamed[:0], Imported: r.Imported[:0], Visits: r.Visits[:0],
+		firstPlays: r.firstPlays[:0], seen: r.seen.emptied(),
+	}
+}
+
+// Clone returns a record that shares no memory with r.
+func (r *Record) Clone() *Record {
+	c := *r
+	c.Streamed, c.Imported, c.Visits = slices.Clone(r.Streamed), slices.Clone(r.Imported), slices.Clone(r.Visits)
+	c.firstPlays, c.seen = slices.Clone(r.firstPlays), seenRounds{rounds: slices.Clone(r.seen.rounds), loaded: len(r.seen.rounds)}
+	return &c
+}

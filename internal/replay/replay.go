@@ -1,0 +1,174 @@
+// Package replay walks through a log as the programs would have seen it, and scores
+// the lists that they would have served.
+package replay
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"foldin/internal/eval"
+	"foldin/internal/model"
+	"foldin/internal/player"
+	"foldin/internal/plays"
+	"foldin/internal/progress"
+	"foldin/internal/recommend"
+)
+
+// Upkeep is a way to keep lists. Each leaves out the games that the player has
+// played so far, so Live gains nothing over Nightly by that alone.
+type Upkeep int
+
+// The lists that a replay compares.
+const (
+	Live    Upkeep = iota // as a consumer keeps them: with the play and the new games up to this moment
+	Nightly               // last night's model, and the history up to last night
+	Popular               // last night's most played games
+	Upkeeps
+)
+
+// In seconds.
+const (
+	day = 24 * 60 * 60
+
+	// A consumer looks for new games every few seconds. Each look can make a new model,
+	// which would be most of a replay's work.
+	newGamesEvery = 60 * 60
+)
+
+// Replay predicts each first play of a game in the end of a log, from the rows before
+// it. The model is fitted anew at each midnight, UTC.
+type Replay struct {
+	Share float64       // of the rows, the latest, that are predicted
+	K     int           // length of a list
+	Delay time.Duration // the live list knows only rows at least this old, in whole seconds
+	// Fit makes a night's model. previous is nil on the first night.
+	Fit func(ctx context.Context, d *plays.Dataset, previous *model.Model) (*model.Model, error)
+}
+
+// Run replays l, which it sorts.
+func (r Replay) Run(ctx context.Context, l *eval.Log, report progress.Func) (*Result, error) {
+	before, after, err := l.Cut(r.Share)
+	if err != nil {
+		return nil, err
+	}
+	w := walk{Replay: r, rows: l.Rows, next: len(before), truth: map[string]*player.Record{}, scores: map[string]*score{}}
+	// Begin at a midnight, unless that leaves nothing to fit on.
+	if start := slices.IndexFunc(w.rows, func(r eval.Row) bool { return r.Last/day == after[0].Last/day }); start > 0 {
+		w.next = start
+	}
+	if w.platform, err = NewPlatform(l.Catalogue, 0); err != nil {
+		return nil, err
+	}
+	for _, row := range w.rows[:w.next] {
+		w.happen(row)
+	}
+	result := &Result{}
+	for first := w.next; w.next < len(w.rows); report.Report("replaying", w.next-first, len(w.rows)-first) {
+		start := time.Unix(w.rows[w.next].Last/day*day, 0).UTC()
+		today, err := w.day(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if today.plays > 0 {
+			result.Days = append(result.Days, Day{start, today.hitRates()})
+		}
+	}
+	if len(result.Days) == 0 {
+		return nil, errors.New("nobody plays a game for the first time in the replayed rows: raise --holdout")
+	}
+	result.summarise(w.scores, w.truth, l.Catalogue.Speeds())
+	return result, nil
+}
+
+// A walk is one run of a Replay.
+type walk struct {
+	Replay
+	rows    []eval.Row
+	next    int // the row to predict next
+	counted int // the rows that the platform has been given
+
+	platform *Platform
+	truth    map[string]*player.Record // with every row before next, whatever the delay
+	scores   map[string]*score
+
+	night    *recommend.Edition
+	today    map[string]*playerDay
+	lookedAt int64 // for new games, in Unix seconds
+	model    *model.Model
+}
+
+// A playerDay is one player since the night's model was fitted.
+type playerDay struct {
+	lastNight *player.Record
+	newGames  []string
+}
+
+func (w *walk) happen(row eval.Row) player.Facts {
+	if w.truth[row.Player] == nil {
+		w.truth[row.Player] = new(player.Record)
+	}
+	return player.Apply(w.truth[row.Player], row.Round(), row.Last*1000)
+}
+
+// countUpTo gives the platform the rows that have happened up to a time in Unix seconds.
+func (w *walk) countUpTo(at int64) {
+	for ; w.counted < w.next && w.rows[w.counted].Last <= at; w.counted++ {
+		w.platform.Count(w.rows[w.counted].Round(), w.rows[w.counted].Last*1000)
+	}
+}
+
+// day fits the night's model, and then scores the rows of the next day.
+func (w *walk) day(ctx context.Context) (total score, err error) {
+	date, dawn := w.rows[w.next].Last/day, w.rows[w.next-1].Last
+	w.countUpTo(dawn)
+	if w.model, err = w.Fit(ctx, w.platform.Dataset(), w.model); err != nil {
+		return total, err
+	}
+	w.lookedAt = max(dawn, date*day)
+	if err := w.platform.Publish(ctx, w.model, w.lookedAt*1000); err != nil {
+		return total, err
+	}
+	w.night, w.today = w.platform.Edition(), map[string]*playerDay{}
+	for ; w.next < len(w.rows) && w.rows[w.next].Last/day == date; w.next++ {
+		row := w.rows[w.next]
+		if w.countUpTo(row.Last - int64(w.Delay/time.Second)); row.Last >= w.lookedAt+newGamesEvery {
+			if w.lookedAt, err = row.Last, errors.Join(ctx.Err(), w.platform.PlaceNewGames(ctx, row.Last*1000)); err != nil {
+				return total, err
+			}
+		}
+		total.add(w.predict(row))
+	}
+	return total, ctx.Err()
+}
+
+// predict scores a row if it is a first play.
+func (w *walk) predict(row eval.Row) (s score) {
+	today := w.today[row.Player]
+	if today == nil {
+		today = &playerDay{lastNight: w.platform.Record(row.Player).Clone()}
+		w.today[row.Player] = today
+	}
+	if !w.happen(row).FirstPlay {
+		return s
+	}
+	q, now := recommend.Query{Player: row.Player, Size: w.K, Exclude: today.newGames}, row.Last*1000
+	popular := q
+	popular.Popular, s.plays = true, 1
+	for upkeep, list := range [Upkeeps]recommend.Listing{
+		Live:    w.platform.List(q, now),
+		Nightly: recommend.List(w.night, today.lastNight, q, now),
+		Popular: recommend.List(w.night, today.lastNight, popular, now),
+	} {
+		if place := list.Place(row.Game); place >= 0 {
+			s.hits[upkeep], s.gains[upkeep] = 1, eval.Discount(place)
+		}
+	}
+	today.newGames = append(today.newGames, row.Game)
+	if w.scores[row.Player] == nil {
+		w.scores[row.Player] = new(score)
+	}
+	w.scores[row.Player].add(s)
+	return s
+}

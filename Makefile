@@ -3,7 +3,7 @@
 PKG ?= ./...
 FLAGS ?=
 SEED ?= 1
-BENCH ?= $(basename $(notdir $(shell grep -l __main__ bench/*.py)))
+BENCH ?= $(filter-out baseline,$(basename $(notdir $(shell grep -l __main__ bench/*.py))))
 
 VENV := .cache/venv
 TOOLS := .cache/tools

@@ -139,11 +139,12 @@ class Bed:
         return float(info["used_cpu_sys"] + info["used_cpu_user"])
 
     def load(self) -> "Bed":
-        """Import the platform, and retrain with no flags."""
+        """Import the platform, and retrain with no flags, using the programs beside the consumer."""
+        foldin, retrain = self.consumer.with_name("foldin"), self.consumer.with_name("retrain")
         env = {"FOLDIN_REDIS": self.url, "FOLDIN_NAMESPACE": self.namespace}
-        common.run([common.program(), "import", "games", self.platform.catalogue()], env)
-        common.run([common.program(), "import", "history", self.platform.history()], env)
-        common.run([common.program("retrain")], env)
+        common.run([foldin, "import", "games", self.platform.catalogue()], env)
+        common.run([foldin, "import", "history", self.platform.history()], env)
+        common.run([retrain], env)
         return self
 
     @contextmanager

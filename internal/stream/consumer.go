@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"foldin/internal/clock"
 	"foldin/internal/events"
@@ -35,7 +37,7 @@ type Consumer struct {
 	health  health
 	metrics *metrics
 
-	faultLog, stuckLog, rejectLog throttle
+	faultLog, stuckLog, rejectLog logLimiter
 }
 
 // NewConsumer returns a Consumer that has not started.
@@ -47,7 +49,7 @@ func NewConsumer(k *Kafka, s *namespace.Namespace, o Options, log *slog.Logger) 
 func (c *Consumer) Run(ctx context.Context) error {
 	// Joining first would create a mistyped topic, or get no partitions.
 	for _, err := c.kafka.describe(ctx); err != nil; _, err = c.kafka.describe(ctx) {
-		if errors.Is(err, kafka.SASLAuthenticationFailed) || errors.Is(err, kafka.UnsupportedSASLMechanism) {
+		if errors.Is(err, kerr.SaslAuthenticationFailed) || errors.Is(err, kerr.UnsupportedSaslMechanism) || errors.Is(err, errNoTopicIDs) {
 			return err
 		}
 		if c.fault(ctx, "waiting for Kafka", err); clock.Sleep(ctx, 250*time.Millisecond) != nil {
@@ -98,6 +100,7 @@ func (c *Consumer) serve(ctx context.Context, generation *kafka.Generation, assi
 		defer cancel()
 		defer context.AfterFunc(member, cancel)()
 		go c.publishOffsets(ctx, generation)
+		go c.followEnds(ctx)
 		result <- c.sessions(ctx, assignments, assigned)
 	})
 	defer c.health.failing(errors.New("the consumer group is rebalancing"))
@@ -138,13 +141,35 @@ func (c *Consumer) publishOffsets(ctx context.Context, generation *kafka.Generat
 	var published map[int]int64
 	for clock.Sleep(ctx, time.Second) == nil {
 		offsets := map[int]int64{}
-		for _, l := range c.health.lanes() {
-			if l.gap == nil {
-				offsets[int(l.Number)] = l.counted.Offset
+		for _, p := range c.health.lastInbox().snapshot() {
+			if p.gap == nil {
+				offsets[int(p.Number)] = p.counted.Offset
 			}
 		}
-		if len(offsets) > 0 && !maps.Equal(offsets, published) && generation.CommitOffsets(map[string]map[int]int64{c.kafka.topic: offsets}) == nil {
+		if len(offsets) > 0 && !maps.Equal(offsets, published) && c.kafka.commitOffsets(ctx, generation, offsets) == nil {
 			published = offsets
 		}
+	}
+}
+
+// followEnds asks where the logs end when no fetch has said so lately. Fetching
+// stops while a commit waits for Redis, and the lag would otherwise stand still.
+func (c *Consumer) followEnds(ctx context.Context) {
+	stale := func(p partitionState) bool { return time.Since(p.endSeen) > 2*fetchWait }
+	for clock.Sleep(ctx, time.Second) == nil {
+		in := c.health.lastInbox()
+		if !slices.ContainsFunc(in.snapshot(), stale) {
+			continue
+		}
+		t, err := c.kafka.describe(ctx)
+		if err != nil {
+			continue // the session reports a Kafka that cannot be reached
+		}
+		c.kafka.measure(ctx, t)
+		in.update(func(_ int, p *partitionState) {
+			if stale(*p) && p.TopicID == t.textID() && int(p.Number) < len(t.logs) && t.logs[p.Number].err == nil {
+				p.end = t.logs[p.Number].end
+			}
+		})
 	}
 }

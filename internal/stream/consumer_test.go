@@ -28,8 +28,13 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
+	return newRigOn(t, testbed.Kafka(t))
+}
+
+func newRigOn(t *testing.T, brokers string) *rig {
+	t.Helper()
 	t.Parallel()
-	r := &rig{T: t, brokers: testbed.Kafka(t)}
+	r := &rig{T: t, brokers: brokers}
 	r.topic = testbed.Topic(t, r.brokers, 2)
 	var err error
 	r.kafka, err = Dial(Config{Brokers: []string{r.brokers}, Topic: r.topic})

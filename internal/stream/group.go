@@ -39,6 +39,26 @@ func leave(group *kafka.ConsumerGroup) {
 	}
 }
 
+// commitOffsets does not use the generation's own connection, where it would
+// overlap with heartbeats: a reloginConn carries one request at a time.
+func (k *Kafka) commitOffsets(ctx context.Context, generation *kafka.Generation, offsets map[int]int64) error {
+	var commits []kafka.OffsetCommit
+	for partition, offset := range offsets {
+		commits = append(commits, kafka.OffsetCommit{Partition: partition, Offset: offset})
+	}
+	response, err := k.client().OffsetCommit(ctx, &kafka.OffsetCommitRequest{
+		GroupID: generation.GroupID, GenerationID: int(generation.ID), MemberID: generation.MemberID,
+		Topics: map[string][]kafka.OffsetCommit{k.topic: commits},
+	})
+	if err != nil {
+		return err
+	}
+	for _, p := range response.Topics[k.topic] {
+		err = errors.Join(err, p.Error)
+	}
+	return err
+}
+
 // hasCommitted reports whether group has ever counted any of the topic.
 func (k *Kafka) hasCommitted(ctx context.Context, group string, partitions int) (bool, error) {
 	numbers := make([]int, partitions)

@@ -8,16 +8,17 @@ import (
 )
 
 const (
-	grace   = 5 * time.Second  // a fault that passes sooner, such as a rebalance, does not fail readiness
-	longest = 30 * time.Second // that a batch may take
+	faultGrace   = 5 * time.Second  // a fault that passes sooner, such as a rebalance, does not fail readiness
+	longestBatch = 30 * time.Second // a batch that takes longer fails readiness
 )
 
+// health is what the sessions tell of themselves, for readiness and the metrics.
 type health struct {
-	mu    sync.Mutex
-	inbox *inbox    // of the last session that worked
-	beat  time.Time // of its last chore
-	err   error     // why none works now
-	since time.Time
+	mu        sync.Mutex
+	inbox     *inbox    // of the last session that worked
+	lastChore time.Time // of its last chore
+	err       error     // why none works now
+	since     time.Time
 
 	batches, failedAt int // batches counted, in all and when the last fault came
 }
@@ -30,7 +31,7 @@ func (h *health) working(in *inbox) (well bool) {
 	if h.batches > h.failedAt || in.idle() {
 		h.err = nil
 	}
-	h.inbox, h.beat = in, time.Now()
+	h.inbox, h.lastChore = in, time.Now()
 	return h.err == nil
 }
 
@@ -49,23 +50,11 @@ func (h *health) failing(err error) {
 	h.err, h.failedAt = err, h.batches
 }
 
-func (h *health) lanes() []lane {
+// lastInbox is nil until a session has worked.
+func (h *health) lastInbox() *inbox {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.inbox == nil {
-		return nil
-	}
-	return h.inbox.snapshot()
-}
-
-// idle reports whether every lane has been heard of and has nothing to count.
-func (in *inbox) idle() bool {
-	for _, l := range in.snapshot() {
-		if l.gap == nil && l.problem == nil && (l.counted.Time == 0 || l.counted.Offset < l.end) {
-			return false
-		}
-	}
-	return true
+	return h.inbox
 }
 
 // Ready says why events are not being counted, or returns nil.
@@ -74,24 +63,24 @@ func (c *Consumer) Ready() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	switch {
-	case h.err != nil && (h.inbox == nil || time.Since(h.since) > grace):
+	case h.err != nil && (h.inbox == nil || time.Since(h.since) > faultGrace):
 		return h.err
 	case h.inbox == nil:
 		return errors.New("joining the consumer group")
-	case len(h.inbox.lanes) > 0 && time.Since(h.beat) > longest:
-		return fmt.Errorf("no batch has finished for %v", time.Since(h.beat).Round(time.Second))
+	case len(h.inbox.partitions) > 0 && time.Since(h.lastChore) > longestBatch:
+		return fmt.Errorf("no batch has finished for %v", time.Since(h.lastChore).Round(time.Second))
 	}
 	return h.inbox.stuck()
 }
 
-// A throttle logs a lasting fault now and then, and a different one soon.
-type throttle struct {
+// A logLimiter logs a lasting fault now and then, and a different one soon.
+type logLimiter struct {
 	mu      sync.Mutex
 	message string
 	at      time.Time
 }
 
-func (t *throttle) report(log func(string, ...any), message string, err error, args ...any) {
+func (t *logLimiter) report(log func(string, ...any), message string, err error, args ...any) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if since := time.Since(t.at); since > 30*time.Second || since > time.Second && err.Error() != t.message {
@@ -101,7 +90,7 @@ func (t *throttle) report(log func(string, ...any), message string, err error, a
 }
 
 // clear reports whether a fault had been logged.
-func (t *throttle) clear() bool {
+func (t *logLimiter) clear() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	logged := t.message != ""

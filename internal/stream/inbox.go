@@ -3,6 +3,7 @@ package stream
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,175 +17,196 @@ const inboxBytes = 40 << 20
 
 // An inbox passes events from the fetchers to whoever counts next.
 type inbox struct {
-	mu      sync.Mutex
-	lanes   []lane
-	waiting []namespace.PartitionBatch
-	ignored int
-	turn    int           // the lane that may fill the next batch, if it is far behind
-	emptied chan struct{} // closed by the next take
-	suspect chan struct{} // has a value when the topic should be looked at again
+	mu          sync.Mutex
+	partitions  []partitionState
+	waiting     []namespace.PartitionBatch
+	ignored     int
+	turn        int           // the partition that may fill the next batch, if it is far behind
+	emptied     chan struct{} // closed by the next take
+	fetchFailed chan struct{} // has a value when the topic should be looked at again
 }
 
-// A lane is one partition on its way through the inbox.
-type lane struct {
+// noLeader is the leader of a partition that no fetcher should ask for.
+const noLeader = -1
+
+// partitionState is how far one partition has been fetched and counted, and what holds it up.
+type partitionState struct {
 	store.Partition
-	leader int32
-	end    int64 // of the log, as last heard
-	weight int   // of what waits
+	leader  int32
+	end     int64     // of the log
+	endSeen time.Time // when a broker last said so
+	weight  int       // of what waits
 
 	fetched, counted store.Progress
 
-	gap     *GapError
-	problem error // why it cannot be fetched
-	since   time.Time
+	gap          *GapError
+	problem      error // why it cannot be fetched
+	problemSince time.Time
 }
 
 func newInbox(partitions []store.Partition, next func(int) int64) *inbox {
-	in := &inbox{emptied: make(chan struct{}), suspect: make(chan struct{}, 1)}
+	in := &inbox{emptied: make(chan struct{}), fetchFailed: make(chan struct{}, 1)}
 	for i, p := range partitions {
 		at := store.Progress{Offset: next(i)}
-		in.lanes = append(in.lanes, lane{Partition: p, leader: anyBroker, fetched: at, counted: at})
+		in.partitions = append(in.partitions, partitionState{Partition: p, leader: noLeader, fetched: at, counted: at})
 	}
 	return in
 }
 
-func nudge(c chan struct{}) {
+// signal leaves a value in c, unless it has one.
+func signal(c chan struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
 	}
 }
 
-// A want is a partition to fetch.
-type want struct {
-	lane      int
-	partition int32
-	from      int64
-	room      int
+// A partitionFetch is one partition's part of a fetch.
+type partitionFetch struct {
+	index  int // in the inbox
+	number int32
+	from   int64
+	room   int // for the weight of its events
 }
 
-// wants returns the lanes that a broker leads and that have room. If it left
-// any out for want of room, emptied tells when there is some again.
+// wanted returns the partitions that a broker leads and that have room. If it
+// left any out for want of room, emptied tells when there is some again.
 //
-// Lanes that are far behind take turns at a whole batch. Events are usually
-// keyed by player, so a deep stretch of one partition changes far fewer players
-// than the same number of events from all of them.
-func (in *inbox) wants(broker int32) (wants []want, emptied <-chan struct{}) {
+// Partitions that are far behind take turns at a whole batch. Events are usually
+// keyed by player, so many events of one partition change far fewer players than
+// the same number from all of them.
+func (in *inbox) wanted(leader int32) (wanted []partitionFetch, emptied <-chan struct{}) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	share, free := inboxBytes/4/len(in.lanes), inboxBytes
-	behind := func(l *lane) bool {
-		return l.gap == nil && l.leader != anyBroker && l.end-l.fetched.Offset > int64(share/roundWeight)
+	share, free := inboxBytes/4/len(in.partitions), inboxBytes
+	farBehind := func(p *partitionState) bool {
+		return p.gap == nil && p.leader != noLeader && p.end-p.fetched.Offset > int64(share/eventWeight)
 	}
-	for i := range in.lanes {
-		free -= in.lanes[i].weight
+	for i := range in.partitions {
+		free -= in.partitions[i].weight
 	}
-	for tries := len(in.lanes); tries > 0 && !behind(&in.lanes[in.turn]); tries-- {
-		in.turn = (in.turn + 1) % len(in.lanes)
+	for tries := len(in.partitions); tries > 0 && !farBehind(&in.partitions[in.turn]); tries-- {
+		in.turn = (in.turn + 1) % len(in.partitions)
 	}
-	for i := range in.lanes {
-		l := &in.lanes[i]
-		room := share - l.weight
-		if behind(l) {
+	for i := range in.partitions {
+		p := &in.partitions[i]
+		room := share - p.weight
+		if farBehind(p) {
 			if room = 0; i == in.turn {
 				room = free
 			}
 		}
 		switch {
-		case l.leader != broker || l.gap != nil:
+		case p.leader != leader || p.gap != nil:
 		case room <= 0:
 			emptied = in.emptied
 		default:
-			wants = append(wants, want{i, l.Number, l.fetched.Offset, room})
+			wanted = append(wanted, partitionFetch{i, p.Number, p.fetched.Offset, room})
 		}
 	}
-	return wants, emptied
+	return wanted, emptied
 }
 
 // put adds what a fetch that began at time asked gave, of a log that ends at end.
-func (in *inbox) put(w want, r reading, end int64, asked time.Time) {
+func (in *inbox) put(f partitionFetch, got decoded, end int64, asked time.Time) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	l := &in.lanes[w.lane]
-	if l.fetched.Offset != r.from {
+	p := &in.partitions[f.index]
+	if p.fetched.Offset != f.from {
 		return // its old and its new leader both answered
 	}
-	l.end, l.problem, l.fetched = end, nil, store.Progress{Offset: r.End, Time: max(l.fetched.Time, min(r.stamp, asked.UnixMilli()))}
-	if r.End >= end {
-		l.fetched.Time = asked.UnixMilli()
+	p.end, p.endSeen, p.problem = end, time.Now(), nil
+	p.fetched = store.Progress{Offset: got.End, Time: max(p.fetched.Time, min(got.lastStamp, asked.UnixMilli()))}
+	if got.End >= end {
+		p.fetched.Time = asked.UnixMilli()
 	}
-	if r.End == r.from {
-		if l.counted.Offset == r.from {
-			l.counted = l.fetched
+	if got.End == f.from {
+		if p.counted.Offset == f.from {
+			p.counted = p.fetched
 		}
 		return
 	}
-	r.Partition = w.lane
-	in.waiting, in.ignored, l.weight = append(in.waiting, r.PartitionBatch), in.ignored+r.ignored, l.weight+max(r.weight, roundWeight)
+	got.Partition = f.index
+	in.waiting, in.ignored, p.weight = append(in.waiting, got.PartitionBatch), in.ignored+got.ignored, p.weight+max(got.weight, eventWeight)
 }
 
-// fail notes why a lane could not be fetched.
-func (in *inbox) fail(lane int, err error) {
+// fail notes why a partition could not be fetched.
+func (in *inbox) fail(index int, err error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.lanes[lane].fail(err)
-	in.lanes[lane].leader = anyBroker // until the topic has been looked at again
-	nudge(in.suspect)
+	in.partitions[index].fail(err)
+	in.partitions[index].leader = noLeader // until the topic has been looked at again
+	signal(in.fetchFailed)
 }
 
-func (l *lane) fail(err error) {
-	if l.problem == nil {
-		l.since = time.Now()
+func (p *partitionState) fail(err error) {
+	if p.problem == nil {
+		p.problemSince = time.Now()
 	}
-	l.problem = err
+	p.problem = err
 }
 
 // take returns all that waits, and a function to call once it is counted.
-func (in *inbox) take() (stretches []namespace.PartitionBatch, ignored int, counted func()) {
+func (in *inbox) take() (batches []namespace.PartitionBatch, ignored int, counted func()) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	stretches, ignored, in.waiting, in.ignored = in.waiting, in.ignored, nil, 0
-	reached := make([]store.Progress, len(in.lanes))
-	for i := range in.lanes {
-		reached[i], in.lanes[i].weight = in.lanes[i].fetched, 0
+	batches, ignored, in.waiting, in.ignored = in.waiting, in.ignored, nil, 0
+	reached := make([]store.Progress, len(in.partitions))
+	for i := range in.partitions {
+		reached[i], in.partitions[i].weight = in.partitions[i].fetched, 0
 	}
-	in.turn = (in.turn + 1) % len(in.lanes)
+	in.turn = (in.turn + 1) % len(in.partitions)
 	close(in.emptied)
 	in.emptied = make(chan struct{})
-	return stretches, ignored, func() {
-		for _, s := range stretches {
-			recycle(s.Messages)
+	return batches, ignored, func() {
+		for _, b := range batches {
+			recycleEvents(b.Messages)
 		}
-		in.mu.Lock()
-		defer in.mu.Unlock()
-		for i := range in.lanes {
-			in.lanes[i].counted = reached[i]
-		}
+		in.update(func(i int, p *partitionState) { p.counted = reached[i] })
 	}
 }
 
-// snapshot returns a copy of the lanes.
-func (in *inbox) snapshot() []lane {
+// update lets change alter each partition's state.
+func (in *inbox) update(change func(index int, p *partitionState)) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	return append([]lane(nil), in.lanes...)
+	for i := range in.partitions {
+		change(i, &in.partitions[i])
+	}
 }
 
-// stuck says why the lane has made no progress for longer than a leader takes to move.
-func (l *lane) stuck() error {
+// snapshot returns a copy of the partitions' states. A nil inbox has none.
+func (in *inbox) snapshot() []partitionState {
+	if in == nil {
+		return nil
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.Clone(in.partitions)
+}
+
+// idle reports whether every partition has been heard of and has nothing to count.
+func (in *inbox) idle() bool {
+	return !slices.ContainsFunc(in.snapshot(), func(p partitionState) bool {
+		return p.gap == nil && p.problem == nil && (p.counted.Time == 0 || p.counted.Offset < p.end)
+	})
+}
+
+// stuck says why the partition has made no progress for longer than a leader takes to move.
+func (p *partitionState) stuck() error {
 	switch {
-	case l.gap != nil:
-		return fmt.Errorf("partition %d is stopped: %w", l.Number, l.gap)
-	case l.problem != nil && time.Since(l.since) > grace:
-		return fmt.Errorf("partition %d cannot be read: %w", l.Number, l.problem)
+	case p.gap != nil:
+		return fmt.Errorf("partition %d is stopped: %w", p.Number, p.gap)
+	case p.problem != nil && time.Since(p.problemSince) > faultGrace:
+		return fmt.Errorf("partition %d cannot be read: %w", p.Number, p.problem)
 	}
 	return nil
 }
 
 func (in *inbox) stuck() error {
 	var errs []error
-	for _, l := range in.snapshot() {
-		errs = append(errs, l.stuck())
+	for _, p := range in.snapshot() {
+		errs = append(errs, p.stuck())
 	}
 	return errors.Join(errs...)
 }

@@ -1,18 +1,23 @@
 // Package stream reads round events from Kafka into the store, and writes
 // simulated ones.
+//
+// It has two clients. kafka-go runs the consumer group and the writes. franz-go's
+// kgo fetches, and asks about topics and offsets, because kafka-go's readers
+// deliver aborted transactions, skip deleted records and know no topic ids.
 package stream
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
 	"github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/sasl"
-	"github.com/segmentio/kafka-go/sasl/plain"
-	"github.com/segmentio/kafka-go/sasl/scram"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // Config names a topic and says how to reach it.
@@ -24,54 +29,88 @@ type Config struct {
 }
 
 const (
-	clientID       = "foldin"
-	requestTimeout = 5 * time.Second
+	clientID         = "foldin"
+	requestTimeout   = 5 * time.Second
+	maxResponseBytes = 256 << 20
 )
 
 // Kafka is a pool of connections to the brokers of one topic.
 type Kafka struct {
 	brokers   []string
 	topic     string
-	transport *kafka.Transport
-	dialer    *kafka.Dialer // for the consumer group
+	reader    *kgo.Client
+	transport *kafka.Transport // for the writes, and for questions about the group
+	dialer    *kafka.Dialer    // for the group's members
 }
 
 // Dial checks c. It connects only when it is first used.
 func Dial(c Config) (*Kafka, error) {
-	var mechanism sasl.Mechanism
-	var err error
-	switch c.SASL {
-	case "":
-	case "plain":
-		mechanism = plain.Mechanism{Username: c.User, Password: c.Password}
-	case "scram-sha-256":
-		mechanism, err = scram.Mechanism(scram.SHA256, c.User, c.Password)
-	case "scram-sha-512":
-		mechanism, err = scram.Mechanism(scram.SHA512, c.User, c.Password)
-	default:
-		return nil, fmt.Errorf("the SASL mechanism %q is not plain, scram-sha-256 or scram-sha-512", c.SASL)
+	connector, err := newConnector(c)
+	if err != nil {
+		return nil, err
 	}
-	if err != nil { // its message would quote the password
-		return nil, errors.New("the Kafka user or password has a character that SCRAM does not allow")
+	reader, err := newReader(c.Brokers, connector)
+	if err != nil {
+		return nil, fmt.Errorf("the Kafka brokers %q: %w", strings.Join(c.Brokers, ","), err)
 	}
 	return &Kafka{
-		brokers: c.Brokers, topic: c.Topic,
+		brokers: c.Brokers, topic: c.Topic, reader: reader,
 		transport: &kafka.Transport{
-			ClientID: clientID, TLS: c.TLS, SASL: mechanism,
-			DialTimeout: 3 * time.Second, MetadataTTL: 3 * time.Second, MetadataTopics: []string{c.Topic},
+			ClientID: clientID, Dial: connector.dialLoggedIn, DialTimeout: dialTimeout,
+			MetadataTTL: 3 * time.Second, MetadataTopics: []string{c.Topic},
 		},
-		dialer: &kafka.Dialer{ClientID: clientID, TLS: c.TLS, SASLMechanism: mechanism, Timeout: 3 * time.Second},
+		dialer: &kafka.Dialer{ClientID: clientID, DialFunc: connector.dialLoggedIn, Timeout: dialTimeout},
 	}, nil
 }
 
+// newReader returns a client that negotiates versions, logs in again when its
+// login expires, and waits when a quota tells it to. It keeps one connection to
+// each broker for fetches, so a fetch that must not wait behind another needs
+// a client of its own.
+func newReader(brokers []string, c *connector) (*kgo.Client, error) {
+	options := []kgo.Opt{
+		kgo.SeedBrokers(brokers...), kgo.ClientID(clientID), kgo.Dialer(c.dialPatient), kgo.DisableClientMetrics(),
+		kgo.RequestTimeoutOverhead(requestTimeout),
+		// Each broker gets a try, and no more: the callers report a failure, and ask again.
+		kgo.RequestRetries(len(brokers) + 1), kgo.RetryBackoffFn(func(int) time.Duration { return 10 * time.Millisecond }),
+		kgo.BrokerMaxReadBytes(maxResponseBytes), kgo.MaxDecompressBatchBytes(maxBatchBytes),
+	}
+	if c.mechanism != nil {
+		options = append(options, kgo.SASL(c.mechanism))
+	}
+	return kgo.NewClient(options...)
+}
+
 // Close releases the connections.
-func (k *Kafka) Close() { k.transport.CloseIdleConnections() }
+func (k *Kafka) Close() {
+	k.reader.Close()
+	k.transport.CloseIdleConnections()
+}
 
 // Address names the brokers.
 func (k *Kafka) Address() string { return strings.Join(k.brokers, ",") }
 
 // Topic names the topic.
 func (k *Kafka) Topic() string { return k.topic }
+
+// ask sends a request that should be answered at once, to one broker or to any.
+func ask[Response any](ctx context.Context, k *Kafka, to kmsg.Requestor, send func(context.Context, kmsg.Requestor) (Response, error)) (Response, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	response, err := send(ctx, to)
+	return response, k.unreachable(err)
+}
+
+// unreachable explains a request that got no response. It is nil if err is.
+func (k *Kafka) unreachable(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("reaching Kafka at %s: the broker hung up, so it is stopping, or wants TLS or SASL: %w", k.Address(), err)
+	}
+	return fmt.Errorf("reaching Kafka at %s: %w", k.Address(), err)
+}
 
 // kafkaError is nil for code 0.
 func kafkaError(code int16) error {

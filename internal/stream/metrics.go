@@ -88,10 +88,10 @@ func newMetrics() *metrics {
 	return m
 }
 
-func (m *metrics) observe(counts namespace.Counts, stretches []namespace.PartitionBatch, ignored int) {
+// addCounts adds what a commit has stored.
+func (m *metrics) addCounts(counts namespace.Counts) {
 	m.events.Add(float64(counts.Events))
 	m.duplicates.Add(float64(counts.Duplicates))
-	m.ignored.Add(float64(ignored))
 	m.erased.Add(float64(counts.Erased))
 	for reason, n := range counts.Rejected {
 		m.rejects.WithLabelValues(reason).Add(float64(n))
@@ -101,11 +101,17 @@ func (m *metrics) observe(counts namespace.Counts, stretches []namespace.Partiti
 	m.firstPlays.add(counts.FirstPlays)
 	m.ownHits.add(counts.Hits)
 	m.popularHits.add(counts.PopularHits)
+}
+
+// addLatencies times the events of batches that have just been committed.
+func (m *metrics) addLatencies(batches []namespace.PartitionBatch) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	now := time.Now().UnixMilli()
-	for _, s := range stretches {
-		for i := range s.Messages {
-			millis := max(0, now-s.Messages[i].Stamp)
-			m.latencies.counts[sort.Search(len(latencyBounds), func(b int) bool { return latencyBounds[b] >= millis })]++
+	for _, b := range batches {
+		for i := range b.Messages {
+			millis := max(0, now-b.Messages[i].Stamp)
+			m.latencies.counts[sort.Search(len(latencyBounds), func(n int) bool { return latencyBounds[n] >= millis })]++
 			m.latencies.millis += float64(millis)
 		}
 	}
@@ -147,12 +153,12 @@ func (c *Consumer) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 	out <- prometheus.MustNewConstHistogram(latencyDesc, total, latencies.millis/1000, buckets)
-	for _, l := range c.health.lanes() {
-		partition, stuck := strconv.Itoa(int(l.Number)), 0.0
-		if l.stuck() != nil {
+	for _, p := range c.health.lastInbox().snapshot() {
+		partition, stuck := strconv.Itoa(int(p.Number)), 0.0
+		if p.stuck() != nil {
 			stuck = 1
 		}
-		out <- prometheus.MustNewConstMetric(lagDesc, prometheus.GaugeValue, float64(max(0, l.end-l.counted.Offset)), partition)
+		out <- prometheus.MustNewConstMetric(lagDesc, prometheus.GaugeValue, float64(max(0, p.end-p.counted.Offset)), partition)
 		out <- prometheus.MustNewConstMetric(stuckDesc, prometheus.GaugeValue, stuck, partition)
 	}
 }

@@ -24,13 +24,13 @@ func (g *GapError) Error() string { return g.Message }
 
 // findGap returns nil if the partition can be read on from next.
 func findGap(p store.Partition, next int64, t *topic) *GapError {
-	var l log
+	var l partitionLog
 	if int(p.Number) < len(t.logs) {
 		l = t.logs[p.Number]
 	}
 	var g GapError
 	switch {
-	case p.TopicID != t.name():
+	case p.TopicID != t.textID():
 		g = GapError{Cause: "recreated", Missing: -1, Message: fmt.Sprintf(
 			"the topic was recreated: whatever the old one held from offset %d on is missing, and the new one's %d records wait", next, l.end-l.start)}
 	case p.Cut != nil || l.err == nil && next > l.high:
@@ -99,7 +99,7 @@ func (k *Kafka) positions(ctx context.Context, s *namespace.Namespace) ([]Partit
 		status := PartitionStatus{Partition: int32(p), Position: l.start, End: l.end}
 		if binding.ID != "" {
 			position := max(next[p], progress[p].Offset)
-			if status.Stopped = findGap(partitions[p], position, t); binding.ID == t.name() {
+			if status.Stopped = findGap(partitions[p], position, t); binding.ID == t.textID() {
 				status.Position, status.Read = position, position-partitions[p].Floor
 			}
 		}
@@ -132,12 +132,12 @@ func (k *Kafka) Resume(ctx context.Context, s *namespace.Namespace, partitions [
 	if err != nil {
 		return nil, err
 	}
-	if len(partitions) > 0 && before.ID == t.name() {
+	if len(partitions) > 0 && before.ID == t.textID() {
 		stopped = slices.DeleteFunc(stopped, func(p PartitionStatus) bool { return !slices.Contains(partitions, p.Partition) })
 	}
 	_, err = s.Bind(ctx, k.topic, func(b *store.Binding) {
-		if before.ID != t.name() {
-			*b = store.Binding{ID: t.name()} // from offset 0, so that a loss in the new topic is told as well
+		if before.ID != t.textID() {
+			*b = store.Binding{ID: t.textID()} // from offset 0, so that a loss in the new topic is told as well
 			return
 		}
 		for _, p := range stopped {

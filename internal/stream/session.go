@@ -28,7 +28,7 @@ type session struct {
 	filled     chan struct{} // has a value when run should count
 
 	busy     sync.Mutex // guards the rest
-	ended    error      // why the tally is spent
+	ended    error      // why the tally cannot be used any more
 	tally    *namespace.Tally
 	advanced bool  // it has stored something new
 	settled  int64 // a time up to which all partitions have been counted
@@ -70,12 +70,12 @@ func (s *session) run(ctx context.Context, assignments []kafka.PartitionAssignme
 			step = func() error { return s.count(work) }
 		case <-tick.C:
 			ticks++
-			step = func() error { return s.tend(work, ticks%ticksPerSweep == 1) }
+			step = func() error { return s.doChores(work, ticks%ticksPerSweep == 1) }
 		case <-ctx.Done():
 			step = func() error { return cmp.Or(s.tally.Finish(work), s.noteProgress(work, true), context.Cause(ctx)) }
 		}
 		s.busy.Lock()
-		err := s.take(step)
+		err := s.attempt(step)
 		s.busy.Unlock()
 		if err != nil {
 			return err
@@ -93,15 +93,15 @@ const lightWeight = 128 << 10
 func (s *session) deliver(ctx context.Context, weight int) {
 	if weight <= lightWeight && s.busy.TryLock() {
 		defer s.busy.Unlock()
-		if s.take(func() error { return s.count(ctx) }) == nil {
+		if s.attempt(func() error { return s.count(ctx) }) == nil {
 			return
 		}
 	}
-	nudge(s.filled) // to count, or to find the failure
+	signal(s.filled) // to count, or to find the failure
 }
 
-// take takes a step, unless an earlier one has failed. Its caller holds s.busy.
-func (s *session) take(step func() error) error {
+// attempt takes a step, unless an earlier one has failed. Its caller holds s.busy.
+func (s *session) attempt(step func() error) error {
 	if s.ended == nil {
 		s.ended = step()
 	}
@@ -132,16 +132,18 @@ func (s *session) open(ctx context.Context, assignments []kafka.PartitionAssignm
 
 // count commits whatever has arrived.
 func (s *session) count(ctx context.Context) error {
-	stretches, ignored, counted := s.inbox.take()
-	if len(stretches) == 0 {
+	batches, ignored, counted := s.inbox.take()
+	if len(batches) == 0 {
 		return nil
 	}
-	counts, err := s.tally.Count(ctx, stretches, s.settled-retryMargin.Milliseconds())
+	counts, err := s.tally.Count(ctx, batches, s.settled-retryMargin.Milliseconds())
 	s.metrics.conflicts.Add(float64(s.tally.Conflicts()))
+	s.metrics.addCounts(counts) // even with an error: what was committed before it is not counted again
 	if err != nil {
 		return err
 	}
-	s.metrics.observe(counts, stretches, ignored)
+	s.metrics.ignored.Add(float64(ignored))
+	s.metrics.addLatencies(batches)
 	counted()
 	s.health.counting()
 	s.advanced = s.advanced || counts.Events > 0
@@ -151,8 +153,8 @@ func (s *session) count(ctx context.Context) error {
 	return nil
 }
 
-// tend does the chores between batches.
-func (s *session) tend(ctx context.Context, sweep bool) error {
+// doChores stores the progress between batches. With sweep, it also checks the positions in Redis.
+func (s *session) doChores(ctx context.Context, sweep bool) error {
 	if sweep {
 		if err := s.tally.CheckPositions(ctx); err != nil {
 			return err
@@ -172,11 +174,11 @@ func (s *session) tend(ctx context.Context, sweep bool) error {
 	return nil
 }
 
-// noteProgress stores the lanes' progress if an offset has moved, or if told to.
+// noteProgress stores the partitions' progress if an offset has moved, or if told to.
 func (s *session) noteProgress(ctx context.Context, always bool) error {
 	var progress []store.Progress
-	for _, l := range s.inbox.snapshot() {
-		progress = append(progress, l.counted)
+	for _, p := range s.inbox.snapshot() {
+		progress = append(progress, p.counted)
 	}
 	if !always && slices.EqualFunc(progress, s.noted, func(a, b store.Progress) bool { return a.Offset == b.Offset }) {
 		return nil

@@ -50,7 +50,7 @@ func (s *session) bind(ctx context.Context, t *topic) (store.Binding, error) {
 	if err := s.findStart(ctx, t); err != nil {
 		return binding, err
 	}
-	first := store.Binding{ID: t.name(), Partitions: map[int32]store.Bounds{}}
+	first := store.Binding{ID: t.textID(), Partitions: map[int32]store.Bounds{}}
 	for p, l := range t.logs {
 		if l.start > 0 {
 			first.Partitions[int32(p)] = store.Bounds{Floor: l.start}
@@ -70,7 +70,7 @@ func (s *session) findStart(ctx context.Context, t *topic) error {
 	for p := range t.logs {
 		first := t.logs[p].start
 		if l := &t.logs[p]; start.time != 0 {
-			s.kafka.listOffsets(ctx, t, l.leader, []int32{int32(p)}, start.time, readCommitted, func(l *log) *int64 { return &l.start })
+			s.kafka.listOffsets(ctx, t, l.leader, []int32{int32(p)}, start.time, readCommitted, func(l *partitionLog) *int64 { return &l.start })
 			if l.start < 0 { // no record is that late
 				l.start = l.end
 			}
@@ -83,7 +83,7 @@ func (s *session) findStart(ctx context.Context, t *topic) error {
 	if start.offsets != nil {
 		return start.place(t)
 	}
-	return s.recover(ctx, t, oldest)
+	return s.exposeLostRecords(ctx, t, oldest)
 }
 
 func (s Start) place(t *topic) error {
@@ -100,10 +100,10 @@ func (s Start) place(t *topic) error {
 	return nil
 }
 
-// recover handles a group that has read the topic before, whose Redis has
+// exposeLostRecords handles a group that has read the topic before, whose Redis has
 // therefore lost its data. What Kafka has deleted since is a gap like any other,
 // in each partition that would begin at its oldest record.
-func (s *session) recover(ctx context.Context, t *topic, oldest []bool) error {
+func (s *session) exposeLostRecords(ctx context.Context, t *topic, oldest []bool) error {
 	known, err := s.kafka.hasCommitted(ctx, s.options.Group, len(t.logs))
 	if err != nil || !known {
 		return err

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"foldin/internal/clock"
-	"foldin/internal/events"
 	"foldin/internal/store"
 )
 
@@ -22,20 +21,20 @@ var (
 func (s *session) watch(ctx context.Context, start func(func()), deliver func(weight int)) error {
 	fetchers := map[int32]bool{}
 	for {
-		if err := s.survey(ctx); err != nil {
+		if err := s.checkTopic(ctx); err != nil {
 			return err
 		}
-		for _, l := range s.inbox.snapshot() {
-			if l.leader != anyBroker && !fetchers[l.leader] {
-				decoder, err := events.NewDecoder(s.options.Mapping)
+		for _, p := range s.inbox.snapshot() {
+			if p.leader != noLeader && !fetchers[p.leader] {
+				decoder, err := s.kafka.newBatchDecoder(s.options.Mapping)
 				if err != nil {
 					return err
 				}
 				f := &fetcher{
-					line: line{kafka: s.kafka, broker: l.leader}, unpacker: unpacker{topic: s.kafka.topic, decoder: decoder},
-					topic: s.topicID, inbox: s.inbox, deliver: deliver, log: s.log,
+					kafka: s.kafka, leader: p.leader, broker: s.kafka.reader.Broker(int(p.leader)), topicID: s.topicID,
+					decoder: decoder, inbox: s.inbox, deliver: deliver, log: s.log, limit: maxFetchBytes,
 				}
-				fetchers[l.leader] = true
+				fetchers[p.leader] = true
 				start(func() { f.run(ctx) })
 			}
 		}
@@ -45,58 +44,60 @@ func (s *session) watch(ctx context.Context, start func(func()), deliver func(we
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-s.inbox.suspect:
+		case <-s.inbox.fetchFailed:
 		case <-time.After(time.Second):
 		}
 	}
 }
 
-// survey looks at the topic, and tells each lane its leader or its gap.
-func (s *session) survey(ctx context.Context) error {
+// checkTopic looks at the topic, and tells each partition its leader or its gap.
+func (s *session) checkTopic(ctx context.Context) error {
 	binding, err := s.store.Binding(ctx, s.kafka.topic)
 	if err != nil {
 		return err
 	}
-	lanes := s.inbox.snapshot()
-	if slices.ContainsFunc(lanes, func(l lane) bool { return !reflect.DeepEqual(l.Partition, binding.Partition(l.Topic, l.Number)) }) {
+	before := s.inbox.snapshot()
+	if slices.ContainsFunc(before, func(p partitionState) bool {
+		return !reflect.DeepEqual(p.Partition, binding.Partition(p.Topic, p.Number))
+	}) {
 		return errRebound
 	}
 	t, err := s.kafka.describe(ctx)
 	if err != nil {
-		s.inbox.direct(func(_ int, l *lane) {
-			if l.leader == anyBroker || l.problem != nil {
-				l.fail(err)
+		s.inbox.update(func(_ int, p *partitionState) {
+			if p.leader == noLeader || p.problem != nil {
+				p.fail(err)
 			}
 		})
 		s.reportStuck()
-		return nil //nolint:nilerr // the lanes carry it, and the others can still be fetched
+		return nil //nolint:nilerr // the partitions carry it, and the others can still be fetched
 	}
 	if s.assigned >= 0 && len(t.logs) != s.assigned {
 		return errRepartitioned
 	}
-	if t.name() == binding.ID {
+	if t.textID() == binding.ID {
 		s.topicID = t.id
 	}
 	// Offsets are needed only to explain a failed fetch.
-	measured := slices.ContainsFunc(lanes, func(l lane) bool { return l.problem != nil || l.gap != nil })
+	measured := slices.ContainsFunc(before, func(p partitionState) bool { return p.problem != nil || p.gap != nil })
 	if measured {
 		s.kafka.measure(ctx, t)
 	}
-	var cut []lane
-	s.inbox.direct(func(i int, l *lane) {
-		failed := measured && lanes[i].problem != nil && l.problem != nil
-		if failed || l.gap != nil || l.Cut != nil || t.name() != l.TopicID {
-			if gap := findGap(l.Partition, lanes[i].fetched.Offset, t); gap != nil {
-				if l.gap = gap; gap.truncated && l.Cut == nil {
-					cut = append(cut, *l)
+	var cut []partitionState
+	s.inbox.update(func(i int, p *partitionState) {
+		failed := measured && before[i].problem != nil && p.problem != nil
+		if failed || p.gap != nil || p.Cut != nil || t.textID() != p.TopicID {
+			if gap := findGap(p.Partition, before[i].fetched.Offset, t); gap != nil {
+				if p.gap = gap; gap.truncated && p.Cut == nil {
+					cut = append(cut, *p)
 				}
 			}
 		}
-		if l.leader = anyBroker; int(l.Number) < len(t.logs) && l.gap == nil {
-			l.leader = max(t.logs[l.Number].leader, anyBroker)
+		if p.leader = noLeader; int(p.Number) < len(t.logs) && p.gap == nil {
+			p.leader = max(t.logs[p.Number].leader, noLeader)
 		}
-		if l.leader == anyBroker && l.gap == nil {
-			l.fail(errNoLeader)
+		if p.leader == noLeader && p.gap == nil {
+			p.fail(errNoLeader)
 		}
 	})
 	s.reportStuck()
@@ -104,28 +105,19 @@ func (s *session) survey(ctx context.Context) error {
 }
 
 // noteCuts stores that logs were cut, which would not show once they have grown again.
-func (s *session) noteCuts(ctx context.Context, lanes []lane) error {
-	if len(lanes) == 0 {
+func (s *session) noteCuts(ctx context.Context, cut []partitionState) error {
+	if len(cut) == 0 {
 		return nil
 	}
 	_, err := s.store.Bind(ctx, s.kafka.topic, func(b *store.Binding) {
-		for _, l := range lanes {
-			if bounds := b.Partitions[l.Number]; b.ID == l.TopicID && bounds.Restarts == l.Restarts {
-				bounds.Cut = &l.gap.resumeAt
-				b.Partitions[l.Number] = bounds
+		for _, p := range cut {
+			if bounds := b.Partitions[p.Number]; b.ID == p.TopicID && bounds.Restarts == p.Restarts {
+				bounds.Cut = &p.gap.resumeAt
+				b.Partitions[p.Number] = bounds
 			}
 		}
 	})
 	return err
-}
-
-// direct lets steer change each lane.
-func (in *inbox) direct(steer func(int, *lane)) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	for i := range in.lanes {
-		steer(i, &in.lanes[i])
-	}
 }
 
 func (s *session) reportStuck() {

@@ -29,10 +29,25 @@ func StartKafka(t testing.TB, nodes int) *KafkaCluster {
 	return startKafka(t, nodes, "", "")
 }
 
+// StartKafkaBehind starts one node with a second listener, and returns its address.
+// Clients that come through it are told to go to proxy, which the test provides.
+func StartKafkaBehind(t testing.TB, proxy string) (c *KafkaCluster, listener string) {
+	t.Helper()
+	listener = FreeAddr(t)
+	return startKafka(t, 1, ",PROXIED://"+listener, fmt.Sprintf(`
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,PROXIED:PLAINTEXT
+advertised.listeners=PLAINTEXT://%s,PROXIED://%s
+`, ownAddress, proxy)), listener
+}
+
+// ownAddress stands for a node's first listener in its further settings.
+const ownAddress = "{address}"
+
 // StartSecureKafka starts one node with a second listener, which needs TLS and
 // takes User and Password by SASL PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512.
 // User has no rights until the test grants them, through the first listener.
-func StartSecureKafka(t testing.TB) *KafkaCluster {
+// Settings are further lines of the node's properties.
+func StartSecureKafka(t testing.TB, settings ...string) *KafkaCluster {
 	t.Helper()
 	addr := FreeAddr(t)
 	ca, keystore := Certificate(t)
@@ -46,7 +61,7 @@ sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512
 listener.name.sasl_ssl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_%s=%q;
 listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
 listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
-`, keystore, User, Password))
+`, keystore, User, Password)+strings.Join(settings, "\n")+"\n")
 	c.Secure, c.CA = addr, ca
 	admin := Admin(t, c.Brokers)
 	for _, mechanism := range []kadm.ScramMechanism{kadm.ScramSha256, kadm.ScramSha512} {
@@ -79,7 +94,7 @@ min.insync.replicas=%d
 broker.heartbeat.interval.ms=500
 broker.session.timeout.ms=3000
 log.cleaner.enable=false
-%s`, id, brokers[id], controllers[id], moreListeners, strings.Join(voters, ","), nodes, nodes/2+1, moreSettings))
+%s`, id, brokers[id], controllers[id], moreListeners, strings.Join(voters, ","), nodes, nodes/2+1, strings.ReplaceAll(moreSettings, ownAddress, brokers[id])))
 		c.Dirs = append(c.Dirs, dir)
 		c.Nodes = append(c.Nodes, StartProcess(t, []string{quickJVM}, services(), "kafka", dir))
 	}

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -133,10 +132,13 @@ func dial(ctx context.Context, addr string) error {
 }
 
 // services is the path of scripts/services, which knows how to get and run the servers.
-func services() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", "scripts", "services")
-}
+func services() string { return filepath.Join(Root(), "scripts", "services") }
+
+// Root returns the project's folder, or "." if the go command cannot tell.
+var Root = sync.OnceValue(func() string {
+	goMod, _ := exec.Command("go", "env", "GOMOD").Output()
+	return filepath.Dir(strings.TrimSpace(string(goMod)))
+})
 
 var usedPorts sync.Map
 

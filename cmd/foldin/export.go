@@ -48,7 +48,7 @@ func (c *exportHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 		var history plays.History
 		damaged, err := s.Scan(ctx, players, &r, nil, func(id string) error {
 			history = r.History(history)
-			return out.Write(id, history, r.Visits)
+			return out.WriteInMarket(id, history, r.Visits, files.PlayerMarket{Market: r.Market, At: r.MarketAt / 1000})
 		})
 		if err != nil {
 			return fmt.Errorf("the export is incomplete: %w", err)

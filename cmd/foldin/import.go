@@ -53,7 +53,7 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 			return err
 		}
 		stats := totals.Stats()
-		if stats.Pairs == 0 {
+		if stats.Pairs == 0 && len(totals.Markets()) == 0 {
 			return fmt.Errorf("%s has no play in its %d rows, so nothing was imported", c.File, stats.Rows)
 		}
 		imported, err := control.Operator{Namespace: s, Progress: env.Progress}.ImportHistory(ctx, filepath.Base(c.File), totals, mode)
@@ -65,8 +65,11 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 			namespace.Imported
 		}{stats, imported}
 		return c.Print(env.Out, result, func(t *cli.Table) {
+			if n := len(totals.Markets()); n > 0 {
+				t.Row(fmt.Sprintf("Took the market of %s, unless a later one was known.", cli.Count(n, "player")))
+			}
 			if imported.Repeat {
-				t.Row("These totals were imported before, so nothing has changed.")
+				t.Row("These totals were imported before, so no total has changed.")
 				return
 			}
 			t.Row(fmt.Sprintf("Imported %s, %s and %s from %s.",

@@ -22,7 +22,7 @@ const (
 )
 
 // ErrIgnored marks a sound record that is not play: the mapping does not
-// select it, or it has zero rounds.
+// select it, or it has zero rounds and names no market.
 var ErrIgnored = errors.New("not a round")
 
 // Error says why a record cannot be used.
@@ -72,7 +72,6 @@ func (d *Decoder) Decode(data []byte) (Round, error) {
 	}
 	d.err = nil
 	d.require(fieldPlayer)
-	d.require(fieldGame)
 	r := Round{
 		Player:   d.id(fieldPlayer),
 		Game:     d.label(fieldGame, plays.GameID),
@@ -83,14 +82,22 @@ func (d *Decoder) Decode(data []byte) (Round, error) {
 		Voided:   d.voided(),
 		Time:     d.time(),
 	}
+	if r.Rounds > 0 {
+		d.require(fieldGame)
+		if r.Game == "" {
+			d.fail(fieldGame, "is only white space")
+		}
+	}
 	switch {
 	case d.err != nil:
 		if plays.CheckID(r.Player) == nil {
 			d.err.Player = r.Player
 		}
 		return Round{}, d.err
-	case r.Rounds == 0:
+	case r.Rounds == 0 && (r.Market == "" || r.Voided):
 		return Round{}, ErrIgnored
+	case r.Rounds == 0:
+		return Round{Player: r.Player, Market: r.Market, Time: r.Time}, nil
 	}
 	return r, nil
 }

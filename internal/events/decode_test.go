@@ -136,7 +136,7 @@ func TestWrittenEventsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		id := rapid.StringN(1, 20, -1)
 		r := Round{
-			Player: id.Draw(t, "player"), Game: plays.GameID(id.Draw(t, "game")), ID: id.Draw(t, "round"),
+			Player: id.Draw(t, "player"), Game: plays.GameID("g" + id.Draw(t, "game")), ID: id.Draw(t, "round"),
 			Voided: rapid.Bool().Draw(t, "voided"), Time: rapid.Int64Range(0, lastMillis).Draw(t, "time"),
 		}
 		r.Rounds = rapid.Int64Range(1, plays.MaxRounds).Draw(t, "rounds")

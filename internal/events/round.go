@@ -7,7 +7,8 @@ import (
 	"foldin/internal/plays"
 )
 
-// Round is one event: a finished round, a summary of several, or a void.
+// Round is one event: a finished round, a summary of several, a void, or only a
+// player's market.
 type Round struct {
 	Player, Game string
 	ID           string // the round's id, or ""
@@ -17,6 +18,10 @@ type Round struct {
 	Voided       bool  // take Total back
 	Time         int64 // Unix milliseconds, or 0 if the event has none
 }
+
+// OnlyMarket reports whether the event has no rounds, and so no game. All that it
+// says is where the player is.
+func (r *Round) OnlyMarket() bool { return r.Game == "" }
 
 // AppendJSON appends the event in its standard field names.
 func (r *Round) AppendJSON(dst []byte) []byte {

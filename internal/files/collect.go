@@ -39,13 +39,14 @@ func readTotals(path string, o Options, m meaning, rawBytes int) (*Totals, error
 		writers[i], w.err = w, w.each(w.write)
 	})
 	slices.SortFunc(writers, func(a, b *shardWriter) int { return cmp.Compare(a.chunk.line, b.chunk.line) })
-	t := &Totals{unit: file.unit.String(), categories: latestCategories(writers)}
+	t := &Totals{unit: file.unit.String(), categories: latestCategories(writers), markets: map[string]PlayerMarket{}}
 	unselected := 0
 	for _, w := range writers {
 		if w.err != nil {
 			return nil, w.err
 		}
 		t.export, t.voidColumn = t.export || w.export, t.voidColumn || w.voidColumn
+		w.markets.addTo(t.markets)
 		t.stats.Rows += w.count
 		t.stats.Skipped += w.skipped + w.unselected
 		unselected += w.unselected

@@ -5,9 +5,10 @@ import (
 	"errors"
 	"math/bits"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 	"unsafe"
+
+	"foldin/internal/plays"
 )
 
 // encoding/csv is not used because it allocates for each row, cannot start in
@@ -68,12 +69,6 @@ func markStops(text string, i int, sep byte) (marks uint64) {
 // plainEdge reports that c is neither a quote nor part of a space.
 func plainEdge(c byte) bool { return c > '"' && c < utf8.RuneSelf }
 
-// trimPadding takes off what cannot be seen: white space, the NULs of
-// fixed-width exports, and the marks that come with pasted or joined text.
-func trimPadding(cell string) string {
-	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\u200B' || r == '\uFEFF' })
-}
-
 func cellEnd(text string, i int, sep byte) int {
 	for i < len(text) && text[i] != sep && !isBreak(text[i]) {
 		i++
@@ -87,14 +82,14 @@ func isBreak(c byte) bool { return c == '\n' || c == '\r' }
 // quotes may turn out to end later.
 func unwrapCell(text string, start, end int, sep byte) (cell string, _ int, err error) {
 	if cell = strings.TrimLeft(text[start:end], " "); !strings.HasPrefix(cell, `"`) {
-		return trimPadding(cell), end, nil
+		return plays.TrimPadding(cell), end, nil
 	}
 	open := end - len(cell)
 	closing, doubled := closingQuote(text, open)
 	if closing < 0 {
 		return "", len(text), errOpenQuote
 	}
-	if end = cellEnd(text, closing+1, sep); trimPadding(text[closing+1:end]) != "" {
+	if end = cellEnd(text, closing+1, sep); plays.TrimPadding(text[closing+1:end]) != "" {
 		return "", end, errAfterQuote
 	}
 	if cell = text[open+1 : closing]; doubled {
@@ -143,7 +138,7 @@ func wholeRows(text string, sep byte) (length int) {
 // appendCell writes a cell so that splitRow gives it back. It also quotes the
 // other separators, which a spreadsheet may be set to split at.
 func appendCell(dst []byte, cell string) []byte {
-	if !strings.ContainsAny(cell, "\",;\t\r\n") && trimPadding(cell) == cell {
+	if !strings.ContainsAny(cell, "\",;\t\r\n") && plays.TrimPadding(cell) == cell {
 		return append(dst, cell...)
 	}
 	return append(append(append(dst, '"'), strings.ReplaceAll(cell, `"`, `""`)...), '"')

@@ -14,7 +14,7 @@ import (
 
 // exportHeader is also the version of the format: untimed_rounds and timed_ms
 // tell a reader that textMark is in use. Another format needs other names.
-const exportHeader = "player_id,game_id,rounds,minutes,timestamp,untimed_rounds,timed_ms,first_unix,visits_unix\n"
+const exportHeader = "player_id,game_id,rounds,minutes,timestamp,untimed_rounds,timed_ms,first_unix,visits_unix,market\n"
 
 // textMark goes before text that a spreadsheet would run as a formula.
 const textMark = '\''
@@ -23,21 +23,24 @@ const textMark = '\''
 // times. Its rounds and minutes are all of a pair's rounds and active time.
 // Where those two do not determine the total, because it has untimed rounds, a
 // void that waits, or more than one row may hold, untimed_rounds and timed_ms
-// are filled in, and a reader takes them instead of minutes. The last two columns
-// have the first play and the visits to the game.
+// are filled in, and a reader takes them instead of minutes. Then come the
+// first play and the visits to the game, and the player's market.
 type HistoryWriter struct {
-	out    *bufio.Writer
-	speed  func(game string) float64
-	games  map[string][]byte // each as a cell, with its comma
-	row    []byte
-	blank  string       // what stands for untimed_rounds and timed_ms in a row that needs neither
-	isLog  bool         // rows end before first_unix
-	visits plays.Visits // the current player's, by game
+	out      *bufio.Writer
+	speed    func(game string) float64
+	games    map[string][]byte // each as a cell, with its comma
+	row      []byte
+	blank    string       // what stands for untimed_rounds and timed_ms in a row that needs neither
+	isLog    bool         // rows end before first_unix
+	isExport bool         // rows end with the market
+	visits   plays.Visits // the current player's, by game
 }
 
 // NewHistoryWriter returns a writer that takes the time of untimed rounds from c.
 func NewHistoryWriter(w io.Writer, c plays.Catalogue) *HistoryWriter {
-	return newHistoryWriter(w, c, exportHeader, ",,")
+	export := newHistoryWriter(w, c, exportHeader, ",,")
+	export.isExport = true
+	return export
 }
 
 // NewPlainWriter returns a writer whose file is an ordinary history, and not an
@@ -62,6 +65,15 @@ func newHistoryWriter(w io.Writer, c plays.Catalogue, header, blank string) *His
 // Write adds a row for each of a player's games that has a total other than zero,
 // or a visit. A game whose every round was voided has only its visits.
 func (w *HistoryWriter) Write(player string, h plays.History, visits plays.Visits) error {
+	return w.WriteInMarket(player, h, visits, PlayerMarket{})
+}
+
+// WriteInMarket is Write for a player whose market may be known. If they have
+// played nothing, the market gets a row with no game.
+func (w *HistoryWriter) WriteInMarket(player string, h plays.History, visits plays.Visits, m PlayerMarket) error {
+	if len(h)+len(visits) == 0 && m.Market != "" {
+		h = plays.History{{Last: m.At}}
+	}
 	w.visits = append(w.visits[:0], visits...)
 	slices.SortFunc(w.visits, func(a, b plays.Visit) int { return cmp.Or(strings.Compare(a.Game, b.Game), cmp.Compare(a.At, b.At)) })
 	w.row = appendID(w.row[:0], player)
@@ -77,7 +89,7 @@ func (w *HistoryWriter) Write(player string, h plays.History, visits plays.Visit
 		for n < len(visits) && visits[n].Game == p.Game {
 			n++
 		}
-		if p.Total == (plays.Total{}) && n == 0 {
+		if p.Total == (plays.Total{}) && n == 0 && p.Game != "" {
 			continue
 		}
 		game, known := w.games[p.Game]
@@ -88,6 +100,10 @@ func (w *HistoryWriter) Write(player string, h plays.History, visits plays.Visit
 		w.row = w.appendPlay(append(w.row[:prefix], game...), p)
 		if !w.isLog {
 			w.row = appendTimes(w.row, p.First, visits[:n])
+		}
+		if w.isExport {
+			w.row = appendID(append(w.row, ','), m.Market)
+			w.row = w.row[:len(w.row)-1] // its comma
 		}
 		w.row, visits = append(w.row, '\n'), visits[n:]
 		if _, err := w.out.Write(w.row); err != nil {
@@ -101,7 +117,7 @@ func (w *HistoryWriter) Write(player string, h plays.History, visits plays.Visit
 func (w *HistoryWriter) Flush() error { return w.out.Flush() }
 
 func appendID(dst []byte, id string) []byte {
-	if bare := trimPadding(id); strings.IndexAny(bare, "=+-@＝＋－＠") == 0 || strings.IndexAny(id, "'\t\r\n") == 0 || looksRounded(id) {
+	if bare := plays.TrimPadding(id); strings.IndexAny(bare, "=+-@＝＋－＠") == 0 || strings.IndexAny(id, "'\t\r\n") == 0 || looksRounded(id) {
 		id = string(textMark) + id
 	}
 	return append(appendCell(dst, id), ',')

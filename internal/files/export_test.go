@@ -99,13 +99,13 @@ func TestExportSamples(t *testing.T) {
 '=p,slots,-1,-0.5,,-1,0
 '=p,wheel,5,100,,,
 `
-	const sample = `player_id,game_id,rounds,minutes,timestamp,untimed_rounds,timed_ms,first_unix,visits_unix
-'=p,''Splosion,0,0.00002,,,,,
-'=p,"Dice, Deluxe",12,8.5,1710533700,,,1700000000,1710000000 1710533700
-'=p,keno,0,0,,,,,1710100000
-'=p,roulette,10,3,,4,60000,,
-'=p,slots,-1,-0.5,,-1,0,,
-'=p,wheel,5,100,,,,,
+	const sample = `player_id,game_id,rounds,minutes,timestamp,untimed_rounds,timed_ms,first_unix,visits_unix,market
+'=p,''Splosion,0,0.00002,,,,,,
+'=p,"Dice, Deluxe",12,8.5,1710533700,,,1700000000,1710000000 1710533700,
+'=p,keno,0,0,,,,,1710100000,
+'=p,roulette,10,3,,4,60000,,,
+'=p,slots,-1,-0.5,,-1,0,,,
+'=p,wheel,5,100,,,,,,
 `
 	history := plays.History{
 		{Game: "'Splosion", Total: plays.Total{Millis: 1}},

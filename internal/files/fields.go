@@ -27,6 +27,7 @@ const (
 	timedMillis
 	firstUnix
 	visitsUnix
+	market
 	gameName
 	speed
 	markets
@@ -42,7 +43,7 @@ var fieldNames = [fieldCount][]string{
 	playerID: {"player_id"}, gameID: {"game_id"}, rounds: {"rounds"}, seconds: {"seconds"},
 	minutes: {"minutes"}, hours: {"hours"}, category: {"game_category", "category"},
 	timestamp: {"timestamp"}, voided: {"voided"}, untimedRounds: {"untimed_rounds"}, timedMillis: {"timed_ms"},
-	firstUnix: {"first_unix"}, visitsUnix: {"visits_unix"},
+	firstUnix: {"first_unix"}, visitsUnix: {"visits_unix"}, market: {"market"},
 	gameName: {"name", "game_name"}, speed: {"speed"}, markets: {"markets", "market"},
 	enabled: {"enabled"}, released: {"released"}, provider: {"provider"}, tags: {"tags"},
 }
@@ -61,7 +62,7 @@ type schema struct {
 }
 
 var (
-	historySchema   = schema{[][]field{{playerID}, {gameID}, {rounds, seconds, minutes, hours}}, []field{category, timestamp, voided, untimedRounds, timedMillis, firstUnix, visitsUnix}}
+	historySchema   = schema{[][]field{{playerID}, {gameID}, {rounds, seconds, minutes, hours}}, []field{category, timestamp, voided, untimedRounds, timedMillis, firstUnix, visitsUnix, market}}
 	pairsSchema     = schema{[][]field{{playerID}, {gameID}}, amountFields}
 	playersSchema   = schema{[][]field{{playerID}}, []field{untimedRounds, timedMillis}}
 	catalogueSchema = schema{[][]field{{gameID}}, []field{gameName, category, speed, markets, enabled, released, provider, tags}}

@@ -76,6 +76,7 @@ type historyReader struct {
 	skipped      int                    // rows with no play, and outliers
 	entry        entry                  // of the current row
 	visits       []uint32               // the times in its visits_unix
+	markets      *marketReader
 }
 
 // listedGame is what one reader knows of a game.
@@ -88,7 +89,7 @@ type listedGame struct {
 }
 
 func newHistoryReader(t *table, o Options, m meaning, list *gameList) *historyReader {
-	return &historyReader{row: t.newRow(), meaning: m, skipOutliers: o.SkipOutliers, list: list, games: map[string]*listedGame{}}
+	return &historyReader{row: t.newRow(), meaning: m, skipOutliers: o.SkipOutliers, list: list, games: map[string]*listedGame{}, markets: newMarketReader()}
 }
 
 // each calls visit for the rows with play or visits. The player's id is empty if
@@ -102,6 +103,11 @@ func (h *historyReader) each(visit func(player string, g *listedGame, e *entry) 
 		outlier := h.skipOutliers && errors.Is(err, errOutlier)
 		if err != nil && !outlier {
 			return err
+		}
+		if !isVoid && r.cell(market) != "" {
+			if err := h.markets.read(r); err != nil {
+				return err
+			}
 		}
 		if outlier || e.Total == (plays.Total{}) {
 			if h.skipped++; outlier || isVoid || r.cell(visitsUnix) == "" {
@@ -247,7 +253,7 @@ func (r *row) gameID() (string, error) {
 		return "", err
 	}
 	id = strings.Clone(plays.GameID(id))
-	if err := plays.CheckID(id); err != nil { // composing can lengthen it
+	if err := plays.CheckID(id); err != nil { // trimming can empty it, and composing lengthen it
 		return "", r.failText(gameID, err)
 	}
 	return id, nil

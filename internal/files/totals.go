@@ -16,6 +16,7 @@ type Totals struct {
 	histories  []packedHistory // in the order of players
 	games      []string        // sorted
 	categories map[string]string
+	markets    map[string]PlayerMarket
 	unit       string
 	stats      Stats
 	export     bool
@@ -50,6 +51,10 @@ func (t *Totals) Games() []string { return t.games }
 // Categories maps each game that has a game_category to the one in its last
 // such row. The caller must not change it.
 func (t *Totals) Categories() map[string]string { return t.categories }
+
+// Markets has the market of each player whose rows give one. That may be a player with
+// no play, whom Players lacks. They are no part of Digest. The caller must not change it.
+func (t *Totals) Markets() map[string]PlayerMarket { return t.markets }
 
 // History returns the plays of Players()[i], in buf's memory if they fit. Each total
 // is the plain sum of its rows, as the stream's is, so it is negative if the file voids

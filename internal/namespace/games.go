@@ -56,7 +56,7 @@ func (g *gameGate) admit(ctx context.Context, n *Namespace, messages []Message) 
 	var fresh edition.SeenGames
 	for i := range messages {
 		m := &messages[i]
-		if categorised, ok := g.admitted[m.Game]; ok && (categorised || m.Category == "") || g.refused[m.Game] {
+		if categorised, ok := g.admitted[m.Game]; ok && (categorised || m.Category == "") || g.refused[m.Game] || m.OnlyMarket() {
 			continue
 		}
 		if fresh == nil {

@@ -66,6 +66,9 @@ func (n *Namespace) Import(ctx context.Context, name string, totals *files.Total
 		return result, err
 	}
 	visited, err := n.importWalk(digest, entry, totals, empty).Run(ctx, n.newWriter(0), report)
+	if err == nil {
+		err = n.importOtherMarkets(ctx, totals, resumed)
+	}
 	if err != nil {
 		return result, fmt.Errorf("%w (import the file again to go on from here)", err)
 	}
@@ -124,12 +127,28 @@ func (n *Namespace) importWalk(digest string, entry importEntry, totals *files.T
 		c := n.newChange(bucket, players, func(_ int, u *recordUpdate) bool {
 			i := indexOf(totals, u.id)
 			rows.History, rows.Visits = totals.History(i, rows.History), totals.Visits(i, rows.Visits)
+			rows.Market = marketIn(totals, u.id)
 			return u.apply(&rows)
 		})
 		c.AssumeNew = empty
 		return &c.Change
 	}
 	return walk
+}
+
+func marketIn(totals *files.Totals, id string) player.SetMarket {
+	m := totals.Markets()[id]
+	return player.SetMarket{Market: m.Market, At: m.At * 1000}
+}
+
+// importOtherMarkets sets the markets that the walk has left out: those of players
+// with no play in the file, and all of them if the same totals were imported before,
+// perhaps without the column.
+func (n *Namespace) importOtherMarkets(ctx context.Context, totals *files.Totals, all bool) error {
+	players := slices.DeleteFunc(slices.Collect(maps.Keys(totals.Markets())), func(id string) bool { return !all && indexOf(totals, id) >= 0 })
+	return n.editPlayers(ctx, players, func(_ int, u *recordUpdate) bool {
+		return u.apply(&player.Import{Market: marketIn(totals, u.id)})
+	})
 }
 
 // register returns the entry under which the file is, or was, imported. A new

@@ -61,8 +61,10 @@ func (u *recordUpdate) countRound(t *Tally, round *player.Round) (reason string,
 		u.counts.Duplicates++
 	default:
 		u.counts.Events++
-		u.noteActivity(round, &facts)
-		u.measure(round, &facts)
+		if !round.OnlyMarket() {
+			u.noteActivity(round, &facts)
+			u.measure(round, &facts)
+		}
 	}
 	return "", nil
 }

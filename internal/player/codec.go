@@ -42,7 +42,7 @@ var sections = [...]section{
 	},
 	{func(r *Record) bool { return len(r.Visits) == 0 }, (*Record).appendVisits, (*Record).readVisits},
 	{
-		func(r *Record) bool { return r.Market == "" },
+		func(r *Record) bool { return r.Market == "" && r.MarketAt == 0 },
 		func(r *Record, dst []byte) []byte { return appendNumbers(appendText(dst, r.Market), r.MarketAt) },
 		func(r *Record, in *reader) { r.Market, r.MarketAt = in.name(), in.number() },
 	},

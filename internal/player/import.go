@@ -11,12 +11,20 @@ import (
 type Import struct {
 	History plays.History
 	Visits  plays.Visits
-	Replace bool // the file's totals take the place of those imported before, and are not added to them
+	Market  SetMarket // with no Market, the file gives none
+	Replace bool      // the file's totals take the place of those imported before, and are not added to them
 }
 
-func (e *Import) apply(r *Record, _ int64) Facts {
+func (e *Import) apply(r *Record, now int64) Facts {
 	if r.ErasedAt != 0 {
 		return Facts{Outcome: Erased}
+	}
+	var facts Facts
+	if e.Market.Market != "" {
+		facts = e.Market.apply(r, now)
+	}
+	if len(e.History)+len(e.Visits) == 0 {
+		return facts
 	}
 	if e.Replace {
 		r.dropImported(e.History)

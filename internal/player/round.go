@@ -25,8 +25,7 @@ func (e *Round) Hash() {
 	}
 }
 
-// When returns the round's time. One that is over a day ahead comes from a wrong
-// clock, and would otherwise keep later events from changing the player's market.
+// When returns the round's time. One that is over a day ahead comes from a wrong clock.
 func (e *Round) When(now int64) int64 {
 	if e.Time == 0 || e.Time > now+24*time.Hour.Milliseconds() {
 		return min(e.Stamp, now)
@@ -38,6 +37,10 @@ func (e *Round) apply(r *Record, now int64) Facts {
 	at := e.When(now)
 	if r.ErasedAt != 0 && (min(at, e.Stamp) <= r.ErasedAt || e.Voided && r.voidsErasedPlay(e)) {
 		return Facts{Outcome: Erased}
+	}
+	if e.OnlyMarket() {
+		e.moveMarket(r, at, now)
+		return Facts{Outcome: Applied, At: at}
 	}
 	known := r.lastGame < len(r.Streamed) && r.Streamed[r.lastGame].Game == e.Game
 	if !known {
@@ -51,9 +54,7 @@ func (e *Round) apply(r *Record, now int64) Facts {
 	if !known {
 		r.Streamed = slices.Insert(r.Streamed, r.lastGame, plays.Play{Game: e.Game})
 	}
-	if e.Market != "" && at >= r.MarketAt {
-		r.Market, r.MarketAt = e.Market, at
-	}
+	e.moveMarket(r, at, now)
 	play := &r.Streamed[r.lastGame]
 	facts, playedBefore := Facts{Outcome: Applied, At: at, LastBefore: play.Last}, isPlayed(play.Total)
 	if e.Voided {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -40,11 +41,17 @@ func CheckID(id string) error {
 	return nil
 }
 
-// GameID is the one spelling of a game's id: accents composed, case kept.
-func GameID(id string) string { return norm.NFC.String(id) }
+// TrimPadding takes off what cannot be seen: white space, the NULs of
+// fixed-width exports, and the marks that come with pasted or joined text.
+func TrimPadding(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\u200B' || r == '\uFEFF' })
+}
+
+// GameID is the one spelling of a game's id: trimmed, accents composed, case kept.
+func GameID(id string) string { return norm.NFC.String(TrimPadding(id)) }
 
 // Category is the one spelling of a category: trimmed and in lower case.
-func Category(name string) string { return strings.ToLower(norm.NFKC.String(strings.TrimSpace(name))) }
+func Category(name string) string { return strings.ToLower(norm.NFKC.String(TrimPadding(name))) }
 
 // Provider is the one spelling of a provider, which is that of a category.
 func Provider(name string) string { return Category(name) }
@@ -53,4 +60,4 @@ func Provider(name string) string { return Category(name) }
 func Tag(name string) string { return Category(name) }
 
 // Market is the one spelling of a market: trimmed and in upper case.
-func Market(name string) string { return strings.ToUpper(norm.NFKC.String(strings.TrimSpace(name))) }
+func Market(name string) string { return strings.ToUpper(norm.NFKC.String(TrimPadding(name))) }

@@ -47,6 +47,9 @@ func (p *Platform) Record(id string) *player.Record {
 
 // Count applies a round, and notes what it shows of its game.
 func (p *Platform) Count(round *player.Round, now int64) player.Facts {
+	if round.OnlyMarket() {
+		return player.Apply(p.Record(round.Player), round, now)
+	}
 	p.seen.Add(round.Game, p.edition.Sighting(round, now))
 	facts := player.Apply(p.Record(round.Player), round, now)
 	if facts.Outcome == player.Applied && !round.Voided && p.edition.Launching(round.Game) {

@@ -21,9 +21,8 @@ func TestSimulatedFilesImportAndExportUnchanged(t *testing.T) {
 	succeed(t, "import", "games", games)
 	succeed(t, "import", "history", history)
 	got, want := succeed(t, "export", "history"), succeed(t, append(simulate, "--history=-")...)
-	times := regexp.MustCompile(`(?m),[^,\n]*,[^,\n]*$`) // a record does not keep first plays and visits
-	got, want = times.ReplaceAllString(got, ""), times.ReplaceAllString(want, "")
-	if got = strings.NewReplacer(",untimed_rounds,timed_ms\n", "\n", ",,\n", "\n").Replace(got); got != want || strings.Count(got, "\n") != 1+200 {
+	exportOnly := regexp.MustCompile(`(?m)^((?:[^,\n]*,){5})(?:untimed_rounds,timed_ms|,),(.*),(?:market)?$`)
+	if got = exportOnly.ReplaceAllString(got, "$1$2"); got != want || strings.Count(got, "\n") != 1+200 {
 		t.Errorf("exported\n%s\nwant the 200 pairs of\n%s", got, want)
 	}
 }

@@ -45,8 +45,8 @@ type Tally struct {
 }
 
 const (
-	cacheBytes     = 64 << 20
-	checkedBuckets = 256 // about how many are looked at, where looking at all would be slow
+	cacheBytes     = 96 << 20 // the records of some 30,000 regulars
+	checkedBuckets = 256      // about how many are looked at, where looking at all would be slow
 )
 
 // OpenTally reads where every bucket stands in partitions.

@@ -155,8 +155,31 @@ func (in *reader) history(h plays.History, recordFormat int) plays.History {
 	return h
 }
 
+// placeHints says where things were when a record was decoded, to speed up encoding it again.
+type placeHints struct {
+	visits   [plays.MaxVisits + 1]int64 // the place of each one's game
+	streamed int64                      // the length of Streamed
+}
+
+// playAt returns the play at a place in the histories, or nil.
+func (r *Record) playAt(place int64) *plays.Play {
+	switch streamed := int64(len(r.Streamed)); {
+	case place >= 0 && place < streamed:
+		return &r.Streamed[place]
+	case place >= streamed && place < streamed+int64(len(r.Imported)):
+		return &r.Imported[place-streamed]
+	}
+	return nil
+}
+
 // placeOf returns a game's place in the histories and its play there, or -1 and nil.
-func (r *Record) placeOf(game string) (int64, *plays.Play) {
+// It tries the likely places before it searches.
+func (r *Record) placeOf(game string, likely []int64) (int64, *plays.Play) {
+	for _, place := range likely {
+		if play := r.playAt(place); play != nil && play.Game == game {
+			return place, play
+		}
+	}
 	if i, found := r.Streamed.Find(game); found {
 		return int64(i), &r.Streamed[i]
 	}
@@ -168,42 +191,46 @@ func (r *Record) placeOf(game string) (int64, *plays.Play) {
 
 // appendGame writes a game's place or, if the histories lack it, -1 and its id. It
 // returns the game's last play.
-func (r *Record) appendGame(dst []byte, game string) (_ []byte, last int64) {
-	place, play := r.placeOf(game)
+func (r *Record) appendGame(dst []byte, game string, likely ...int64) (_ []byte, last int64) {
+	place, play := r.placeOf(game, likely)
 	if dst = appendNumbers(dst, place); play == nil {
 		return appendText(dst, game), 0
 	}
 	return dst, play.Last
 }
 
-func (r *Record) readGame(in *reader) (game string, last int64) {
-	switch place, streamed := in.number(), int64(len(r.Streamed)); {
-	case place == -1:
-		return in.name(), 0
-	case place >= 0 && place < streamed:
-		return r.Streamed[place].Game, r.Streamed[place].Last
-	case place >= streamed && place < streamed+int64(len(r.Imported)):
-		return r.Imported[place-streamed].Game, r.Imported[place-streamed].Last
+func (r *Record) readGame(in *reader) (game string, place, last int64) {
+	if place = in.number(); place == -1 {
+		return in.name(), place, 0
 	}
-	in.broken = true
-	return "", 0
+	play := r.playAt(place)
+	if play == nil {
+		in.broken = true
+		return "", place, 0
+	}
+	return play.Game, place, play.Last
 }
 
 // appendVisits writes a count and, for each visit, its game and how long before
 // that game's last play it was. For most that is 0, which takes one byte.
 func (r *Record) appendVisits(dst []byte) []byte {
 	dst = appendNumbers(dst, int64(len(r.Visits)))
-	for _, v := range r.Visits {
+	added := int64(len(r.Streamed)) - r.hints.streamed // each has moved the later games on by one place
+	for i, v := range r.Visits {
+		// A round moves the visits by one at most, so this spares nearly all searches.
+		same, next := r.hints.visits[min(i, plays.MaxVisits)], r.hints.visits[min(i+1, plays.MaxVisits)]
 		var last int64
-		dst, last = r.appendGame(dst, v.Game)
+		dst, last = r.appendGame(dst, v.Game, same, next, same+added, next+added)
 		dst = appendNumbers(dst, last-v.At)
 	}
 	return dst
 }
 
 func (r *Record) readVisits(in *reader) {
+	r.hints.streamed = int64(len(r.Streamed))
 	for n := in.length(); n > 0 && !in.broken; n-- {
-		game, last := r.readGame(in)
+		game, place, last := r.readGame(in)
+		r.hints.visits[min(len(r.Visits), plays.MaxVisits)] = place
 		r.Visits = append(r.Visits, plays.Visit{Game: game, At: last - in.number()})
 	}
 }
@@ -235,7 +262,7 @@ func (r *Record) appendFirstPlays(dst []byte) []byte {
 
 func (r *Record) readFirstPlays(in *reader) {
 	for n := in.length(); n > 0 && !in.broken; n-- {
-		game, _ := r.readGame(in)
+		game, _, _ := r.readGame(in)
 		flags := in.number()
 		r.firstPlays = append(r.firstPlays, FirstPlay{game, flags&1 != 0, flags&2 != 0, flags&4 != 0})
 	}

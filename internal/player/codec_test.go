@@ -33,6 +33,7 @@ func TestRecordSurvivesStoringAndTheReuseOfItsBytes(t *testing.T) {
 	var got Record
 	stored := fullRecord.Append(nil, 1)
 	err := got.Decode(stored)
+	got.hints = placeHints{}
 	if clear(stored); err != nil || !reflect.DeepEqual(got, fullRecord) {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -31,6 +31,7 @@ type Record struct {
 	firstPlays []FirstPlay // the latest, oldest first
 	seen       seenRounds
 	lastGame   int // where in Streamed the last round went, which is where most rounds go
+	hints      placeHints
 }
 
 // Suppressed reports whether the player must be shown nothing at time now.

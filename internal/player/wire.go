@@ -8,7 +8,11 @@ import (
 
 func appendNumbers(dst []byte, numbers ...int64) []byte {
 	for _, n := range numbers {
-		dst = binary.AppendVarint(dst, n)
+		if uint64(n) < 64 { // most are, and take one byte
+			dst = append(dst, byte(n<<1))
+		} else {
+			dst = binary.AppendVarint(dst, n)
+		}
 	}
 	return dst
 }

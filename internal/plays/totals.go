@@ -6,7 +6,7 @@ package plays
 import (
 	"math"
 	"slices"
-	"strings"
+	"sort"
 )
 
 // Total is an amount of play in whole numbers, so that sums do not depend on
@@ -83,7 +83,8 @@ type History []Play
 
 // Find returns where game is, or where it would be inserted.
 func (h History) Find(game string) (int, bool) {
-	return slices.BinarySearchFunc(h, game, func(p Play, game string) int { return strings.Compare(p.Game, game) })
+	i := sort.Search(len(h), func(i int) bool { return h[i].Game >= game }) // slices.BinarySearchFunc would copy each Play
+	return i, i < len(h) && h[i].Game == game
 }
 
 // Add returns h with p added to its game's total. It may reuse h.

@@ -46,14 +46,14 @@ def free_port() -> int:
         return int(server.getsockname()[1])
 
 
-def until(done: Callable[[], object]) -> None:
+def until(done: Callable[[], object], pause: float = 0.02) -> None:
     """Wait for something, for ten minutes at most."""
     deadline = time.monotonic() + 600
     while time.monotonic() < deadline:
         with suppress(OSError, redis.ConnectionError):
             if done():
                 return
-        time.sleep(0.02)
+        time.sleep(pause)
     sys.exit("gave up waiting")
 
 

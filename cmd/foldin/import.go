@@ -10,6 +10,7 @@ import (
 	"foldin/internal/control"
 	"foldin/internal/files"
 	"foldin/internal/namespace"
+	"foldin/internal/status"
 )
 
 func init() {
@@ -60,10 +61,15 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return err
 		}
+		withheld, err := s.Withheld(ctx)
+		if err != nil {
+			return err
+		}
 		result := struct {
 			files.Stats
 			namespace.Imported
-		}{stats, imported}
+			Unlisted []string `json:"unlisted_games"`
+		}{stats, imported, withheld}
 		return c.Print(env.Out, result, func(t *cli.Table) {
 			if n := len(totals.Markets()); n > 0 {
 				t.Row(fmt.Sprintf("Took the market of %s, unless a later one was known.", cli.Count(n, "player")))
@@ -80,13 +86,16 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 			if imported.Erased > 0 {
 				t.Row(fmt.Sprintf("Left out %s.", cli.Count(imported.Erased, "erased player")))
 			}
+			warnOfWithheld(t, withheld)
 			t.Row("Run retrain to learn from them.")
 		})
 	})
 }
 
 type importGamesCmd struct {
-	File string `arg:"" help:"CSV, TSV or JSON Lines, plain or gzipped. - is standard input."`
+	File    string     `arg:"" help:"CSV, TSV or JSON Lines, plain or gzipped. - is standard input."`
+	Replace bool       `env:"-" help:"The file is the whole catalogue: games that it lacks leave it."`
+	Offers  offerFlags `embed:""`
 	cli.OtherColumns
 	cli.Output
 	cli.Layout
@@ -94,11 +103,12 @@ type importGamesCmd struct {
 }
 
 func (*importGamesCmd) Help() string {
-	return `The file has game_id, and optionally name, game_category, provider, tags, speed (seconds per round), markets, enabled and released. Games and columns that it lacks stay as they are. When the command returns, every stored list follows the new rules.
+	return `The file has game_id, and optionally name, game_category, provider, tags, speed (seconds per round), markets, blocked_markets, enabled and released. Games and columns that it lacks stay as they are. Only games of the catalogue are offered, unless it is --partial. When the command returns, every stored list follows the new rules.
 
 Examples:
 
   foldin import games games.csv
+  foldin import games --replace --default-market US-PA games.csv
   foldin import games --column game_id=code --column name=title catalogue.tsv`
 }
 
@@ -111,13 +121,22 @@ func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
 		return err
 	}
 	return change(ctx, env, c.Redis, func(o control.Operator) error {
-		lists, err := o.ImportGames(ctx, file)
+		review, lists, err := o.ChangeCatalogue(ctx, file, c.Replace, control.OfferChange(c.Offers))
 		if err != nil {
 			return err
 		}
-		result := map[string]any{"games": file.Len(), "lists": lists, "ignored_columns": append([]string{}, file.Ignored()...)}
+		withheld, err := o.Namespace.Withheld(ctx)
+		if err != nil {
+			return err
+		}
+		result := map[string]any{
+			"games": file.Len(), "lists": lists, "ignored_columns": append([]string{}, file.Ignored()...),
+			"absent_games": review.Absent, "opened_games": review.Opened, "unlisted_games": withheld,
+		}
 		return c.Print(env.Out, result, func(t *cli.Table) {
 			t.Row(fmt.Sprintf("Imported %s, and refreshed %s.", cli.Count(file.Len(), "game"), cli.Count(lists, "list")))
+			c.printReview(t, review)
+			warnOfWithheld(t, withheld)
 			if len(file.Ignored()) > 0 {
 				t.Row("Columns that were not read: " + strings.Join(file.Ignored(), ", "))
 				if !file.HasMarkets() {
@@ -126,4 +145,24 @@ func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
 			}
 		})
 	})
+}
+
+func (c *importGamesCmd) printReview(t *cli.Table, review files.CatalogueReview) {
+	some := func(ids []string) string {
+		return fmt.Sprintf("%s, such as %q", cli.Count(len(ids), "game"), ids[:min(len(ids), 5)])
+	}
+	if len(review.Absent) > 0 && c.Replace {
+		t.Row("Removed from the catalogue: " + some(review.Absent) + ".")
+	} else if len(review.Absent) > 0 {
+		t.Row("The file lacks " + some(review.Absent) + ". They stay in the catalogue and in lists: --replace removes them.")
+	}
+	if len(review.Opened) > 0 {
+		t.Row("Now offered in every market that is not blocked: " + some(review.Opened) + ".")
+	}
+}
+
+func warnOfWithheld(t *cli.Table, games []string) {
+	if len(games) > 0 {
+		t.Row("Warning: " + status.DescribeWithheld(games))
+	}
 }

@@ -20,14 +20,13 @@ import (
 // playtimePlayers is the histories to fold in, and the rules for --player's top games.
 type playtimePlayers struct {
 	playtime.Data
-	live       bool // only the live totals know the next two
-	market     string
+	mayOffer   func(game string) bool // only the live totals know these two
 	suppressed bool
 }
 
 func (p playtimePlayers) eligible(game string) bool {
-	if p.live {
-		return recommend.MayOffer(p.Catalogue[game], p.market, time.Now().UnixMilli())
+	if p.mayOffer != nil {
+		return p.mayOffer(game)
 	}
 	return !p.Catalogue[game].Disabled
 }
@@ -61,7 +60,7 @@ func (c *playtimePredictCmd) players(ctx context.Context, env *cli.Env, m *playt
 
 // livePlayers reads only the records that it needs.
 func (c *playtimePredictCmd) livePlayers(ctx context.Context, s *namespace.Namespace, pairs []playtime.Pair) (playtimePlayers, error) {
-	p := playtimePlayers{live: true}
+	var p playtimePlayers
 	edition, err := s.Edition(ctx)
 	if err != nil {
 		return p, err
@@ -77,9 +76,13 @@ func (c *playtimePredictCmd) livePlayers(ctx context.Context, s *namespace.Names
 	delete(ids, "")
 	builder := plays.NewBuilder(games, 0)
 	var r player.Record
+	asked, now := new(player.Record), time.Now().UnixMilli()
+	p.mayOffer = func(game string) bool {
+		return recommend.MayOffer(edition, asked, recommend.Query{Player: c.Player}, game, now)
+	}
 	damaged, err := s.Scan(ctx, slices.Sorted(maps.Keys(ids)), &r, nil, func(id string) error {
 		if builder.Add(id, r.History(nil)); id == c.Player {
-			p.market, p.suppressed = r.Market, r.Suppressed(time.Now().UnixMilli())
+			asked, p.suppressed = r.Clone(), r.Suppressed(now)
 		}
 		return nil
 	})

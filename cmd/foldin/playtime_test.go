@@ -171,7 +171,7 @@ func TestPlaytimeFromTheLiveTotals(t *testing.T) {
 	ask := []string{"--load", saved, "--live", "--player=new"}
 	wantHours(t, predicted(t, ask...), "g8", 16)
 	wantHours(t, predicted(t, "--load", saved, "--live", "--pairs", textFile(t, "player_id,game_id\nnew,g5")), "g5", 10)
-	succeed(t, "import", "games", textFile(t, "game_id,enabled,markets\ng8,no,\ng7,yes,US-PA"))
+	succeed(t, "import", "games", "--partial", textFile(t, "game_id,enabled,markets\ng8,no,\ng7,yes,US-PA"))
 	wantHours(t, predicted(t, ask...), "g6", 12)
 	succeed(t, "player", "suppress", "new")
 	if _, err := foldin(t, append([]string{"playtime", "predict"}, ask...)...); err == nil || !strings.Contains(err.Error(), "suppressed") {

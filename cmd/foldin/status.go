@@ -57,6 +57,9 @@ func (c *statusCmd) Run(ctx context.Context, env *cli.Env) error {
 			for _, problem := range r.Problems {
 				t.Row("Problem: " + problem)
 			}
+			for _, warning := range r.Warnings {
+				t.Row("Warning: " + warning)
+			}
 		})
 	})
 }

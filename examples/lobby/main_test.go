@@ -42,6 +42,7 @@ func serve(t *testing.T) (restricted string) {
 	must(t, err)
 	must(t, s.Amend(ctx, func(d *edition.Draft) error {
 		d.Catalogue[data.Games[0]] = plays.Game{Markets: []string{"US-PA"}}
+		d.Offers.PartialCatalogue = true
 		d.Publish(m, false)
 		return nil
 	}))

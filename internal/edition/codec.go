@@ -55,5 +55,8 @@ func Decode(stored Encoded, storedFormat int) (Content, error) {
 			return c, fmt.Errorf("the edition is %w: %w", format.ErrDamaged, err)
 		}
 	}
+	if storedFormat == 1 {
+		markSwitchedGames(c.Catalogue)
+	}
 	return c, nil
 }

@@ -72,12 +72,18 @@ func (d *Draft) Finish() {
 		}
 	}
 	for _, game := range d.Catalogue {
-		for _, market := range game.Markets {
-			if i, found := slices.BinarySearch(d.Markets, market); !found {
-				d.Markets = slices.Insert(d.Markets, i, market)
-			}
+		for _, market := range slices.Concat(game.Markets, game.BlockedMarkets) {
+			d.Markets = withMarket(d.Markets, market)
 		}
 	}
+}
+
+// withMarket returns a sorted list with a market in it, and leaves the given one as it is.
+func withMarket(markets []string, market string) []string {
+	if i, found := slices.BinarySearch(markets, market); !found {
+		return slices.Insert(slices.Clip(markets), i, market)
+	}
+	return markets
 }
 
 // drop forgets a model, and closes the gap in the line of those that replaced each other.

@@ -29,6 +29,8 @@ type Edition struct {
 	Games plays.Catalogue           // the catalogue, with Seen in its gaps
 	Speed func(game string) float64 // of Games
 
+	ListedOnly bool // only the catalogue's games may be offered
+
 	Trained *model.Model // Model, or an earlier one if that is damaged, or nil
 	Damage  []string     // what could not be read
 
@@ -50,7 +52,7 @@ type Ranking struct {
 // each model that it needs. If open finds one damaged, an earlier one serves.
 func New(number int64, c Content, open func(version string) (*model.Model, error)) (*Edition, error) {
 	e := &Edition{Number: number, Content: c, Games: c.Seen.Complete(c.Catalogue), models: map[string]*model.Model{}}
-	e.Speed = e.Games.Speeds()
+	e.Speed, e.ListedOnly = e.Games.Speeds(), !c.Offers.PartialCatalogue && c.Catalogue.Listed() > 0
 
 	var failure error
 	load := func(version string) *model.Model {

@@ -16,7 +16,10 @@ type State struct {
 	// games launched since, or plain popularity where there is no Model.
 	Interim      string `json:"interim,omitempty"`
 	InterimBasis string `json:"interim_basis,omitempty"` // a digest of what it was made from
+	// TrialPlayers is about how many players each unknown game has had, which may be more than Model knows of.
+	TrialPlayers map[string]int `json:"trial_players,omitempty"`
 
+	Offers        Offers      `json:"offers,omitzero"`
 	ListSize      int         `json:"list_size,omitempty"`
 	IncludePlayed bool        `json:"include_played,omitempty"`
 	Markets       []string    `json:"markets,omitempty"` // all that have ever had a default list

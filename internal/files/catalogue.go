@@ -35,6 +35,8 @@ type CatalogueFile struct {
 type change struct {
 	plays.Game
 	given [fieldCount]bool
+
+	emptyMarketList bool // its markets are written as a list, such as [], with nothing in it
 }
 
 // ReadCatalogue reads a catalogue file. The path "-" is standard input.
@@ -91,7 +93,7 @@ func (f *CatalogueFile) CheckMarkets() error {
 	}
 	return fmt.Errorf("the file has %q and no markets column, so its new games would be offered everywhere. "+
 		"If a column lists where each game is allowed, call it markets, or give import games --column markets=NAME. "+
-		"If it lists where it is blocked, rewrite it as where it is allowed. If it does neither, add --ignore-other-columns", like)
+		"If it lists where it is blocked, do the same with blocked_markets. If it does neither, add --ignore-other-columns", like)
 }
 
 // LikeMarkets returns the headings that were not read, and may say where games are offered.
@@ -115,12 +117,14 @@ func (f *CatalogueFile) Apply(old plays.Catalogue) plays.Catalogue {
 	now := time.Now().Unix()
 	for id, to := range f.games {
 		g := c[id]
+		g.Unlisted = false
 		overwrite(&g.Name, to.Name, to.given[gameName])
 		overwrite(&g.Category, to.Category, to.given[category])
 		overwrite(&g.Provider, to.Provider, to.given[provider])
 		overwrite(&g.Tags, to.Tags, to.given[tags])
 		overwrite(&g.Speed, to.Speed, to.given[speed])
 		overwrite(&g.Markets, to.Markets, to.given[markets])
+		overwrite(&g.BlockedMarkets, to.BlockedMarkets, to.given[blockedMarkets])
 		overwrite(&g.Disabled, to.Disabled || g.Pulled, to.given[enabled])
 		overwrite(&g.Released, cmp.Or(to.Released, min(g.Released, now)), to.given[released])
 		c[id] = g
@@ -182,7 +186,11 @@ func (r *row) change() (c *change, err error) {
 			return nil, err
 		}
 	}
-	if c.Markets, err = r.markets(); err != nil {
+	if c.Markets, err = r.markets(markets); err != nil {
+		return nil, err
+	}
+	c.emptyMarketList = len(c.Markets) == 0 && strings.TrimSpace(r.optional(markets)) != ""
+	if c.BlockedMarkets, err = r.markets(blockedMarkets); err != nil {
 		return nil, err
 	}
 	var on bool
@@ -205,31 +213,36 @@ func (r *row) change() (c *change, err error) {
 var marketCodes = regexp.MustCompile(`^((\pL{2}(-\w+)?|[A-Z]{3})(\s+|$))+$`)
 
 // markets reads a list in which a space also separates codes, but not the words of a name.
-func (r *row) markets() ([]string, error) {
-	cell := r.cell(markets)
+func (r *row) markets(f field) ([]string, error) {
+	cell := r.cell(f)
 	if slices.Contains([]string{"none", "nan", "-"}, strings.ToLower(cell)) {
-		return nil, r.failField(markets, errors.New("could mean every market or none; leave the cell empty for every market, or set enabled to false"))
+		if f == blockedMarkets {
+			return nil, nil
+		}
+		return nil, r.failField(f, errors.New("could mean every market or none; leave the cell empty for every market, or set enabled to false"))
 	}
 	if cell != "NA" { // Namibia
-		cell = r.optional(markets)
+		cell = r.optional(f)
 	}
 	if !utf8.ValidString(cell) {
-		return nil, r.failText(markets, errors.New("is not UTF-8 text"))
+		return nil, r.failText(f, errors.New("is not UTF-8 text"))
 	}
 	var items []string
 	for _, item := range splitList(cell) {
 		switch words := strings.Fields(item); {
+		case f == blockedMarkets && (item == "*" || strings.EqualFold(item, "all")):
+			return nil, r.failField(f, errors.New("would be read as a market of that name; to offer the game nowhere, set enabled to false"))
 		case item == "*" || strings.EqualFold(item, "all"):
-			return nil, r.failField(markets, errors.New("would be read as a market of that name; for every market, leave the cell empty"))
+			return nil, r.failField(f, errors.New("would be read as a market of that name; for every market, leave the cell empty"))
 		case len(words) > 1 && marketCodes.MatchString(item):
 			items = append(items, words...)
 		case len(words) > 1 && !strings.ContainsAny(cell, listSeparators):
-			return nil, r.failField(markets, errors.New("could be one market or several; put | after each market"))
+			return nil, r.failField(f, errors.New("could be one market or several; put | after each market"))
 		default:
 			items = append(items, item)
 		}
 	}
-	return r.nameSet(markets, items, plays.Market, maxMarkets)
+	return r.nameSet(f, items, plays.Market, maxMarkets)
 }
 
 // tags reads a list that is written as markets are, but a space never separates two.
@@ -287,7 +300,7 @@ func WriteCatalogue(w io.Writer, c plays.Catalogue) error {
 			launch = strings.TrimSuffix(time.Unix(g.Released, 0).UTC().Format(time.RFC3339), "T00:00:00Z")
 		}
 		var line []byte
-		for _, cell := range []string{id, g.Name, g.Category, pace, strings.Join(g.Markets, "|"), strconv.FormatBool(!g.Disabled), launch, g.Provider, strings.Join(g.Tags, "|")} {
+		for _, cell := range []string{id, g.Name, g.Category, pace, strings.Join(g.Markets, "|"), strconv.FormatBool(!g.Disabled), launch, g.Provider, strings.Join(g.Tags, "|"), strings.Join(g.BlockedMarkets, "|")} {
 			line = append(appendCell(line, cell), ',')
 		}
 		fmt.Fprintf(out, "%s\n", line[:len(line)-1])

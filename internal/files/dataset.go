@@ -39,8 +39,8 @@ func (t *Totals) matrix(c plays.Catalogue, value func(total plays.Total, speed f
 	}
 	maps.Copy(d.Catalogue, c)
 	for id, name := range t.categories {
-		if g := d.Catalogue[id]; g.Category == "" {
-			g.Category = name
+		if g, listed := d.Catalogue[id]; g.Category == "" {
+			g.Category, g.Unlisted = name, g.Unlisted || !listed
 			d.Catalogue[id] = g
 		}
 	}

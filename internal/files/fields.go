@@ -35,6 +35,7 @@ const (
 	released
 	provider
 	tags
+	blockedMarkets
 	fieldCount
 )
 
@@ -45,7 +46,7 @@ var fieldNames = [fieldCount][]string{
 	timestamp: {"timestamp"}, voided: {"voided"}, untimedRounds: {"untimed_rounds"}, timedMillis: {"timed_ms"},
 	firstUnix: {"first_unix"}, visitsUnix: {"visits_unix"}, market: {"market"},
 	gameName: {"name", "game_name"}, speed: {"speed"}, markets: {"markets", "market"},
-	enabled: {"enabled"}, released: {"released"}, provider: {"provider"}, tags: {"tags"},
+	enabled: {"enabled"}, released: {"released"}, provider: {"provider"}, tags: {"tags"}, blockedMarkets: {"blocked_markets"},
 }
 
 func (f field) String() string { return fieldNames[f][0] }
@@ -65,7 +66,7 @@ var (
 	historySchema   = schema{[][]field{{playerID}, {gameID}, {rounds, seconds, minutes, hours}}, []field{category, timestamp, voided, untimedRounds, timedMillis, firstUnix, visitsUnix, market}}
 	pairsSchema     = schema{[][]field{{playerID}, {gameID}}, amountFields}
 	playersSchema   = schema{[][]field{{playerID}}, []field{untimedRounds, timedMillis}}
-	catalogueSchema = schema{[][]field{{gameID}}, []field{gameName, category, speed, markets, enabled, released, provider, tags}}
+	catalogueSchema = schema{[][]field{{gameID}}, []field{gameName, category, speed, markets, enabled, released, provider, tags, blockedMarkets}}
 )
 
 func (s schema) fields() []field { return append(slices.Concat(s.required...), s.optional...) }

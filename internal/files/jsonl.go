@@ -125,7 +125,7 @@ func (r *row) readValue(d *jx.Decoder, column int) error {
 	if column < 0 || kind == jx.Null {
 		return skipJSON(d, 2)
 	}
-	cell, err := jsonCell(d, column == r.column[markets] || column == r.column[tags])
+	cell, err := jsonCell(d, column == r.column[markets] || column == r.column[blockedMarkets] || column == r.column[tags])
 	if err != nil {
 		return err
 	}
@@ -177,6 +177,9 @@ func jsonCell(d *jx.Decoder, mayBeList bool) (string, error) {
 			text = append(append(text, item...), ',')
 			return err
 		})
+		if len(text) == 0 {
+			return "[]", err // which is not the same as no value
+		}
 	case kind == jx.Array || kind == jx.Object || kind == jx.Null:
 		err = errNotScalar
 	default:

@@ -42,13 +42,14 @@ type Evidence struct {
 // Each one costs a refresh of all lists. So there is one only when the games have
 // changed, a launch has begun or ended, or the evidence has doubled.
 func Next(ctx context.Context, e *edition.Edition, v Evidence, records Records, now int64) (amend func(*edition.Draft) error, err error) {
-	basis, renew := v.digest(now), ReleaseDue(e, now) || hasNewCategory(e, v.Games)
+	basis, renew := v.digest(now), ReleaseDue(e, now) || hasNewFacts(e, v.Games)
 	if basis == e.InterimBasis && !renew {
 		return nil, nil
 	}
 	var m *model.Model
+	var onTrial map[string]int
 	if e.Trained != nil {
-		m, err = withNewGames(ctx, e.Trained, v, records, now)
+		m, onTrial, err = withNewGames(ctx, e.Trained, v, records, now)
 	} else if d, failure := records.Sample(ctx, PopularSample); failure != nil {
 		err = failure
 	} else {
@@ -58,6 +59,7 @@ func Next(ctx context.Context, e *edition.Edition, v Evidence, records Records, 
 		d.Renewed = renew
 		if d.Model == e.Model && len(m.Games) > 0 { // or else a retrain has come first
 			d.SetInterim(m, basis)
+			d.TrialPlayers = onTrial
 		}
 		return nil
 	}, err
@@ -66,22 +68,24 @@ func Next(ctx context.Context, e *edition.Edition, v Evidence, records Records, 
 // Publish returns the amendment that serves a newly trained model, with the games
 // that are still launching placed by the same first players as before.
 func Publish(ctx context.Context, m *model.Model, v Evidence, records Records, now int64) (amend func(*edition.Draft) error, err error) {
-	served, err := withNewGames(ctx, m, v, records, now)
+	served, onTrial, err := withNewGames(ctx, m, v, records, now)
 	return func(d *edition.Draft) error {
 		d.Publish(m, false)
 		d.SetInterim(served, "")
+		d.TrialPlayers = onTrial
 		return nil
 	}, err
 }
 
 // withNewGames returns m with the games that it lacks, placed by those of their
-// first players whose play in them has been neither voided nor erased.
-func withNewGames(ctx context.Context, m *model.Model, v Evidence, records Records, now int64) (*model.Model, error) {
+// first players whose play in them has been neither voided nor erased. It also returns
+// the next edition's TrialPlayers.
+func withNewGames(ctx context.Context, m *model.Model, v Evidence, records Records, now int64) (*model.Model, map[string]int, error) {
 	ids := slices.Concat(slices.Collect(maps.Values(v.FirstPlayers))...)
 	slices.Sort(ids)
 	known, err := records.Histories(ctx, slices.Compact(ids))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	histories := make(map[string][]plays.History, len(v.FirstPlayers))
 	for game, ids := range v.FirstPlayers {
@@ -91,7 +95,23 @@ func withNewGames(ctx context.Context, m *model.Model, v Evidence, records Recor
 			}
 		}
 	}
-	return learn.NewGames(m, v.Games, histories, now), nil
+	return learn.NewGames(m, v.Games, histories, now), trialPlayers(m, v.Games, histories), nil
+}
+
+// trialPlayers counts the first players of the unknown games that m has learned from
+// fewer. Past the first few it counts only doublings, as each change costs a refresh of all lists.
+func trialPlayers(m *model.Model, games plays.Catalogue, histories map[string][]plays.History) map[string]int {
+	players := map[string]int{}
+	for game, first := range histories {
+		n := len(first)
+		if n > 2*plays.FewestFirst {
+			n = max(1<<(bits.Len(uint(n))-1), 2*plays.FewestFirst)
+		}
+		if games[game].IsUnknown() && m.Learned(game) && n > m.PlayersOf(game) {
+			players[game] = n
+		}
+	}
+	return players
 }
 
 // Popular returns the model that serves until one has been trained.
@@ -134,8 +154,10 @@ func ReleaseDue(e *edition.Edition, now int64) bool {
 	return false
 }
 
-// hasNewCategory reports whether play has given a category to a game that e can offer.
-// Lists by category follow the edition, and so lack the game until the next one.
-func hasNewCategory(e *edition.Edition, games plays.Catalogue) bool {
-	return slices.ContainsFunc(e.Served().Games, func(id string) bool { return games[id].Category != e.Games[id].Category })
+// hasNewFacts reports whether play has given a category or a market to a game that e
+// can offer. The lists of those follow the edition, and so lack the game until the next one.
+func hasNewFacts(e *edition.Edition, games plays.Catalogue) bool {
+	return slices.ContainsFunc(e.Served().Games, func(id string) bool {
+		return games[id].Category != e.Games[id].Category || !e.ListedOnly && len(games[id].PlayedIn) > len(e.Games[id].PlayedIn)
+	})
 }

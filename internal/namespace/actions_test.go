@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"foldin/internal/control"
 	"foldin/internal/edition"
 	"foldin/internal/events"
 	"foldin/internal/invalid"
@@ -109,7 +110,9 @@ func TestErasureSparesOtherPlayersRejects(t *testing.T) {
 
 func TestACatalogueImportDoesNotUndoGameDisable(t *testing.T) {
 	s := open(t)
-	offered := func() bool { return recommend.MayOffer(s.Serving().Games["g"], "", time.Now().UnixMilli()) }
+	offered := func() bool {
+		return recommend.MayOffer(s.Serving(), new(player.Record), recommend.Query{}, "g", time.Now().UnixMilli())
+	}
 	importGames(t, s, "game_id,enabled\ng,true\n")
 	must(s.operator.SetGameEnabled(t.Context(), "g", false))(t)
 	if importGames(t, s, "game_id,enabled\ng,true\n"); offered() {
@@ -178,6 +181,7 @@ func TestLatestMarketFiltersAndEachHasADefault(t *testing.T) {
 	s := open(t)
 	publish(t, s, fit(t, 1))
 	game := listAt(t, s, "default").Games[0]
+	must(s.operator.SetOffers(t.Context(), control.OfferChange{Partial: new(true)}))(t)
 	importGames(t, s, fmt.Sprintf("game_id,markets\n%s,US-PA\n", game))
 	in := func(id, market string, time int64) events.Round {
 		r := round(id, "unheard of", "")

@@ -1,7 +1,9 @@
 package namespace
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,6 +19,8 @@ type activity struct {
 	before, after int64 // the hour, since 1970, of the player's last round in the game
 	launching     bool  // the model has learned little or nothing of the game
 	firstPlay     bool
+	unknown       bool // the game is, so its markets are those of its players
+	market        string
 }
 
 func hourOf(unixSeconds int64) int64 { return unixSeconds / 3600 }
@@ -32,8 +36,8 @@ func (u *recordUpdate) noteActivity(round *player.Round, facts *player.Facts) {
 	}
 	u.rounds.lastGame = round.Game
 	launching, recent := u.edition.Launching(round.Game), hourOf(u.now/1000)-after < trendingHours
-	if launching || recent && after > before {
-		u.activity = append(u.activity, activity{u.id, round.Game, before, max(before, after), launching, facts.FirstPlay})
+	if unknown := u.edition.Game(round.Game).IsUnknown(); launching || unknown || recent && after > before {
+		u.activity = append(u.activity, activity{u.id, round.Game, before, max(before, after), launching, facts.FirstPlay, unknown, cmp.Or(round.Market, u.Market)})
 	}
 }
 
@@ -43,11 +47,12 @@ type activityBuffer struct {
 	lastPlayed   map[store.GameHour]int64 // changes in the number of players whose last play was then
 	firstPlayers launch.FirstPlayers
 	unwritten    []store.FirstPlayer
+	markets      map[store.GameMarket]bool
 }
 
 func (b *activityBuffer) add(activities []activity) {
 	if b.lastPlayed == nil {
-		b.lastPlayed = map[store.GameHour]int64{}
+		b.lastPlayed, b.markets = map[store.GameHour]int64{}, map[store.GameMarket]bool{}
 	}
 	oldest := hourOf(time.Now().Unix()) - trendingHours
 	for _, a := range activities {
@@ -56,6 +61,9 @@ func (b *activityBuffer) add(activities []activity) {
 			if a.before > oldest {
 				b.lastPlayed[store.GameHour{Game: a.game, Hour: a.before}]--
 			}
+		}
+		if a.unknown && len(b.markets) < store.MostGameMarkets {
+			b.markets[store.GameMarket{Game: a.game, Market: a.market}] = true
 		}
 		if a.launching && len(b.unwritten) < store.MostFirstPlayers {
 			// A first play by a player who is known already follows their erasure.
@@ -67,8 +75,11 @@ func (b *activityBuffer) add(activities []activity) {
 }
 
 func (b *activityBuffer) flush(ctx context.Context, n *Namespace) error {
-	counts, pairs := b.lastPlayed, b.unwritten
-	b.lastPlayed, b.unwritten = nil, nil
+	counts, pairs, markets := b.lastPlayed, b.unwritten, b.markets
+	b.lastPlayed, b.unwritten, b.markets = nil, nil, nil
+	if err := n.AddGameMarkets(ctx, slices.Collect(maps.Keys(markets))); err != nil {
+		return err
+	}
 	if err := n.AddHourCounts(ctx, counts, (trendingHours+1)*time.Hour); err != nil {
 		return err
 	}

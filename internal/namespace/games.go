@@ -21,11 +21,28 @@ var errTooManyGames = fmt.Errorf("%d different games have been seen, which is th
 
 func (n *Namespace) seenGames(ctx context.Context) (edition.SeenGames, error) {
 	games, err := n.SeenGames(ctx)
+	if err != nil {
+		return nil, err
+	}
 	seen := make(edition.SeenGames, len(games))
 	for _, g := range games {
 		seen[g.ID] = edition.SeenGame{At: g.At, Category: g.Category}
 	}
+	markets, err := n.GameMarkets(ctx)
+	for _, m := range markets {
+		seen.AddMarket(m.Game, m.Market)
+	}
 	return seen, err
+}
+
+// Withheld returns the games that have been played, and are not offered because the catalogue lacks them.
+func (n *Namespace) Withheld(ctx context.Context) ([]string, error) {
+	e, err := n.Edition(ctx)
+	if err != nil {
+		return nil, err
+	}
+	games, err := n.Games(ctx, e.Catalogue)
+	return e.Withheld(games), err
 }
 
 // Games returns catalogue with all that play has shown so far in its gaps. An

@@ -22,9 +22,13 @@ type Game struct {
 	Pulled   bool     `json:"pulled,omitempty"`   // disabled by a command, which no file undoes
 	Released int64    `json:"released,omitempty"` // Unix seconds of its launch
 
+	BlockedMarkets []string `json:"blocked_markets,omitempty"` // where it may not be offered, whatever Markets says
+	// Unlisted marks a game that no catalogue file names: only play does, or a command that switched it.
+	Unlisted bool `json:"unlisted,omitempty"`
+
 	// What play has shown, which is no part of the stored catalogue.
-	Unlisted bool  `json:"-"` // only play names it
-	Seen     int64 `json:"-"` // Unix seconds of its first event, if a trained model lacked it then
+	PlayedIn []string `json:"-"` // if it IsUnknown, its players' markets, sorted; "" is a player with none
+	Seen     int64    `json:"-"` // Unix seconds of its first event, if a trained model lacked it then
 }
 
 // What makes a game new.
@@ -37,6 +41,10 @@ const (
 // Launch returns the Unix seconds of the game's release, or else of its first event, or 0.
 func (g Game) Launch() int64 { return cmp.Or(g.Released, g.Seen) }
 
+// IsUnknown reports whether only events vouch for the game: no catalogue names it,
+// and the trained model lacked it when it was first played.
+func (g Game) IsUnknown() bool { return g.Unlisted && g.Seen != 0 }
+
 // NewAt reports whether now, in Unix seconds, is within NewFor of the game's launch.
 func (g Game) NewAt(now int64) bool {
 	return g.Launch() != 0 && g.Launch() <= now && now < g.Launch()+NewFor
@@ -44,6 +52,16 @@ func (g Game) NewAt(now int64) bool {
 
 // Catalogue maps a game's id to its details. Nil is an empty catalogue.
 type Catalogue map[string]Game
+
+// Listed counts the games that a catalogue file has named.
+func (c Catalogue) Listed() (games int) {
+	for _, g := range c {
+		if !g.Unlisted {
+			games++
+		}
+	}
+	return games
+}
 
 // Speeds returns a function that gives any game's seconds per round: its own
 // speed, else its category's mean, else the overall mean, else DefaultSpeed.

@@ -18,6 +18,8 @@ type Edition struct {
 	main armRanker
 	arms []armRanker
 
+	markets  namedMarkets
+	trials   []trial
 	releases []int64         // the catalogue's release dates, in rising order
 	newest   func() []string // the games for the lobby's row of new ones, latest first
 }
@@ -41,15 +43,17 @@ type modelRanker struct {
 type scratch struct {
 	*fold.Ranker
 	history plays.History
+	exclude []string
 }
 
 // Prepare makes e ready for ranking.
 func Prepare(e *edition.Edition) *Edition {
-	p := &Edition{Edition: e}
+	p := &Edition{Edition: e, markets: newNamedMarkets(e.Games)}
+	p.trials = p.findTrials()
 	rankers := map[*model.Model]*modelRanker{}
 	prepare := func(r edition.Ranking) armRanker {
 		if rankers[r.Model] == nil {
-			rankers[r.Model] = newModelRanker(r.Model, e.Games)
+			rankers[r.Model] = newModelRanker(r.Model, p)
 		}
 		return armRanker{r, rankers[r.Model], trailerOf(r)}
 	}
@@ -65,9 +69,9 @@ func Prepare(e *edition.Edition) *Edition {
 	return p
 }
 
-func newModelRanker(m *model.Model, games plays.Catalogue) *modelRanker {
+func newModelRanker(m *model.Model, e *Edition) *modelRanker {
 	r := &modelRanker{engine: fold.New(m)}
-	r.eligible = newEligibleGames(r.engine, games)
+	r.eligible = newEligibleGames(r.engine, e)
 	r.scratch.New = func() any { return &scratch{Ranker: r.engine.Ranker()} }
 	for _, game := range m.Games {
 		r.quoted = append(r.quoted, quote(game))

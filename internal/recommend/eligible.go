@@ -14,33 +14,28 @@ const cachedGames = 2 << 20
 // eligibleGames runs the rules over a model's games, and keeps the result for each
 // scope that has been asked for.
 type eligibleGames struct {
-	engine              *fold.Engine
-	games               []plays.Game // in the model's order
-	markets, categories map[string]bool
-	none                *fold.EligibleGames
-	kept                atomic.Pointer[map[scope]*fold.EligibleGames] // never changed, only replaced
+	engine     *fold.Engine
+	games      []plays.Game // in the model's order
+	categories map[string]bool
+	none       *fold.EligibleGames
+	kept       atomic.Pointer[map[scope]*fold.EligibleGames] // never changed, only replaced
 }
 
-func newEligibleGames(engine *fold.Engine, catalogue plays.Catalogue) *eligibleGames {
-	c := &eligibleGames{engine: engine, markets: map[string]bool{}, categories: map[string]bool{"": true}}
+func newEligibleGames(engine *fold.Engine, e *Edition) *eligibleGames {
+	c := &eligibleGames{engine: engine, categories: map[string]bool{"": true}}
 	for _, id := range engine.Model().Games {
-		game := catalogue[id]
+		game := e.Game(id)
+		game.Disabled = game.Disabled || e.trialOf(id, &game).reach == 0 // a trial that reaches nobody
 		c.games, c.categories[game.Category] = append(c.games, game), true
-		for _, market := range game.Markets {
-			c.markets[market] = true
-		}
 	}
 	c.none = engine.Eligible(func(int32) bool { return false })
 	c.kept.Store(&map[scope]*fold.EligibleGames{})
 	return c
 }
 
-// in returns the games that may be offered in s. A market or category that no game
+// in returns the games that may be offered in s. A category that no game
 // has takes no memory, so callers cannot fill the cache with invented ones.
 func (c *eligibleGames) in(s scope) *fold.EligibleGames {
-	if !c.markets[s.market] {
-		s.market = ""
-	}
 	kept := *c.kept.Load()
 	if found := kept[s]; found != nil {
 		return found

@@ -72,6 +72,10 @@ func (e *Edition) rank(r *player.Record, q Query, now int64, order func(*scratch
 	}
 	s := ranker.borrow()
 	defer ranker.scratch.Put(s)
+	if len(e.trials) > 0 {
+		s.exclude = e.appendUnreached(append(s.exclude[:0], q.Exclude...), q.Player)
+		q.Exclude = s.exclude
+	}
 	ranked, known := order(s, fold.Query{
 		Size: cmp.Or(q.Size, e.ListSize), Eligible: ranker.eligible.in(e.scopeOf(r, q, now)), Exclude: q.Exclude,
 		IncludePlayed: e.IncludePlayed, Popular: q.Popular || ranker.Popular,

@@ -46,7 +46,7 @@ func Lobby(e *Edition, r *player.Record, q Query, trending []string, now int64) 
 			if len(chosen) == q.Size || suppressed {
 				break
 			}
-			if game = e.Games[id]; !taken[id] && scope.allows(&game) {
+			if game = e.Game(id); !taken[id] && scope.allows(&game) && (!scope.trials || e.reaches(id, &game, q.Player)) {
 				chosen, taken[id] = append(chosen, id), true
 			}
 		}
@@ -59,7 +59,9 @@ func Lobby(e *Edition, r *player.Record, q Query, trending []string, now int64) 
 	for i, play := range history {
 		played[i] = play.Game
 	}
+	scope.trials = false // the player knows their own games
 	resume := take(played)
+	scope.trials = !e.Offers.TrustPlay
 	list := List(e, r, q, now)
 	forYou := take(list.Games())
 
@@ -126,9 +128,8 @@ func (e *Edition) launchedLately(now int64) []string {
 // catalogue lacks and hardly anybody has played, which may be mistyped.
 func Trending(e *Edition, recentPlayers map[string]int) []string {
 	games := slices.DeleteFunc(slices.Collect(maps.Keys(recentPlayers)), func(game string) bool {
-		_, listed := e.Catalogue[game]
 		n := recentPlayers[game]
-		return n <= 0 || !listed && e.Trained != nil && max(n, e.Trained.PlayersOf(game)) < plays.FewestFirst
+		return n <= 0 || e.Game(game).Unlisted && e.Trained != nil && max(n, e.Trained.PlayersOf(game)) < plays.FewestFirst
 	})
 	slices.SortFunc(games, func(a, b string) int { return cmp.Or(recentPlayers[b]-recentPlayers[a], cmp.Compare(a, b)) })
 	return games

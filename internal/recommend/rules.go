@@ -3,6 +3,7 @@ package recommend
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"foldin/internal/player"
 	"foldin/internal/plays"
@@ -13,13 +14,20 @@ import (
 type scope struct {
 	market, category string
 	releasedBy       int64 // the latest release date that has come, in Unix seconds
+
+	listedOnly      bool // there is a catalogue, and it is not partial
+	trials          bool // an unknown game must earn its place; see trial.go
+	inDefaultMarket bool // market is where players with none are taken to be
 }
 
 // rules decide whether a game may be offered. It must pass them all, in every
 // list and in every row of a lobby.
-var rules = []func(*plays.Game, scope) bool{isEnabled, isReleased, isInMarket, isInCategory}
+var rules = []func(*plays.Game, scope) bool{isEnabled, isListed, isReleased, isInMarket, isNotBlocked, wasPlayedInMarket, isInCategory}
 
 func isEnabled(g *plays.Game, _ scope) bool { return !g.Disabled }
+
+// isListed keeps out an id that only events name: a test, a typing error, or a game of another brand.
+func isListed(g *plays.Game, s scope) bool { return !g.Unlisted || !s.listedOnly }
 
 func isReleased(g *plays.Game, s scope) bool { return g.Released <= s.releasedBy }
 
@@ -28,22 +36,82 @@ func isInMarket(g *plays.Game, s scope) bool {
 	return len(g.Markets) == 0 || slices.Contains(g.Markets, s.market)
 }
 
+// isNotBlocked keeps a game from every player who may be in a blocked market. So
+// blocking US blocks US-NJ, and blocking US-NJ blocks US and players with no market.
+func isNotBlocked(g *plays.Game, s scope) bool {
+	return !slices.ContainsFunc(g.BlockedMarkets, func(blocked string) bool {
+		return s.market == "" || s.market == blocked || countryOf(s.market) == blocked || s.market == countryOf(blocked)
+	})
+}
+
+// countryOf returns US for US-NJ, and for US.
+func countryOf(market string) string {
+	country, _, _ := strings.Cut(market, "-")
+	return country
+}
+
+// wasPlayedInMarket offers an unknown game only where play has shown that it is available.
+func wasPlayedInMarket(g *plays.Game, s scope) bool {
+	if !s.trials || !g.IsUnknown() || slices.Contains(g.PlayedIn, s.market) {
+		return true
+	}
+	return s.inDefaultMarket && (len(g.PlayedIn) == 0 || g.PlayedIn[0] == "")
+}
+
 func isInCategory(g *plays.Game, s scope) bool { return s.category == "" || s.category == g.Category }
 
 func (s scope) allows(g *plays.Game) bool {
 	return !slices.ContainsFunc(rules, func(passes func(*plays.Game, scope) bool) bool { return !passes(g, s) })
 }
 
+// MarketOf returns the market whose rules hold for a player, or "" if none is known.
+func (e *Edition) MarketOf(r *player.Record, q Query) string {
+	return cmp.Or(q.Market, r.Market, e.Offers.DefaultMarket)
+}
+
 func (e *Edition) scopeOf(r *player.Record, q Query, now int64) scope {
-	s := scope{market: cmp.Or(q.Market, r.Market), category: q.Category}
+	market := e.MarketOf(r, q)
+	s := scope{
+		market: e.markets.standIn(market), category: q.Category,
+		listedOnly: e.ListedOnly, trials: !e.Offers.TrustPlay, inDefaultMarket: market == e.Offers.DefaultMarket,
+	}
 	if come, _ := slices.BinarySearch(e.releases, now/1000+1); come > 0 {
 		s.releasedBy = max(e.releases[come-1], 0)
 	}
 	return s
 }
 
-// MayOffer reports whether the rules let a game be offered in a market at the time
+// MayOffer reports whether the rules let a game be offered to a player at the time
 // now, in Unix milliseconds. It is for lists that no edition ranks.
-func MayOffer(g plays.Game, market string, now int64) bool {
-	return scope{market: market, releasedBy: now / 1000}.allows(&g)
+func MayOffer(e *Edition, r *player.Record, q Query, id string, now int64) bool {
+	game := e.Game(id)
+	return !r.Suppressed(now) && e.scopeOf(r, q, now).allows(&game) && e.reaches(id, &game, q.Player)
+}
+
+// namedMarkets maps each market that the rules tell from others to a stand-in for
+// those of its parts that they do not.
+type namedMarkets map[string]string
+
+// elsewhere stands in for every market that no game names. Markets are in upper case, so it is none of them.
+const elsewhere = "elsewhere"
+
+func newNamedMarkets(games plays.Catalogue) namedMarkets {
+	named := namedMarkets{"": ""}
+	for _, game := range games {
+		for _, market := range slices.Concat(game.Markets, game.BlockedMarkets, game.PlayedIn) {
+			if _, known := named[market]; !known {
+				named[market], named[countryOf(market)] = countryOf(market)+"-"+elsewhere, countryOf(market)+"-"+elsewhere
+			}
+		}
+	}
+	return named
+}
+
+// standIn returns a market for which the rules give the same as for the given one.
+// There are few of those, so callers cannot fill a cache with invented markets.
+func (n namedMarkets) standIn(market string) string {
+	if _, named := n[market]; named {
+		return market
+	}
+	return cmp.Or(n[countryOf(market)], elsewhere)
 }

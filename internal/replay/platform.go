@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -54,6 +55,9 @@ func (p *Platform) Count(round *player.Round, now int64) player.Facts {
 	facts := player.Apply(p.Record(round.Player), round, now)
 	if facts.Outcome == player.Applied && !round.Voided && p.edition.Launching(round.Game) {
 		p.firstPlayers.Add(round.Game, round.Player)
+	}
+	if facts.Outcome == player.Applied && !round.Voided && p.edition.Game(round.Game).IsUnknown() {
+		p.seen.AddMarket(round.Game, cmp.Or(round.Market, p.Record(round.Player).Market))
 	}
 	return facts
 }

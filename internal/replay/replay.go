@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"foldin/internal/edition"
 	"foldin/internal/eval"
 	"foldin/internal/model"
 	"foldin/internal/player"
@@ -61,6 +62,9 @@ func (r Replay) Run(ctx context.Context, l *eval.Log, report progress.Func) (*Re
 	if w.platform, err = NewPlatform(l.Catalogue, 0); err != nil {
 		return nil, err
 	}
+	if err := w.platform.Amend(0, trustPlay); err != nil {
+		return nil, err
+	}
 	for _, row := range w.rows[:w.next] {
 		w.happen(row)
 	}
@@ -80,6 +84,12 @@ func (r Replay) Run(ctx context.Context, l *eval.Log, report progress.Func) (*Re
 	}
 	result.summarise(w.scores, w.truth, l.Catalogue.Speeds())
 	return result, nil
+}
+
+// trustPlay takes every id of a log for a real game, as an import of it would.
+func trustPlay(d *edition.Draft) error {
+	d.Offers.TrustPlay = true
+	return nil
 }
 
 // A walk is one run of a Replay.

@@ -21,11 +21,15 @@ import (
 type Report struct {
 	Healthy  bool     `json:"healthy"`
 	Problems []string `json:"problems"`
+	Warnings []string `json:"warnings"` // worth a look, and no fault
 
 	Namespace string `json:"namespace"`
 	Redis     string `json:"redis"`
 	Players   int64  `json:"players"`
 	Games     int    `json:"games"`
+
+	UnlistedGames []string `json:"unlisted_games"` // played, and not offered because the catalogue lacks them; the first few
+	EmptyLists    float64  `json:"empty_lists"`    // their share in a sample, not counting suppressed players' lists
 
 	Model      string               `json:"model"`       // as lists name it
 	Models     []edition.ModelEntry `json:"models"`      // every one kept, oldest first
@@ -55,7 +59,7 @@ func Read(ctx context.Context, s *namespace.Namespace, k *stream.Kafka) (Report,
 	r := Report{
 		Problems: append([]string{}, e.Damage...), Namespace: s.Name(), Redis: s.Address(),
 		Model: e.Label(), Models: append([]edition.ModelEntry{}, e.Models...), Experiment: e.Experiment,
-		Partitions: []stream.PartitionStatus{},
+		Partitions: []stream.PartitionStatus{}, Warnings: []string{},
 	}
 	var storing errgroup.Group
 	var problems []string
@@ -89,6 +93,9 @@ func (r *Report) readStore(ctx context.Context, s *namespace.Namespace, e *recom
 	}
 	games, err := s.Games(ctx, e.Catalogue)
 	if err != nil {
+		return nil, err
+	}
+	if problems, err = r.readOffers(ctx, s, e, games); err != nil {
 		return nil, err
 	}
 	damaged, err := s.Damaged(ctx)

@@ -123,3 +123,16 @@ func (s *Store) ScanRecords(ctx context.Context, players []string, visit func(id
 	})
 	return running.Wait()
 }
+
+// RandomPlayers returns at most about size players, and all of them if there are far fewer.
+func (s *Store) RandomPlayers(ctx context.Context, size int) (players []string, err error) {
+	for turn := 0; len(players) < size && turn*size < s.buckets && err == nil; turn++ {
+		buckets := s.AllBuckets()[turn*size : min((turn+1)*size, s.buckets)]
+		err = eachBucket(ctx, s, buckets,
+			func(pipe redis.Pipeliner, b int) *redis.StringSliceCmd {
+				return pipe.SRandMemberN(ctx, s.bucketKey("players", b), int64(max(size/s.buckets, 1)))
+			},
+			func(_ int, cmd *redis.StringSliceCmd) { players = append(players, cmd.Val()...) })
+	}
+	return players, s.fail("sampling players", err)
+}

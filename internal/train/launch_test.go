@@ -55,6 +55,7 @@ func (r *launchRig) void(game, id string) {
 func (r *launchRig) date(game string, released int64) {
 	r.check(nil, r.Namespace.Amend(r.Context(), func(d *edition.Draft) error {
 		d.Catalogue[game] = plays.Game{Released: released}
+		d.Offers.PartialCatalogue = true
 		return nil
 	}))
 	r.check(r.Namespace.Refresh(r.Context(), nil))
@@ -68,10 +69,15 @@ func (r *launchRig) lists(group, game string) (n int) {
 	return n
 }
 
-// offered reports whether the game is in even the longest list.
+// offered reports whether the game is in even the longest list of anybody.
 func (r *launchRig) offered(game string) bool {
 	record := player.Record{Imported: plays.History{{Game: "a1", Total: plays.Total{Millis: 1000}}}}
-	return slices.Contains(recommend.List(r.Namespace.Serving(), &record, recommend.Query{Size: 500}, time.Now().UnixMilli()).Games(), game)
+	for p := range 200 { // a game on trial reaches only some
+		if recommend.List(r.Namespace.Serving(), &record, recommend.Query{Player: fmt.Sprint(p), Size: 500}, time.Now().UnixMilli()).Place(game) >= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *launchRig) promoted(game string) bool {
@@ -105,6 +111,7 @@ func TestAnUnlistedGameNeedsThreeRealPlayers(t *testing.T) {
 
 func TestALaunchKeepsItsAudienceThroughARetrain(t *testing.T) {
 	r := newLaunchRig(t)
+	r.date("launch", 0) // listed, so that it is not on trial
 	for p := range 12 {
 		r.play("launch", fmt.Sprint("a", p))
 	}
@@ -136,5 +143,30 @@ func TestLaunchesBeginAndEndByTheClock(t *testing.T) {
 	time.Sleep(time.Until(time.Unix(date+5, 0)))
 	if r.tend(); r.lists("a", "a7") == 0 {
 		t.Error("an established game is in no list after its date")
+	}
+}
+
+func TestAnUnknownGameStaysInTheMarketsOfItsPlayers(t *testing.T) {
+	r := newLaunchRig(t)
+	offeredIn := func(market string) bool {
+		r.tend()
+		return recommend.MayOffer(r.Namespace.Serving(), new(player.Record), recommend.Query{Market: market}, "launch", time.Now().UnixMilli())
+	}
+	playIn := func(market string, players ...string) {
+		r.check(nil, r.Namespace.Apply(r.Context(), players, player.SetMarket{Market: market, At: time.Now().UnixMilli()}))
+		r.play("launch", players...)
+	}
+	var crowd []string
+	for p := range 60 {
+		crowd = append(crowd, fmt.Sprint("a", p))
+	}
+	if playIn("US-NJ", crowd...); !offeredIn("US-NJ") || offeredIn("US-PA") || offeredIn("") {
+		t.Error("it is not offered in just the one market")
+	}
+	if r.retrain(); offeredIn("US-PA") {
+		t.Error("a retrain took it to another market")
+	}
+	if playIn("US-PA", "b1"); !offeredIn("US-PA") {
+		t.Error("play in another market did not take it there")
 	}
 }

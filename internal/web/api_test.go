@@ -176,6 +176,7 @@ func checkLobby(t *testing.T, w *world, s *site) {
 		for id, days := range map[string]int{"today": 0, "last-week": -7, "tomorrow": 1, "last-year": -365} {
 			d.Catalogue[id] = plays.Game{Released: now.AddDate(0, 0, days).Unix() - 1}
 		}
+		d.Catalogue["craze"], d.Catalogue["obsession"] = plays.Game{}, plays.Game{}
 	})
 	first, last := round("regular", dataset.Games[1]), round("regular", dataset.Games[2])
 	first.Time = now.Add(-time.Hour).UnixMilli()
@@ -224,7 +225,7 @@ func checkOddIDs(t *testing.T, w *world, s *site) {
 		want := s.post("recommendations", object{"history": []object{{"game_id": dataset.Games[i], "seconds": 600}}}).Games
 		same(t, fmt.Sprintf("the list of %q", id), s.get("list", "player_id", id).Games, want)
 		same(t, fmt.Sprintf("%q without their own game", id), s.get("lobby", "player_id", id, "exclude", id).Rows[0].Games,
-			slices.DeleteFunc([]string{dataset.Games[i]}, func(g string) bool { return !recommend.MayOffer(platform.Catalogue()[g], "", time.Now().UnixMilli()) }))
+			slices.DeleteFunc([]string{dataset.Games[i]}, func(g string) bool { return len(platform.Catalogue()[g].Markets) > 0 }))
 	}
 	s.post("players/suppress", object{"player_ids": []any{7}})
 	if got := [2]string{s.get("list", "player_id", "7").Source, s.get("list", "player_id", "007").Source}; got != [2]string{recommend.Suppressed, recommend.Personal} {
@@ -406,6 +407,7 @@ func checkConcurrentReads(t *testing.T, _ *world, s *site) {
 func TestAnUnlistedGameIsNewFromItsThirdPlayer(t *testing.T) {
 	w := newWorld(t)
 	s := w.serve(web.Flags{})
+	w.amend(func(d *edition.Draft) { d.Offers.PartialCatalogue = true })
 	var interim train.Interim
 	for i, want := range []bool{false, false, true} {
 		player := fmt.Sprint("first", i)
@@ -413,8 +415,14 @@ func TestAnUnlistedGameIsNewFromItsThirdPlayer(t *testing.T) {
 		_, err := interim.Update(t.Context(), w.namespace)
 		must(t, err)
 		w.amend(func(d *edition.Draft) { d.Renewed = true })
-		if row := s.get("lobby", "player_id", "stranger", "k", "1").Rows[4].Games; slices.Contains(row, "unlisted") != want {
-			t.Errorf("with %d players, the new row is %q", i+1, row)
+		rows := 0
+		for p := range 200 { // it is on trial, and so reaches only some
+			if slices.Contains(s.get("lobby", "player_id", fmt.Sprint("stranger", p), "k", "1").Rows[4].Games, "unlisted") {
+				rows++
+			}
+		}
+		if rows > 0 != want || rows > 100 {
+			t.Errorf("with %d players, it is in %d of 200 new rows", i+1, rows)
 		}
 	}
 }

@@ -60,6 +60,8 @@ type gameFacts struct {
 	Name     string    `json:"name,omitempty"`
 	Category string    `json:"category,omitempty"`
 	Markets  []string  `json:"markets,omitempty"`
+	Blocked  []string  `json:"blocked_markets,omitempty"`
+	Unlisted bool      `json:"unlisted,omitempty"`
 	Enabled  bool      `json:"enabled"`
 	Released time.Time `json:"released,omitzero"`
 }
@@ -72,7 +74,7 @@ func (a *api) games(ctx context.Context, r *http.Request) (any, error) {
 	games := make([]gameFacts, 0, len(s.Games))
 	for _, id := range slices.Sorted(maps.Keys(s.Games)) {
 		g := s.Games[id]
-		games = append(games, gameFacts{id, g.Name, g.Category, g.Markets, !g.Disabled, at(g.Released * 1000)})
+		games = append(games, gameFacts{id, g.Name, g.Category, g.Markets, g.BlockedMarkets, g.Unlisted, !g.Disabled, at(g.Released * 1000)})
 	}
 	return map[string]any{"games": games}, nil
 }

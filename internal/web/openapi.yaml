@@ -266,7 +266,7 @@ components:
     Time: {type: string, format: date-time}
     Count: {type: integer, format: int64, minimum: 0}
     K: {type: integer, minimum: 1, maximum: 500, description: 'The most games to return, and up to 100 with explain. By default the stored size.'}
-    Market: {type: string, maxLength: 256, description: "By default the player's latest. With none, only unrestricted games are offered."}
+    Market: {type: string, maxLength: 256, description: "By default the player's latest, or else the namespace's. With none, only unrestricted games are offered."}
     Category: {type: string, maxLength: 256, description: Offer only games of this category.}
     Explain: {type: boolean, description: Add the reasons for each score.}
     Source: {type: string, enum: [personal, popular, suppressed]}
@@ -375,6 +375,8 @@ components:
               name: {type: string}
               category: {type: string}
               markets: {type: array, items: {type: string}}
+              blocked_markets: {type: array, items: {type: string}}
+              unlisted: {type: boolean, description: No catalogue file names it.}
               enabled: {type: boolean}
               released: {$ref: '#/components/schemas/Time'}
 
@@ -393,6 +395,9 @@ components:
             p99_ms: {$ref: '#/components/schemas/Count'}
         healthy: {type: boolean}
         problems: {type: array, items: {type: string}}
+        warnings: {type: array, items: {type: string}}
+        unlisted_games: {type: array, items: {type: string}, description: "Played, and not offered because the catalogue lacks them. At most 100."}
+        empty_lists: {type: number, description: "Their share in a sample of players, not counting suppressed players' lists."}
         namespace: {type: string}
         redis: {type: string}
         players: {$ref: '#/components/schemas/Count'}

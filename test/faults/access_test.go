@@ -99,7 +99,7 @@ func (w *world) useEverything(servers ...*testbed.RedisServer) *consumer {
 	w.t.Helper()
 	c := w.consumer("--log-level", "debug")
 	w.importHistory(8 * players)
-	w.run("foldin", "import", "games", w.writeFile("games.csv", "game_id,markets\ng1,US-PA\n"))
+	w.run("foldin", "import", "games", "--partial", w.writeFile("games.csv", "game_id,markets\ng1,US-PA\n"))
 	w.retrain()
 	w.consumer()
 	w.awaitMembers(2)

@@ -207,7 +207,7 @@ func TestDisableRacesWithTheStreamAndRetrain(t *testing.T) {
 			if w.upTo(100 * time.Millisecond); g%2 == 0 {
 				w.run("foldin", "game", "disable", game)
 			} else {
-				w.run("foldin", "import", "games", w.writeFile("games.csv", "game_id,enabled\n"+game+",false\n"))
+				w.run("foldin", "import", "games", "--partial", w.writeFile("games.csv", "game_id,enabled\n"+game+",false\n"))
 			}
 			w.must(absent(game))
 			w.meanwhile(func() error {

@@ -17,6 +17,8 @@ x-foldin: &foldin
   depends_on:
     topic:
       condition: service_completed_successfully
+    control-topic:
+      condition: service_completed_successfully
     redis:
       condition: service_healthy
   restart: unless-stopped
@@ -57,6 +59,16 @@ services:
     command: >-
       /opt/kafka/bin/kafka-topics.sh --bootstrap-server kafka:19092
       --create --if-not-exists --topic rounds --partitions 4
+    depends_on:
+      kafka:
+        condition: service_healthy
+
+  control-topic:
+    image: *kafka
+    command: >-
+      /opt/kafka/bin/kafka-topics.sh --bootstrap-server kafka:19092
+      --create --if-not-exists --topic foldin.control --partitions 1
+      --config retention.ms=-1 --config message.timestamp.type=LogAppendTime
     depends_on:
       kafka:
         condition: service_healthy

@@ -75,6 +75,12 @@ groups:
         annotations:
           summary: A player's record is damaged, and their rounds are being rejected. foldin status names the player.
 
+      - alert: FoldinDecisionRefused
+        expr: increase(foldin_control_refused_total[15m]) > 0 or increase(foldin_ambiguous_restores_total[15m]) > 0
+        labels: {severity: page}
+        annotations:
+          summary: A record of the control topic was refused, so a player may be unprotected. foldin status says which.
+
       - alert: FoldinDamagedModel
         expr: max(foldin_models_damaged) > 0
         labels: {severity: ticket}

@@ -59,7 +59,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		return err
 	}
 	return daemon.Config{
-		Kafka: kafka, SessionTimeout: c.SessionTimeout, StartAt: c.StartAt, Consume: c.Consume,
+		Kafka: kafka, ControlTopic: c.Kafka.ControlTopic, SessionTimeout: c.SessionTimeout, StartAt: c.StartAt, Consume: c.Consume,
 		Mapping: events.Mapping(c.Mapping), Redis: redis, Lists: train.Lists(c.Lists),
 	}.Run(ctx, env.Log, server)
 }

@@ -22,7 +22,7 @@ type offerFlags struct {
 type catalogueCmd struct {
 	Offers offerFlags `embed:""`
 	cli.Output
-	cli.Redis
+	cli.Decider
 }
 
 func (*catalogueCmd) Help() string {
@@ -36,7 +36,7 @@ Examples:
 }
 
 func (c *catalogueCmd) Run(ctx context.Context, env *cli.Env) error {
-	return change(ctx, env, c.Redis, func(o control.Operator) error {
+	return decide(ctx, env, c.Decider, func(o control.Operator) error {
 		if c.Offers != (offerFlags{}) {
 			if _, err := o.SetOffers(ctx, control.OfferChange(c.Offers)); err != nil {
 				return err

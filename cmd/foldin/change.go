@@ -17,3 +17,13 @@ func change(ctx context.Context, env *cli.Env, r cli.Redis, act func(control.Ope
 		return act(control.Operator{Namespace: s, Progress: env.Progress})
 	})
 }
+
+// decide is change for an action that is recorded in the control topic.
+func decide(ctx context.Context, env *cli.Env, d cli.Decider, act func(control.Operator) error) error {
+	return d.Operate(ctx, env, func(o control.Operator) error {
+		if err := o.Namespace.CheckEviction(ctx); err != nil {
+			return err
+		}
+		return act(o)
+	})
+}

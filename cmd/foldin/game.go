@@ -20,7 +20,7 @@ type gameCmd struct {
 type gameSwitch struct {
 	ID string `arg:"" help:"The game's id."`
 	cli.Output
-	cli.Redis
+	cli.Decider
 }
 
 type (
@@ -51,7 +51,7 @@ func (c *gameEnableCmd) Run(ctx context.Context, env *cli.Env) error {
 }
 
 func (c gameSwitch) set(ctx context.Context, env *cli.Env, enabled bool, verb string) error {
-	return change(ctx, env, c.Redis, func(o control.Operator) error {
+	return decide(ctx, env, c.Decider, func(o control.Operator) error {
 		lists, err := o.SetGameEnabled(ctx, c.ID, enabled)
 		if err != nil {
 			return err

@@ -20,6 +20,7 @@ func init() {
 type importCmd struct {
 	History importHistoryCmd `cmd:"" help:"Add a file of past play to the totals."`
 	Games   importGamesCmd   `cmd:"" help:"Add games to the catalogue, or change them."`
+	Forget  importForgetCmd  `cmd:"" help:"Give up a history file that Redis has lost."`
 }
 
 type importHistoryCmd struct {
@@ -28,7 +29,7 @@ type importHistoryCmd struct {
 	Replace bool   `xor:"overlap" env:"-" help:"Where an earlier import has the same player and game, take this file's total instead."`
 	cli.Output
 	cli.Layout
-	cli.Redis
+	cli.Decider
 }
 
 func (*importHistoryCmd) Help() string {
@@ -48,7 +49,7 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 	} else if c.Replace {
 		mode = namespace.Replace
 	}
-	return c.With(ctx, func(s *namespace.Namespace) error {
+	return c.Operate(ctx, env, func(o control.Operator) error {
 		totals, err := files.ReadHistory(c.File, c.Options())
 		if err != nil {
 			return err
@@ -57,11 +58,11 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 		if stats.Pairs == 0 && len(totals.Markets()) == 0 {
 			return fmt.Errorf("%s has no play in its %d rows, so nothing was imported", c.File, stats.Rows)
 		}
-		imported, err := control.Operator{Namespace: s, Progress: env.Progress}.ImportHistory(ctx, filepath.Base(c.File), totals, mode)
+		imported, err := o.ImportHistory(ctx, filepath.Base(c.File), totals, mode)
 		if err != nil {
 			return err
 		}
-		withheld, err := s.Withheld(ctx)
+		withheld, err := o.Namespace.Withheld(ctx)
 		if err != nil {
 			return err
 		}
@@ -99,7 +100,7 @@ type importGamesCmd struct {
 	cli.OtherColumns
 	cli.Output
 	cli.Layout
-	cli.Redis
+	cli.Decider
 }
 
 func (*importGamesCmd) Help() string {
@@ -120,7 +121,7 @@ func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err := file.CheckMarkets(); err != nil && !c.IgnoreOtherColumns {
 		return err
 	}
-	return change(ctx, env, c.Redis, func(o control.Operator) error {
+	return decide(ctx, env, c.Decider, func(o control.Operator) error {
 		review, lists, err := o.ChangeCatalogue(ctx, file, c.Replace, control.OfferChange(c.Offers))
 		if err != nil {
 			return err
@@ -165,4 +166,21 @@ func warnOfWithheld(t *cli.Table, games []string) {
 	if len(games) > 0 {
 		t.Row("Warning: " + status.DescribeWithheld(games))
 	}
+}
+
+type importForgetCmd struct {
+	Name string `arg:"" help:"The file's name, as foldin status gives it."`
+	cli.Decider
+}
+
+func (*importForgetCmd) Help() string {
+	return `foldin status names each imported file that Redis has lost, until it is imported again or forgotten.
+
+Examples:
+
+  foldin import forget history.csv`
+}
+
+func (c *importForgetCmd) Run(ctx context.Context, env *cli.Env) error {
+	return decide(ctx, env, c.Decider, func(o control.Operator) error { return o.ForgetImport(ctx, c.Name) })
 }

@@ -30,6 +30,7 @@ func newOperator(t *testing.T) operator {
 	t.Helper()
 	o := operator{t, cli.Redis{URL: testbed.Redis(t), Namespace: testbed.Namespace(t)}, t.TempDir()}
 	t.Setenv("FOLDIN_REDIS", o.redis.URL)
+	t.Setenv("FOLDIN_BROKERS", testbed.Kafka(t))
 	t.Setenv("FOLDIN_NAMESPACE", o.redis.Namespace)
 	history, games := filepath.Join(o.dir, "history.csv"), filepath.Join(o.dir, "games.csv")
 	o.run("simulate", "--players=300", "--games=60", "--history", history, "--catalogue", games)

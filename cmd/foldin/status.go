@@ -81,6 +81,12 @@ func statusSummary(t *cli.Table, r status.Report) {
 	if r.Experiment.Running() {
 		t.Row("Experiment", r.Experiment.Name)
 	}
+	if r.ControlTopic != "" {
+		t.Row("Control topic", r.ControlTopic)
+	}
+	if r.Unsent > 0 {
+		t.Row("Unsent decisions", fmt.Sprintf("%d, only in Redis until a consumer sends them to the control topic", r.Unsent))
+	}
 	n := r.Counts
 	t.Row("Events", fmt.Sprintf("%d counted, %d repeats left out", n.Events, n.Duplicates))
 	if n.FirstPlays > 0 {

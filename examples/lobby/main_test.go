@@ -51,7 +51,7 @@ func serve(t *testing.T) (restricted string) {
 	round := events.Round{Player: regular, Game: data.Games[1], Total: plays.Total{Rounds: 1, Millis: 600_000}}
 	_, err = tally.Count(ctx, []namespace.PartitionBatch{{Messages: []namespace.Message{{Round: player.Round{Round: round}}}, End: 1}}, 0)
 	must(t, err)
-	must(t, control.Operator{Namespace: s}.Suppress(ctx, []string{"quit"}, player.Forever))
+	must(t, control.Operator{Namespace: s}.Suppress(ctx, []string{"quit"}, player.Forever, ""))
 	_, err = s.Refresh(ctx, nil)
 	must(t, err)
 

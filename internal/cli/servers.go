@@ -57,13 +57,14 @@ func (r Redis) With(ctx context.Context, use func(*namespace.Namespace) error) e
 
 // Kafka is the flags that name a topic.
 type Kafka struct {
-	Brokers  []string `default:"127.0.0.1:9092" placeholder:"HOST:PORT" group:"Kafka" help:"Brokers to start from (default: 127.0.0.1:9092)."`
-	Topic    string   `default:"rounds" group:"Kafka" help:"Topic of the round events."`
-	TLS      bool     `name:"kafka-tls" group:"Kafka" help:"Connect with TLS."`
-	KafkaCA  string   `name:"kafka-ca" placeholder:"FILE" group:"Kafka" help:"PEM certificates to trust, instead of the system's. Implies --kafka-tls."`
-	SASL     string   `name:"kafka-sasl" placeholder:"MECHANISM" group:"Kafka" help:"plain, scram-sha-256 or scram-sha-512."`
-	User     string   `name:"kafka-user" placeholder:"NAME" group:"Kafka" help:"SASL user."`
-	Password string   `name:"kafka-password" placeholder:"SECRET" group:"Kafka" help:"SASL password. Prefer the environment variable, which other users cannot list."`
+	Brokers      []string `default:"127.0.0.1:9092" placeholder:"HOST:PORT" group:"Kafka" help:"Brokers to start from (default: 127.0.0.1:9092)."`
+	Topic        string   `default:"rounds" group:"Kafka" help:"Topic of the round events."`
+	ControlTopic string   `placeholder:"TOPIC" group:"Kafka" help:"Topic of the decisions about players and games (default: NAMESPACE.control)."`
+	TLS          bool     `name:"kafka-tls" group:"Kafka" help:"Connect with TLS."`
+	KafkaCA      string   `name:"kafka-ca" placeholder:"FILE" group:"Kafka" help:"PEM certificates to trust, instead of the system's. Implies --kafka-tls."`
+	SASL         string   `name:"kafka-sasl" placeholder:"MECHANISM" group:"Kafka" help:"plain, scram-sha-256 or scram-sha-512."`
+	User         string   `name:"kafka-user" placeholder:"NAME" group:"Kafka" help:"SASL user."`
+	Password     string   `name:"kafka-password" placeholder:"SECRET" group:"Kafka" help:"SASL password. Prefer the environment variable, which other users cannot list."`
 }
 
 var topicPattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
@@ -84,6 +85,8 @@ func (k Kafka) Config() (stream.Config, error) {
 		return c, errors.New("--brokers is empty")
 	case !topicPattern.MatchString(k.Topic):
 		return c, fmt.Errorf("--topic %q must be letters, digits and . _ -", k.Topic)
+	case k.ControlTopic != "" && !topicPattern.MatchString(k.ControlTopic):
+		return c, fmt.Errorf("--control-topic %q must be letters, digits and . _ -", k.ControlTopic)
 	case (k.SASL == "") != (k.User == "") || (k.SASL == "") != (k.Password == ""):
 		return c, errors.New("--kafka-sasl, --kafka-user and --kafka-password go together")
 	}

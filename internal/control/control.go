@@ -1,5 +1,9 @@
 // Package control holds the operator's actions, for the command line and the HTTP
 // API alike. When one returns without an error, every stored list follows it.
+//
+// Decisions about players and games outlive Redis: an Operator applies one to Redis and
+// then records it in the control topic, and each consumer's Follower applies from there
+// whatever Redis lacks.
 package control
 
 import (
@@ -9,6 +13,7 @@ import (
 	"foldin/internal/edition"
 	"foldin/internal/namespace"
 	"foldin/internal/progress"
+	"foldin/internal/stream"
 	"foldin/internal/train"
 )
 
@@ -16,6 +21,10 @@ import (
 type Operator struct {
 	Namespace *namespace.Namespace
 	Progress  progress.Func
+
+	Topic  *stream.ControlTopic // if nil, decisions are left in Redis for a consumer to send
+	Actor  string               // who decides, for the audit
+	Unsent func(why error)      // is told when decisions are left in Redis; it may be nil
 }
 
 // amend changes the edition, and returns how many lists it then refreshed.

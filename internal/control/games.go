@@ -2,11 +2,15 @@ package control
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"time"
 
+	"foldin/internal/decision"
 	"foldin/internal/edition"
 	"foldin/internal/files"
 	"foldin/internal/invalid"
+	"foldin/internal/plays"
 )
 
 // ImportGames adds a file's games to the catalogue, or changes them.
@@ -22,7 +26,7 @@ func (o Operator) ChangeCatalogue(ctx context.Context, file *files.CatalogueFile
 		return review, 0, invalid.Errorf("the file has no games, and without a catalogue any game may be offered")
 	}
 	now := time.Now().Unix()
-	lists, err = o.amendGames(ctx, func(d *edition.Draft) (err error) {
+	lists, err = o.decideGames(ctx, func(d *edition.Draft) (err error) {
 		if review, err = file.Review(d.Catalogue); err != nil {
 			return invalid.Errorf("%w", err)
 		}
@@ -55,10 +59,67 @@ func (c OfferChange) apply(d *edition.Draft) error {
 
 // SetOffers changes the settings for what may be offered.
 func (o Operator) SetOffers(ctx context.Context, c OfferChange) (lists int, err error) {
-	return o.amendGames(ctx, c.apply)
+	return o.decideGames(ctx, c.apply)
+}
+
+// decideGames is amendGames for a change to the edition's entries, which it records.
+//
+// The edit starts from what the topic has, if that can be read. In a Redis that has just
+// lost the catalogue, a file of names alone would otherwise record games with no markets.
+func (o Operator) decideGames(ctx context.Context, edit func(*edition.Draft) error) (lists int, err error) {
+	var h *history
+	log, unreachable := o.open(ctx)
+	if unreachable == nil {
+		h, unreachable = readHistory(ctx, o.Topic, log, o.Namespace)
+	}
+	recorded := edition.Entries{}
+	if unreachable == nil {
+		recorded = h.entries
+	}
+	var at int64
+	var unrecorded edition.Entries
+	if err := o.Namespace.Amend(ctx, func(d *edition.Draft) error {
+		if err := d.Decide(recorded); err != nil {
+			return err
+		}
+		before, next := d.Entries(), d.NextDecision(time.Now().UnixMilli())
+		if err := edit(d); err != nil {
+			return err
+		}
+		if d.Stamp(before, next); at == 0 {
+			at = next // after a lost reply, the edit finds its own changes made
+		}
+		if unrecorded = d.Entries().LaterThan(recorded); unreachable != nil {
+			maps.DeleteFunc(unrecorded, func(_ string, e edition.Entry) bool { return e.At < at })
+		}
+		return nil
+	}); err != nil {
+		return 0, err
+	}
+	if err := o.recordUnless(ctx, unreachable, decision.Sets(unrecorded)); err != nil {
+		return 0, err
+	}
+	return unfinished(o.applyCatalogue(ctx))
 }
 
 // SetGameEnabled offers a game, or stops offering it.
 func (o Operator) SetGameEnabled(ctx context.Context, id string, enabled bool) (lists int, err error) {
-	return o.amend(ctx, func(d *edition.Draft) error { return d.SetGameEnabled(id, enabled) })
+	made := decision.Decision{Action: decision.Disable, Game: plays.GameID(id)}
+	if enabled {
+		made.Action = decision.Enable
+	}
+	if err := o.Namespace.Amend(ctx, func(d *edition.Draft) error {
+		if err := d.SetGameEnabled(id, enabled); err != nil {
+			return err
+		}
+		made.At = d.NextDecision(time.Now().UnixMilli())
+		return d.Decide(edition.Switch(made.Game, enabled, made.At))
+	}); err != nil {
+		return 0, err
+	}
+	// The lists do not wait for a Kafka that is down.
+	recorded := make(chan error, 1)
+	go func() { recorded <- o.record(ctx, []decision.Decision{made}) }()
+	lists, err = unfinished(o.Namespace.Refresh(ctx, o.Progress))
+	return lists, errors.Join(<-recorded, err)
 }

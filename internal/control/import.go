@@ -2,10 +2,12 @@ package control
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"foldin/internal/edition"
 	"foldin/internal/files"
+	"foldin/internal/invalid"
 	"foldin/internal/launch"
 	"foldin/internal/namespace"
 	"foldin/internal/plays"
@@ -27,6 +29,9 @@ func (o Operator) ImportHistory(ctx context.Context, name string, totals *files.
 		return namespace.Imported{}, err
 	}
 	result, err := n.Import(ctx, name, totals, mode, o.Progress)
+	if err == nil {
+		err = o.recordImport(ctx, totals.Digest(), result.Repeat)
+	}
 	if err == nil && !first && !result.Repeat {
 		_, err = o.applyCatalogue(ctx)
 	}
@@ -57,4 +62,38 @@ func (o Operator) servePopularOf(ctx context.Context, totals *files.Totals) erro
 		return nil
 	})
 	return err
+}
+
+// recordImport notes an import in the topic, so that status can say if Redis loses it.
+func (o Operator) recordImport(ctx context.Context, digest string, repeat bool) error {
+	key := namespace.ImportKey + digest
+	if notes, err := o.Namespace.Notes(ctx); err != nil || repeat && notes[key].At != 0 {
+		return err
+	}
+	deserved, err := o.Namespace.ImportNotes(ctx)
+	if err != nil {
+		return err
+	}
+	return o.Note(ctx, key, deserved[key].Value)
+}
+
+// ForgetImport stops status from asking for a lost import, by its file's name.
+func (o Operator) ForgetImport(ctx context.Context, name string) error {
+	notes, err := o.Namespace.Notes(ctx)
+	if err != nil {
+		return err
+	}
+	lost, err := o.Namespace.LostImports(ctx, notes)
+	if err != nil {
+		return err
+	}
+	if lost = slices.DeleteFunc(lost, func(i namespace.ImportNote) bool { return i.Name != name }); len(lost) == 0 {
+		return invalid.Errorf("no import of %q is lost: foldin status names those that are", name)
+	}
+	for _, i := range lost {
+		if err := o.Note(ctx, i.Key, nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }

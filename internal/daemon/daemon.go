@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"foldin/internal/control"
 	"foldin/internal/events"
 	"foldin/internal/namespace"
 	"foldin/internal/store"
@@ -22,6 +23,7 @@ import (
 // Config is the daemon's settings, apart from those of the HTTP server.
 type Config struct {
 	Kafka          stream.Config
+	ControlTopic   string        // by default, the namespace's own
 	SessionTimeout time.Duration // how long a dead consumer holds up its partitions
 	StartAt        stream.Start  // where a new namespace begins to read
 	Consume        bool          // if false, only HTTP is served, and Kafka is never contacted
@@ -67,12 +69,28 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 	log.Info("started", "listen", server.Addr(), "redis", s.Address(), "namespace", s.Name(), "model", s.Serving().Label())
 	chores, parts := &chores{namespace: s, log: log, lists: c.Lists}, web.Parts{Namespace: s, Play: c.Play}
 	run(func() error { return chores.follow(ctx) })
-	if c.Consume {
+	if !c.Consume {
+		witness := &control.Witness{Namespace: s}
+		run(func() error {
+			return chores.repeat(ctx, followEvery, "watching the decisions", func() error { return witness.Look(ctx) })
+		})
+	} else {
+		if parts.Topic, err = control.Dial(ctx, c.Kafka, c.ControlTopic, s); err != nil {
+			return err
+		}
+		parts.Follower = control.NewFollower(parts.Topic, s, log)
+		run(func() error {
+			defer parts.Topic.Close()
+			return parts.Follower.Run(ctx)
+		})
 		options := stream.Options{Group: s.Name(), Mapping: c.Mapping, Start: c.StartAt, SessionTimeout: c.SessionTimeout}
 		parts.Kafka, parts.Consumer = k, stream.NewConsumer(k, s, options, log)
 		run(func() error { return chores.tend(ctx) })
 		run(func() error {
 			defer k.Close()
+			if err := parts.Follower.Wait(ctx); err != nil {
+				return err
+			}
 			return parts.Consumer.Run(ctx)
 		})
 	}

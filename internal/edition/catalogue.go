@@ -64,10 +64,14 @@ func (d *Draft) SetGameEnabled(id string, enabled bool) error {
 	if id = plays.GameID(id); !d.knows(id) {
 		return invalid.Errorf("no game %q is in the catalogue or has been played", id)
 	}
+	d.switchGame(id, enabled)
+	return nil
+}
+
+func (d *Draft) switchGame(id string, enabled bool) {
 	game, listed := d.Catalogue[id]
 	game.Disabled, game.Pulled, game.Unlisted = !enabled, !enabled, game.Unlisted || !listed
 	d.Catalogue[id] = game
-	return nil
 }
 
 func (d *Draft) knows(game string) bool {

@@ -13,6 +13,7 @@ type Draft struct {
 	Content
 	Added   []*model.Model // to be stored with it
 	Renewed bool           // make a new edition even if nothing else changes, so that lists are made again
+	Decides bool           // it has taken an Entry
 }
 
 // Publish keeps m and, unless it is staged, serves it.

@@ -24,6 +24,9 @@ type State struct {
 	IncludePlayed bool        `json:"include_played,omitempty"`
 	Markets       []string    `json:"markets,omitempty"` // all that have ever had a default list
 	Experiment    *Experiment `json:"experiment,omitempty"`
+
+	Decided   map[string]int64 `json:"decided,omitempty"`    // the time of each Entry, by key
+	DecidedIn int64            `json:"decided_in,omitempty"` // the number of the last edition that took one
 }
 
 // ModelEntry describes a kept model. The JSON names are a stored format.

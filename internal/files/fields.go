@@ -36,6 +36,8 @@ const (
 	provider
 	tags
 	blockedMarkets
+	until
+	reason
 	fieldCount
 )
 
@@ -47,6 +49,7 @@ var fieldNames = [fieldCount][]string{
 	firstUnix: {"first_unix"}, visitsUnix: {"visits_unix"}, market: {"market"},
 	gameName: {"name", "game_name"}, speed: {"speed"}, markets: {"markets", "market"},
 	enabled: {"enabled"}, released: {"released"}, provider: {"provider"}, tags: {"tags"}, blockedMarkets: {"blocked_markets"},
+	until: {"until"}, reason: {"reason"},
 }
 
 func (f field) String() string { return fieldNames[f][0] }
@@ -66,6 +69,7 @@ var (
 	historySchema   = schema{[][]field{{playerID}, {gameID}, {rounds, seconds, minutes, hours}}, []field{category, timestamp, voided, untimedRounds, timedMillis, firstUnix, visitsUnix, market}}
 	pairsSchema     = schema{[][]field{{playerID}, {gameID}}, amountFields}
 	playersSchema   = schema{[][]field{{playerID}}, []field{untimedRounds, timedMillis}}
+	registerSchema  = schema{playersSchema.required, []field{untimedRounds, timedMillis, until, reason}}
 	catalogueSchema = schema{[][]field{{gameID}}, []field{gameName, category, speed, markets, enabled, released, provider, tags, blockedMarkets}}
 )
 

@@ -3,20 +3,72 @@ package files
 import (
 	"errors"
 	"fmt"
+	"math"
+	"regexp"
 	"slices"
 	"strings"
+	"unique"
 )
 
 // ReadPlayers reads players' ids, in the file's order: one on each line, or the
 // player_id column of a table. The path "-" is standard input. A line that could
 // be one id or several is refused, because an operator's action would miss them.
-func ReadPlayers(path string, o Options) ([]string, error) {
-	t, err := openTable(path, playersSchema, o)
+func ReadPlayers(path string, o Options) (players []string, err error) {
+	err = eachPlayer(path, playersSchema, o, func(id string, _ *row) error {
+		players = append(players, id)
+		return nil
+	})
+	return players, err
+}
+
+// Suppression is a row of a register.
+type Suppression struct {
+	Player, Reason string
+	Until          int64 // Unix milliseconds; 0 if the row gives none, and math.MaxInt64 for "never"
+}
+
+// ReadSuppressions is ReadPlayers for a file that may have the columns until and reason.
+func ReadSuppressions(path string, o Options) (rows []Suppression, err error) {
+	err = eachPlayer(path, registerSchema, o, func(id string, r *row) error {
+		end, err := r.until()
+		rows = append(rows, Suppression{id, unique.Make(r.optional(reason)).Value(), end})
+		return err
+	})
+	return rows, err
+}
+
+// farYear is a year that databases write for a date that never comes, as in 31/12/9999.
+var farYear = regexp.MustCompile(`^(2[1-9]|[3-9]\d)\d\d[-/.]\d\d?[-/.]\d|^\d\d?[-/.]\d\d?[-/.](2[1-9]|[3-9]\d)\d\d\b|^99991231$`)
+
+func isNever(cell string) bool {
+	return farYear.MatchString(cell) || slices.Contains([]string{"never", "forever", "permanent", "indefinite", "infinity"}, strings.ToLower(cell))
+}
+
+func (r *row) until() (int64, error) {
+	const year2000 = 946684800
+	cell := r.optional(until)
+	if cell == "" {
+		return 0, nil
+	} else if isNever(cell) {
+		return math.MaxInt64, nil
+	}
+	at, err := r.dates.parse(cell)
+	if err == nil && at < year2000 { // such as a number of days, which would leave the player unprotected
+		err = errNotDate
+	}
 	if err != nil {
-		return nil, err
+		return 0, r.failField(until, err)
+	}
+	return at * 1000, nil
+}
+
+// eachPlayer calls visit with each row's player, whose id it may keep.
+func eachPlayer(path string, s schema, o Options, visit func(id string, r *row) error) error {
+	t, err := openTable(path, s, o)
+	if err != nil {
+		return err
 	}
 	defer t.close()
-	var players []string
 	r := t.newRow()
 	err = r.each(func(r *row) error {
 		id, err := r.id(playerID)
@@ -27,13 +79,12 @@ func ReadPlayers(path string, o Options) ([]string, error) {
 		if t.sep != 0 && t.width == 1 && !quoted && o.Separator == "" && strings.ContainsAny(id, usualSeparators) {
 			return r.failField(playerID, errors.New("could be one id or several; "+listAdvice))
 		}
-		players = append(players, strings.Clone(id))
-		return nil
+		return visit(strings.Clone(id), r)
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return players, t.checkSelection(r.count, r.unselected)
+	return t.checkSelection(r.count, r.unselected)
 }
 
 const listAdvice = "write one id on each line, in quotes if it contains , ; | or a tab"

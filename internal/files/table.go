@@ -134,6 +134,9 @@ func (t *table) learnSpelling(sample chunk, o Options) error {
 		}
 		numerals = collect(numerals, r, rounds, seconds, minutes, hours, speed)
 		times = collect(times, r, timestamp, released)
+		if !isNever(r.optional(until)) {
+			times = collect(times, r, until)
+		}
 		return nil
 	})
 	var numbersErr, datesErr error

@@ -23,7 +23,7 @@ func TestNothingBringsASuppressedListBack(t *testing.T) {
 	f := newFeed(t, s, 1)
 	f.send(t, round("p", m.Games[0], ""))
 	players := []string{"p", "never seen"}
-	check(t, s.operator.Suppress(t.Context(), players, player.Forever))
+	check(t, s.operator.Suppress(t.Context(), players, player.Forever, ""))
 	for _, step := range []struct {
 		name string
 		do   func()
@@ -33,18 +33,19 @@ func TestNothingBringsASuppressedListBack(t *testing.T) {
 		{"an import", func() { must(s.Import(t.Context(), "", history(t, "p,x,1\n"), namespace.Refuse, nil))(t) }},
 		{"a retrain", func() { publish(t, s, fit(t, 2)) }},
 		{"a rollback", func() { rollBack(t, s) }},
-		{"a shorter cool-off", func() { check(t, s.operator.Suppress(t.Context(), players, time.Now().UnixMilli()+1000)) }},
+		{"a shorter cool-off", func() { check(t, s.operator.Suppress(t.Context(), players, time.Now().UnixMilli()+1000, "")) }},
 		{"an erasure", func() { check(t, s.operator.Erase(t.Context(), players)) }},
 	} {
 		step.do()
 		for _, id := range players {
 			r, _, err := s.Player(t.Context(), id)
-			if l := listOf(t, s, id); err != nil || l.Source != recommend.Suppressed || len(l.Games) > 0 || r.SuppressedUntil != player.Forever {
+			if l := listOf(t, s, id); err != nil || l.Source != recommend.Suppressed || len(l.Games) > 0 || r.SuppressedUntil() != player.Forever {
 				t.Fatalf("after %s, %s has %+v (%v)", step.name, id, l, err)
 			}
 		}
 	}
-	check(t, s.operator.Restore(t.Context(), players))
+	_, err := s.operator.Restore(t.Context(), players, player.EveryReason)
+	check(t, err)
 	if l := listOf(t, s, "p"); l.Source != recommend.Popular || len(l.Games) == 0 {
 		t.Errorf("the restored player has %+v", l)
 	}
@@ -52,7 +53,7 @@ func TestNothingBringsASuppressedListBack(t *testing.T) {
 
 func TestCoolOffEnds(t *testing.T) {
 	s := open(t)
-	check(t, s.operator.Suppress(t.Context(), []string{"p"}, time.Now().Add(300*time.Millisecond).UnixMilli()))
+	check(t, s.operator.Suppress(t.Context(), []string{"p"}, time.Now().Add(300*time.Millisecond).UnixMilli(), ""))
 	testbed.Eventually(t, "the list's return", func() error {
 		if _, err := s.RepairLists(t.Context()); err != nil || listOf(t, s, "p").Source == recommend.Popular {
 			return err

@@ -33,7 +33,10 @@ func (n *Namespace) amend(ctx context.Context, above int64, edit func(*edition.D
 		if err := edit(d); err != nil {
 			return err
 		}
-		d.Finish()
+		number := max(old.number+1, above+1, time.Now().UnixMilli())
+		if d.Finish(); d.Decides {
+			d.DecidedIn = number
+		}
 		encoded, err := d.Encode()
 		if err != nil {
 			return err
@@ -45,7 +48,7 @@ func (n *Namespace) amend(ctx context.Context, above int64, edit func(*edition.D
 			break
 		}
 		set, remove := fieldsOf(d, encoded, kept)
-		if stored, err = n.SwapEdition(ctx, old.number, max(old.number+1, above+1, time.Now().UnixMilli()), set, remove); err != nil {
+		if stored, err = n.SwapEdition(ctx, old.number, number, set, remove, d.Decides || old.format != edition.Format); err != nil {
 			return err
 		}
 	}

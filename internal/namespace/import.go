@@ -113,7 +113,7 @@ func indexOf(totals *files.Totals, id string) int {
 // importWalk returns the walk that applies each player's rows. In an empty namespace
 // it does not read records before it writes them.
 func (n *Namespace) importWalk(digest string, entry importEntry, totals *files.Totals, empty bool) *store.Walk {
-	walk := &store.Walk{Source: "file/" + digest[:min(len(digest), 32)], Epoch: entry.Epoch, Enough: entry.Epoch, Step: "importing players"}
+	walk := &store.Walk{Source: importSource(digest), Epoch: entry.Epoch, Enough: entry.Epoch, Step: "importing players"}
 	byBucket := make([][]string, n.Buckets())
 	for _, id := range totals.Players() {
 		b := n.Bucket(id)

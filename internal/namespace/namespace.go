@@ -23,6 +23,10 @@ type Namespace struct {
 
 	loading singleflight.Group
 	serving atomic.Pointer[loadedEdition]
+
+	// Floors is what this process knows to have been decided. Tally and the readers
+	// whose names begin with Current do not act on a Redis that lacks any of it.
+	Floors Floors
 }
 
 type loadedEdition struct {

@@ -60,9 +60,16 @@ func (n *Namespace) Unknown(ctx context.Context, players []string) ([]string, er
 // Scan decodes the record of each of players that has one into the caller's r, in
 // order, and calls visit. It returns the players whose records are damaged.
 func (n *Namespace) Scan(ctx context.Context, players []string, r *player.Record, report progress.Func, visit func(id string) error) (damaged []string, err error) {
+	return scanFrom(ctx, n.ScanRecords, players, r, report, visit)
+}
+
+// A recordSource hands the records of players to visit, a page at a time.
+type recordSource func(ctx context.Context, players []string, visit func(ids []string, records []store.Record) error) error
+
+func scanFrom(ctx context.Context, read recordSource, players []string, r *player.Record, report progress.Func, visit func(id string) error) (damaged []string, err error) {
 	var data []byte
 	done := 0
-	err = n.ScanRecords(ctx, players, func(ids []string, records []store.Record) error {
+	err = read(ctx, players, func(ids []string, records []store.Record) error {
 		for i, stored := range records {
 			data = append(data[:0], stored.Value...)
 			err := decode(r, data, stored.Found)

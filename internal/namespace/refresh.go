@@ -13,7 +13,7 @@ import (
 
 func (n *Namespace) refreshWalk(e *recommend.Edition) *store.Walk {
 	return &store.Walk{
-		Source: "refresh", Epoch: e.Number, Enough: e.Number, Buckets: n.AllBuckets(), Step: "refreshing lists", Players: n.PlayersByBucket,
+		Source: store.RefreshSource, Epoch: e.Number, Enough: e.Number, Buckets: n.AllBuckets(), Step: "refreshing lists", Players: n.PlayersByBucket,
 		NewChange: func(bucket int, players []string) *store.Change {
 			c := n.newChange(bucket, players, nil)
 			c.SkipChanged = true

@@ -100,7 +100,7 @@ func sampleNamespace(t *testing.T) *rig {
 	publish(t, s, must(model.Fit(t.Context(), file.Dataset(nil), settings, nil))(t))
 	arms := []edition.Arm{{Name: "a", Model: edition.ArmCurrent, Weight: 1}, {Name: "b", Model: edition.ArmPopular, Weight: 1}}
 	must(s.operator.StartExperiment(t.Context(), "first", arms))(t)
-	check(t, s.operator.Suppress(t.Context(), []string{"cy"}, player.Forever))
+	check(t, s.operator.Suppress(t.Context(), []string{"cy"}, player.Forever, ""))
 	must(s.Bind(t.Context(), "rounds", func(b *store.Binding) { b.ID = "id" }))(t)
 	f := newFeed(t, s, 1)
 	stretch := f.stretch(0, events.Round{Player: "ada", Game: "chess", ID: "r1", Market: "US-PA", Total: round("", "", "").Total})

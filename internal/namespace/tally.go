@@ -94,6 +94,9 @@ func (t *Tally) countBatch(ctx context.Context, parts []PartitionBatch, settled 
 		ends[part.Partition] = max(ends[part.Partition], part.End)
 	}
 	changes := t.batch.changes(t, settled)
+	for _, c := range changes {
+		t.namespace.holdForDecisions(ctx, &c.Change)
+	}
 	err = t.commit(ctx, changes, ends, t.batch.touches)
 	for _, c := range changes {
 		if c.Committed() {

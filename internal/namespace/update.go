@@ -93,20 +93,22 @@ func (u *recordUpdate) update(commit *store.Commit, i int, id string, edit edit)
 
 // apply applies an event other than a round. A damaged record is left as it is, so
 // that it can be restored, unless the player is to be erased.
-func (u *recordUpdate) apply(e player.Event) (changed bool) {
+func (u *recordUpdate) apply(e player.Event) (changed bool) { return u.outcomeOf(e) == player.Applied }
+
+func (u *recordUpdate) outcomeOf(e player.Event) player.Outcome {
 	if u.damage != nil {
 		if _, erase := e.(player.Erase); !erase {
-			return false
+			return player.Unchanged
 		}
 		u.failClosed()
 	}
-	return player.Apply(&u.Record, e, u.now).Outcome == player.Applied
+	return player.Apply(&u.Record, e, u.now).Outcome
 }
 
 // failClosed suppresses a player whose record is damaged, since nobody can tell
 // whether they were.
 func (u *recordUpdate) failClosed() {
-	player.Apply(&u.Record, player.Suppress{Until: player.Forever}, u.now)
+	player.Apply(&u.Record, player.Suppress{Suppression: player.Suppression{Reason: player.Damaged, Until: player.Forever, At: player.LongAgo}, InOrder: true}, u.now)
 }
 
 // decode reads a stored record into r, which is left empty if none was found.

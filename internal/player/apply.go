@@ -22,6 +22,7 @@ const (
 	Duplicate                     // a round with this id has been counted
 	Erased                        // it is play from before the player was erased
 	HistoryTooLong                // it would give the player more than plays.MaxGamesPerPlayer games
+	Ambiguous                     // it is a Restore that does not say which of several suppressions it lifts
 )
 
 // Facts is what Apply found out. Only a Round fills in more than Outcome.

@@ -47,9 +47,8 @@ var sections = [...]section{
 		func(r *Record, in *reader) { r.Market, r.MarketAt = in.name(), in.number() },
 	},
 	{
-		func(r *Record) bool { return r.SuppressedUntil == 0 && r.ErasedAt == 0 },
-		func(r *Record, dst []byte) []byte { return appendNumbers(dst, r.SuppressedUntil, r.ErasedAt) },
-		func(r *Record, in *reader) { r.SuppressedUntil, r.ErasedAt = in.number(), in.number() },
+		func(r *Record) bool { return len(r.suppressions)+len(r.restores) == 0 && r.ErasedAt == 0 },
+		(*Record).appendProtection, (*Record).readProtection,
 	},
 	{func(r *Record) bool { return r.Experiment == ExperimentPlay{} }, (*Record).appendExperiment, (*Record).readExperiment},
 	{func(r *Record) bool { return len(r.firstPlays) == 0 }, (*Record).appendFirstPlays, (*Record).readFirstPlays},
@@ -116,7 +115,8 @@ func (r *Record) readSections(in *reader) error {
 // readFormat1 reads the format of the first release, which has fixed parts and
 // knows neither first plays nor visits.
 func (r *Record) readFormat1(in *reader) {
-	r.Market, r.MarketAt, r.SuppressedUntil, r.ErasedAt = in.name(), in.number(), in.number(), in.number()
+	r.Market, r.MarketAt = in.name(), in.number()
+	r.readProtection1(in)
 	r.readExperiment(in)
 	r.Streamed, r.Imported = in.history(r.Streamed, 1), in.history(r.Imported, 1)
 	r.readSeen(in)

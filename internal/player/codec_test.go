@@ -23,7 +23,7 @@ var fullRecord = Record{
 	},
 	Imported: plays.History{{Game: "c", Total: plays.Total{Rounds: math.MaxInt64, Millis: math.MaxInt64}, Last: 5}},
 	Visits:   plays.Visits{{Game: "c", At: 5}, {Game: "voided in a file", At: 9}, {Game: "a", At: 1_700_000_000}},
-	Market:   "US-PA", MarketAt: 1_798_920_904_007, SuppressedUntil: Forever, ErasedAt: 7,
+	Market:   "US-PA", MarketAt: 1_798_920_904_007, Protection: Protection{suppressions: []Suppression{{Exclusion, Forever, LongAgo}}}, ErasedAt: 7,
 	Experiment: ExperimentPlay{Started: 1, FirstPlays: 2, Hits: 3, Millis: 4, First: 5, Last: 6},
 	firstPlays: []FirstPlay{{Game: "a", Listed: true}, {Game: "b, é", InPopular: true, InExperiment: true}},
 	seen:       seenRounds{rounds: []seenRound{{1<<hashBits - 1, 1_798_920_904}, {9, 3}}, loaded: 2},
@@ -47,7 +47,7 @@ func TestRecordOfFormat1Opens(t *testing.T) {
 			{Game: "b, é", Total: plays.Total{Rounds: -1, Untimed: -1}},
 		},
 		Imported: plays.History{{Game: "a", Total: plays.Total{Rounds: math.MaxInt64, Millis: math.MaxInt64}, Last: 5}},
-		Market:   "US-PA", MarketAt: 1_798_920_904_007, SuppressedUntil: Forever, ErasedAt: 7,
+		Market:   "US-PA", MarketAt: 1_798_920_904_007, Protection: Protection{suppressions: []Suppression{{Exclusion, Forever, LongAgo}}}, ErasedAt: 7,
 		Experiment: fullRecord.Experiment, seen: fullRecord.seen,
 	}
 	stored, _ := hex.DecodeString("0119588ffdbefaa9750a55532d50418ef5d480db68feffffffffffffffff010e020406080a0c0402610604b8880590ebcab30d0a622c20c3a9010000" +

@@ -23,8 +23,8 @@ type Record struct {
 	Market   string
 	MarketAt int64 // the time of the event that named it
 
-	SuppressedUntil int64
-	ErasedAt        int64 // play up to this time is not taken in again
+	Protection
+	ErasedAt int64 // play up to this time is not taken in again
 
 	Experiment ExperimentPlay
 
@@ -33,9 +33,6 @@ type Record struct {
 	lastGame   int // where in Streamed the last round went, which is where most rounds go
 	hints      placeHints
 }
-
-// Suppressed reports whether the player must be shown nothing at time now.
-func (r *Record) Suppressed(now int64) bool { return now < r.SuppressedUntil }
 
 // History appends the player's whole history, streamed and imported, to dst[:0].
 // It leaves out games whose rounds have all been voided.
@@ -66,6 +63,8 @@ func (r *Record) History(dst plays.History) plays.History {
 // Reset makes r the zero record, and keeps its memory for reuse.
 func (r *Record) Reset() {
 	*r = Record{
+		Protection: r.Protection.emptied(),
+
 		Streamed: r.Streamed[:0], Imported: r.Imported[:0], Visits: r.Visits[:0],
 		firstPlays: r.firstPlays[:0], seen: r.seen.emptied(),
 	}
@@ -74,6 +73,7 @@ func (r *Record) Reset() {
 // Clone returns a record that shares no memory with r.
 func (r *Record) Clone() *Record {
 	c := *r
+	c.Protection = r.Protection.clone()
 	c.Streamed, c.Imported, c.Visits = slices.Clone(r.Streamed), slices.Clone(r.Imported), slices.Clone(r.Visits)
 	c.firstPlays, c.seen = slices.Clone(r.firstPlays), seenRounds{rounds: slices.Clone(r.seen.rounds), loaded: len(r.seen.rounds)}
 	return &c

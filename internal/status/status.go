@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"foldin/internal/control"
 	"foldin/internal/edition"
 	"foldin/internal/namespace"
 	"foldin/internal/recommend"
@@ -41,6 +42,8 @@ type Report struct {
 	Lag        int64                    `json:"lag"`
 	Partitions []stream.PartitionStatus `json:"partitions"`
 
+	control.State
+
 	Counts         namespace.Counts   `json:"counts"`
 	Rejects        []namespace.Reject `json:"rejects"` // the latest first
 	DamagedPlayers []string           `json:"damaged_players"`
@@ -67,13 +70,18 @@ func Read(ctx context.Context, s *namespace.Namespace, k *stream.Kafka) (Report,
 		problems, err = r.readStore(ctx, s, e)
 		return err
 	})
+	var decided []string
+	storing.Go(func() (err error) {
+		r.State, decided, err = control.ReadState(ctx, s, k)
+		return err
+	})
 	if k != nil {
 		r.Problems = append(r.Problems, r.readTopic(ctx, s, k)...)
 	}
 	if err := storing.Wait(); err != nil {
 		return Report{}, err
 	}
-	r.Problems = append(r.Problems, problems...)
+	r.Problems = append(append(r.Problems, problems...), decided...)
 	if c := r.Counts; c.Events+c.Erased == 0 && slices.ContainsFunc(r.Partitions, func(p stream.PartitionStatus) bool { return p.Read > 0 }) {
 		r.Problems = append(r.Problems, "records have been read, and none has counted: check --field and --where; a new namespace reads them again")
 	}

@@ -40,6 +40,12 @@ type Change struct {
 	// If one does, the commit is refused, and prepared again from the real records.
 	AssumeNew bool
 
+	// Floor holds the change back until the bucket has the decisions about its players.
+	Floor Floor
+
+	// Urgent has the change stored though Redis's memory is full.
+	Urgent bool
+
 	conflicts int
 	commit    Commit
 	committed bool
@@ -151,7 +157,7 @@ func (w *Writer) command(ctx context.Context, c *Change, loadScript bool) *redis
 	keep := w.KeptRejectsIn(c.Bucket)
 	rejects := commit.Rejects[max(0, len(commit.Rejects)-keep):]
 
-	args := make([]any, 0, 16+4*n+len(newcomers)+3*len(c.Moves)+2*len(commit.Counts)+len(rejects))
+	args := make([]any, 0, 20+4*n+len(newcomers)+3*len(c.Moves)+2*len(commit.Counts)+len(rejects))
 	if args = append(args, "evalsha", commitScript.Hash()); loadScript {
 		args[0], args[1] = "eval", commitSource
 	}
@@ -160,6 +166,7 @@ func (w *Writer) command(ctx context.Context, c *Change, loadScript bool) *redis
 		args = append(args, &keys[i]) // a pointer spares an allocation
 	}
 	args = append(args, commit.Edition, w.token, c.onConflict(), heads, keep, len(c.Moves), len(commit.Counts), len(rejects), len(newcomers))
+	args = append(args, c.Urgent, positionField+c.Floor.Source, c.Floor.Offset)
 	for _, m := range c.Moves {
 		args = append(args, positionField+m.Source, m.From, m.To)
 	}

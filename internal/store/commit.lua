@@ -8,7 +8,8 @@
 --   n records, n lists ('' leaves one as it is)
 local bucket, edition, writer, onChange, heads, keepRejects = KEYS[1], ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
 local n = (#KEYS - 3) / 2
-local moves = 10
+local urgent, floorField, floor = ARGV[10], ARGV[11], ARGV[12]
+local moves = 13
 local counts = moves + 3 * ARGV[6]
 local rejects = counts + 2 * ARGV[7]
 local newcomers = rejects + ARGV[8]
@@ -30,6 +31,7 @@ for i = moves, counts - 1, 3 do
   end
 end
 if state[1] and tonumber(state[1]) > tonumber(edition) then return 'stale ' .. state[1] end
+if floor ~= '0' and (tonumber(call('HGET', bucket, floorField) or '0') or 0) < tonumber(floor) then return 'behind' end
 
 -- A writer that keeps losing to faster ones gets the bucket to itself for a moment.
 local function now()
@@ -40,6 +42,9 @@ if n > 0 and state[2] and sub(state[2], 1, #writer) ~= writer then
   local left = tonumber(sub(state[2], #writer + 1)) - now()
   if left > 0 and left <= 250 then return 'busy' end
 end
+
+-- Full memory never refuses a removal, nor any write that follows one in a script.
+if urgent == '1' then call('HDEL', bucket, '') end
 
 -- Each head is a record's first nine bytes, or marks it absent or damaged.
 -- Lua hashes every byte of a string, so whole records are not fetched.

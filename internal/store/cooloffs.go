@@ -2,20 +2,31 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
 )
 
-// NoteCoolOffs remembers that players' lists must be made again at a time, in Unix milliseconds.
-func (s *Store) NoteCoolOffs(ctx context.Context, players []string, end int64) error {
-	pipe := s.redis.Pipeline()
-	for _, id := range players {
-		pipe.ZAdd(ctx, s.key("cool-offs"), redis.Z{Score: float64(end), Member: strconv.FormatInt(end, 10) + " " + id})
+// A CoolOff says that a player's list must be made again at a time, in Unix milliseconds.
+type CoolOff struct {
+	Player string
+	End    int64
+}
+
+// NoteCoolOffs remembers cool-offs, though memory is full.
+func (s *Store) NoteCoolOffs(ctx context.Context, coolOffs []CoolOff) error {
+	for some := range slices.Chunk(coolOffs, pageSize) {
+		var args []any
+		for _, c := range some {
+			args = append(args, c.End, strconv.FormatInt(c.End, 10)+" "+c.Player)
+		}
+		if err := s.urgently(ctx, "ZADD", s.key("cool-offs"), args...); err != nil {
+			return s.fail("noting cool-offs", err)
+		}
 	}
-	_, err := pipe.Exec(ctx)
-	return s.fail("noting cool-offs", err)
+	return nil
 }
 
 // EndCoolOffs calls end with the players whose time has come by now, and forgets them if it succeeds.

@@ -37,18 +37,20 @@ func (s *Store) EditionFields(ctx context.Context, names ...string) (number int6
 	return number, fields[2:], s.fail("reading the edition", err)
 }
 
-// ARGV is the old number, a count of fields to remove, those fields, and the fields to set.
+// ARGV is the old number, whether it is urgent, a count of fields to remove, those fields, and the fields to set.
 var swapEditionScript = redis.NewScript(`
 if (redis.call('HGET', KEYS[1], 'number') or '0') ~= ARGV[1] then return 0 end
-local removed = tonumber(ARGV[2])
-redis.call('HSET', KEYS[1], unpack(ARGV, 3 + removed))
-if removed > 0 then redis.call('HDEL', KEYS[1], unpack(ARGV, 3, 2 + removed)) end
+if ARGV[2] == '1' then redis.call('HDEL', KEYS[1], '') end
+local removed = tonumber(ARGV[3])
+redis.call('HSET', KEYS[1], unpack(ARGV, 4 + removed))
+if removed > 0 then redis.call('HDEL', KEYS[1], unpack(ARGV, 4, 3 + removed)) end
 return 1`)
 
 // SwapEdition gives the edition a new number, and sets and removes fields of it. It
-// does nothing and reports false unless the stored edition has the old number.
-func (s *Store) SwapEdition(ctx context.Context, old, number int64, set map[string][]byte, remove []string) (bool, error) {
-	args := []any{old, len(remove)}
+// does nothing and reports false unless the stored edition has the old number. An
+// urgent one is stored though memory is full, as an urgent Change is.
+func (s *Store) SwapEdition(ctx context.Context, old, number int64, set map[string][]byte, remove []string, urgent bool) (bool, error) {
+	args := []any{old, urgent, len(remove)}
 	for _, name := range remove {
 		args = append(args, name)
 	}

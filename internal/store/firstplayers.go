@@ -58,7 +58,7 @@ func (s *Store) AddFirstPlayers(ctx context.Context, pairs []FirstPlayer, check 
 
 // EraseFirstPlayers removes players from the set. Call it after their records have been erased.
 func (s *Store) EraseFirstPlayers(ctx context.Context, players map[string]bool) error {
-	if err := s.redis.Set(ctx, s.erasureKey(), rand.Text(), 0).Err(); err != nil {
+	if err := s.urgently(ctx, "SET", s.erasureKey(), rand.Text()); err != nil {
 		return s.fail("erasing first players", err)
 	}
 	_, err := s.PruneFirstPlayers(ctx, func(p FirstPlayer) bool { return players[p.Player] })

@@ -9,17 +9,17 @@ import (
 
 // Lists returns each player's list as a lobby would read it, or "" where there is none.
 func (s *Store) Lists(ctx context.Context, players ...string) ([]string, error) {
-	return s.readLists(ctx, players, s.listKey)
+	return s.listsOf(s.getEach(ctx, s.redis.Pipeline(), players, s.listKey))
 }
 
 // DefaultLists is Lists for the default lists of markets. The market "" has the general one.
 func (s *Store) DefaultLists(ctx context.Context, markets []string) ([]string, error) {
-	return s.readLists(ctx, markets, s.defaultKey)
+	return s.listsOf(s.getEach(ctx, s.redis.Pipeline(), markets, s.defaultKey))
 }
 
-func (s *Store) readLists(ctx context.Context, names []string, key func(string) string) ([]string, error) {
-	lists := make([]string, len(names))
-	for i, cmd := range s.getEach(ctx, names, key) {
+func (s *Store) listsOf(cmds []*redis.StringCmd) ([]string, error) {
+	lists := make([]string, len(cmds))
+	for i, cmd := range cmds {
 		if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) {
 			return nil, s.fail("reading lists", err)
 		}

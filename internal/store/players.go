@@ -24,8 +24,12 @@ func (s *Store) Records(ctx context.Context, players []string) ([]Record, error)
 	if len(players) == 0 {
 		return nil, nil
 	}
-	records := make([]Record, len(players))
-	for i, cmd := range s.getEach(ctx, players, s.RecordKey) {
+	return s.recordsOf(s.getEach(ctx, s.redis.Pipeline(), players, s.RecordKey))
+}
+
+func (s *Store) recordsOf(cmds []*redis.StringCmd) ([]Record, error) {
+	records := make([]Record, len(cmds))
+	for i, cmd := range cmds {
 		switch value, err := cmd.Result(); {
 		case err == nil || redis.HasErrorPrefix(err, "WRONGTYPE"):
 			records[i] = Record{value, true}
@@ -36,9 +40,9 @@ func (s *Store) Records(ctx context.Context, players []string) ([]Record, error)
 	return records, nil
 }
 
-// getEach reads the key of each name, in one round trip.
-func (s *Store) getEach(ctx context.Context, names []string, key func(string) string) []*redis.StringCmd {
-	pipe, cmds := s.redis.Pipeline(), make([]*redis.StringCmd, len(names))
+// getEach reads the key of each name, in one round trip with what pipe already holds.
+func (s *Store) getEach(ctx context.Context, pipe redis.Pipeliner, names []string, key func(string) string) []*redis.StringCmd {
+	cmds := make([]*redis.StringCmd, len(names))
 	for i, name := range names {
 		cmds[i] = pipe.Get(ctx, key(name))
 	}

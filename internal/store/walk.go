@@ -171,3 +171,20 @@ func (k *Walk) next(last *Change, left *[]string) *Change {
 	}
 	return c
 }
+
+// BucketsDone returns, for each of sources, in how many buckets its walk has finished.
+func (s *Store) BucketsDone(ctx context.Context, sources []string) ([]int, error) {
+	counts := make([]int, len(sources))
+	if len(sources) == 0 {
+		return counts, nil
+	}
+	all, err := s.positions(ctx, s.AllBuckets(), sources...)
+	for _, positions := range all {
+		for i, position := range positions {
+			if _, done := parsePosition(position); done {
+				counts[i]++
+			}
+		}
+	}
+	return counts, err
+}

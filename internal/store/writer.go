@@ -87,7 +87,7 @@ func (w *Writer) Write(ctx context.Context, changes []*Change) error {
 type retry struct {
 	changes    []*Change
 	edition    int64 // to catch up with, or 0
-	wait       bool
+	wait       time.Duration
 	loadScript bool
 }
 
@@ -108,8 +108,8 @@ func (w *worker) write(ctx context.Context, changes []*Change) error {
 		if err == nil && next.edition > 0 {
 			err = w.catchUp(ctx, next.edition)
 		}
-		if err == nil && next.wait {
-			err = clock.Sleep(ctx, 2*time.Millisecond)
+		if err == nil && next.wait > 0 {
+			err = clock.Sleep(ctx, next.wait)
 		}
 		if err != nil {
 			return err
@@ -145,7 +145,11 @@ func (w *worker) settle(ctx context.Context, c *Change, cmd *redis.Cmd, next *re
 	case err != nil && strings.HasPrefix(err.Error(), "NOSCRIPT"):
 		next.loadScript = true
 	case isMigrating(err) && patient, verdict == "busy":
-		next.wait = true
+		next.wait = max(next.wait, 2*time.Millisecond)
+	case verdict == "behind" && patient:
+		next.wait = 20 * time.Millisecond
+	case verdict == "behind":
+		return ErrBehind
 	case err != nil:
 		return w.fail("committing", err)
 	case verdict == "ok":

@@ -45,11 +45,16 @@ func NewConsumer(k *Kafka, s *namespace.Namespace, o Options, log *slog.Logger) 
 	return &Consumer{kafka: k, store: s, options: o, log: log, metrics: newMetrics()}
 }
 
+// IsFatal reports whether err is a fault in the settings or the brokers that waiting cannot mend.
+func IsFatal(err error) bool {
+	return errors.Is(err, kerr.SaslAuthenticationFailed) || errors.Is(err, kerr.UnsupportedSaslMechanism) || errors.Is(err, errNoTopicIDs)
+}
+
 // Run counts events until ctx ends. It waits out every fault that may pass.
 func (c *Consumer) Run(ctx context.Context) error {
 	// Joining first would create a mistyped topic, or get no partitions.
 	for _, err := c.kafka.describe(ctx); err != nil; _, err = c.kafka.describe(ctx) {
-		if errors.Is(err, kerr.SaslAuthenticationFailed) || errors.Is(err, kerr.UnsupportedSaslMechanism) || errors.Is(err, errNoTopicIDs) {
+		if IsFatal(err) {
 			return err
 		}
 		if c.fault(ctx, "waiting for Kafka", err); clock.Sleep(ctx, 250*time.Millisecond) != nil {

@@ -36,6 +36,7 @@ const (
 
 // Kafka is a pool of connections to the brokers of one topic.
 type Kafka struct {
+	config    Config
 	brokers   []string
 	topic     string
 	reader    *kgo.Client
@@ -54,7 +55,7 @@ func Dial(c Config) (*Kafka, error) {
 		return nil, fmt.Errorf("the Kafka brokers %q: %w", strings.Join(c.Brokers, ","), err)
 	}
 	return &Kafka{
-		brokers: c.Brokers, topic: c.Topic, reader: reader,
+		config: c, brokers: c.Brokers, topic: c.Topic, reader: reader,
 		transport: &kafka.Transport{
 			ClientID: clientID, Dial: connector.dialLoggedIn, DialTimeout: dialTimeout,
 			MetadataTTL: 3 * time.Second, MetadataTopics: []string{c.Topic},

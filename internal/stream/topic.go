@@ -33,6 +33,9 @@ func (t *topic) textID() string { return base64.RawURLEncoding.EncodeToString(t.
 var errNoTopicIDs = errors.New("it has no id, so its being recreated would go unnoticed: " +
 	"Foldin needs Kafka 2.8 or later, with an inter.broker.protocol.version of at least 2.8")
 
+// ErrNoTopic means that the brokers have no topic of the name.
+var ErrNoTopic = errors.New("does not exist")
+
 // describe never creates the topic, whatever the brokers' settings.
 func (k *Kafka) describe(ctx context.Context) (*topic, error) { return k.describeAt(ctx, k.reader) }
 
@@ -44,7 +47,7 @@ func (k *Kafka) describeAt(ctx context.Context, broker kmsg.Requestor) (*topic, 
 	}
 	topics := response.Topics
 	if len(topics) != 1 || errors.Is(kafkaError(topics[0].ErrorCode), kafka.UnknownTopicOrPartition) {
-		return nil, fmt.Errorf("topic %q does not exist in Kafka at %s", k.topic, k.Address())
+		return nil, fmt.Errorf("topic %q %w in Kafka at %s", k.topic, ErrNoTopic, k.Address())
 	}
 	if err := kafkaError(topics[0].ErrorCode); err != nil || len(topics[0].Partitions) == 0 {
 		return nil, fmt.Errorf("topic %q in Kafka at %s: %w", k.topic, k.Address(), cmp.Or(err, errNoLeader))

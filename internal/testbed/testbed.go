@@ -123,8 +123,8 @@ func Client(t testing.TB, brokers string, options ...kgo.Opt) *kgo.Client {
 	return client
 }
 
-// Namespace returns a unique namespace. After the test its keys and its
-// consumer group leave the shared servers.
+// Namespace returns a unique namespace. After the test its keys, its control
+// topic and its consumer group leave the shared servers.
 func Namespace(t testing.TB) string {
 	t.Helper()
 	namespace := UniqueName()
@@ -136,6 +136,8 @@ func Namespace(t testing.TB) string {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()
 		_, err := admin.DeleteGroups(ctx, namespace)
+		must(t, err)
+		_, err = admin.DeleteTopics(ctx, namespace+".control")
 		must(t, err)
 		client := redis.NewClient(&redis.Options{Addr: sharedRedis})
 		defer client.Close()

@@ -11,6 +11,7 @@ import (
 
 	"foldin/internal/experiment"
 	"foldin/internal/format"
+	"foldin/internal/namespace"
 	"foldin/internal/player"
 	"foldin/internal/recommend"
 )
@@ -34,7 +35,7 @@ type api struct {
 
 func newAPI(p Parts, log *slog.Logger, g *guard) *api {
 	a := &api{Parts: p, log: log, guard: g, turns: make(chan struct{}, 4*runtime.GOMAXPROCS(0))}
-	a.lists.fetch = func(ctx context.Context, ids []string) ([]string, error) { return p.Namespace.Lists(ctx, ids...) }
+	a.lists.fetch = p.Namespace.CurrentLists
 	a.players.fetch = a.readPlayers
 	a.trending, a.statuses = newSharedRead(p.Namespace.Trending, answerTimeout), newSharedRead(a.readStatus, reportTimeout)
 	a.experiments = newSharedRead(func(ctx context.Context) (*experiment.Report, error) {
@@ -44,6 +45,11 @@ func newAPI(p Parts, log *slog.Logger, g *guard) *api {
 }
 
 func (a *api) ready(ctx context.Context) error {
+	if a.Follower != nil {
+		if err := a.Follower.Ready(); err != nil {
+			return err
+		}
+	}
 	if a.Consumer != nil {
 		return a.Consumer.Ready()
 	}
@@ -57,7 +63,8 @@ func (a *api) ready(ctx context.Context) error {
 }
 
 // A snapshot is a player and the edition, both read after the call arrived. So
-// whatever an operator's command had done by then holds in the answer.
+// whatever an operator's command had done by then holds in the answer, and so
+// does every decision that this process has read in the control topic.
 type snapshot struct {
 	*recommend.Edition
 	id      string
@@ -69,14 +76,14 @@ type snapshot struct {
 
 // readPlayers reads only the edition for recommend.Nobody.
 func (a *api) readPlayers(ctx context.Context, ids []string) ([]snapshot, error) {
-	e, err := a.Namespace.Edition(ctx)
+	e, err := a.Namespace.CurrentEdition(ctx)
 	if err != nil {
 		return nil, err
 	}
 	now, records := time.Now().UnixMilli(), make(map[string]*player.Record, len(ids))
 	players := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return id == recommend.Nobody })
 	var r player.Record
-	damaged, err := a.Namespace.Scan(ctx, players, &r, nil, func(id string) error {
+	damaged, err := a.Namespace.CurrentPlayers(ctx, players, &r, func(id string) error {
 		records[id], r = new(r), player.Record{}
 		return nil
 	})
@@ -96,7 +103,7 @@ func (a *api) look(ctx context.Context, p *params, id string) (*snapshot, error)
 	if err := p.done(); err != nil {
 		return nil, err
 	}
-	s, err := a.players.get(ctx, id)
+	s, err := namespace.Patiently(ctx, replayTimeout, func() (snapshot, error) { return a.players.get(ctx, id) })
 	if err == nil && s.damaged {
 		err = fmt.Errorf("the record of player %q is %w, so show them nothing", id, format.ErrDamaged)
 	}

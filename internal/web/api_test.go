@@ -268,7 +268,7 @@ func checkSuppression(t *testing.T, w *world, s *site) {
 			}
 		}
 	}
-	must(t, w.operator().Suppress(t.Context(), players, player.Forever))
+	must(t, w.operator().Suppress(t.Context(), players, player.Forever, ""))
 	nothing("after another process's command")
 	w.play(round(players[0], dataset.Games[0]), round(players[1], dataset.Games[0]))
 	nothing("after more play")

@@ -179,7 +179,7 @@ func TestDashboard(t *testing.T) {
 			t.Errorf("the page scrolls sideways at %d pixels", width)
 		}
 	}
-	must(t, w.operator().Suppress(t.Context(), []string{markup}, player.Forever))
+	must(t, w.operator().Suppress(t.Context(), []string{markup}, player.Forever, ""))
 	b.await("list", "is shown nothing")
 
 	if eval[bool](b, "document.getElementById('planted') !== null") {

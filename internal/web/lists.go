@@ -5,19 +5,21 @@ import (
 	"net/http"
 	"strconv"
 
+	"foldin/internal/namespace"
 	"foldin/internal/player"
 	"foldin/internal/plays"
 	"foldin/internal/recommend"
 )
 
-// list answers with the stored list, byte for byte.
+// list answers with the stored list, byte for byte. While that may lack a decision
+// about games, it ranks the list afresh.
 func (a *api) list(ctx context.Context, r *http.Request) (any, error) {
 	p := parseParams(r)
 	id, market := p.id("player_id", true), plays.Market(p.id("market", false))
 	if err := p.done(); err != nil {
 		return nil, err
 	}
-	list, err := a.lists.get(ctx, id)
+	list, err := namespace.Patiently(ctx, replayTimeout, func() (string, error) { return a.lists.get(ctx, id) })
 	if err != nil || list != "" {
 		return append(make([]byte, 0, len(list)+1), list...), err
 	}

@@ -7,18 +7,20 @@ import (
 	"slices"
 	"time"
 
+	"foldin/internal/control"
 	"foldin/internal/player"
 	"foldin/internal/recommend"
 )
 
 type playerFacts struct {
-	Player          string      `json:"player_id"`
-	Known           bool        `json:"known"`
-	Market          string      `json:"market,omitempty"`
-	Suppressed      bool        `json:"suppressed"`
-	SuppressedUntil time.Time   `json:"suppressed_until,omitzero"`
-	ErasedAt        time.Time   `json:"erased_at,omitzero"`
-	History         []playFacts `json:"history"`
+	Player          string               `json:"player_id"`
+	Known           bool                 `json:"known"`
+	Market          string               `json:"market,omitempty"`
+	Suppressed      bool                 `json:"suppressed"`
+	SuppressedUntil time.Time            `json:"suppressed_until,omitzero"`
+	Suppressions    []control.Suppressed `json:"suppressions,omitempty"`
+	ErasedAt        time.Time            `json:"erased_at,omitzero"`
+	History         []playFacts          `json:"history"`
 }
 
 type playFacts struct {
@@ -46,7 +48,7 @@ func (a *api) player(ctx context.Context, r *http.Request) (any, error) {
 	}
 	facts := playerFacts{Player: s.id, Known: s.found, Market: s.record.Market, ErasedAt: at(s.record.ErasedAt), History: []playFacts{}}
 	if facts.Suppressed = s.record.Suppressed(s.now); facts.Suppressed {
-		facts.SuppressedUntil = at(s.record.SuppressedUntil)
+		facts.SuppressedUntil, facts.Suppressions = at(s.record.SuppressedUntil()), control.SuppressionsOf(s.id, s.record, s.now)
 		return facts, nil
 	}
 	for _, play := range recommend.LatestFirst(s.Edition, s.record) {

@@ -35,6 +35,9 @@ func newMetrics(ready func(context.Context) error) *metrics {
 
 func (m *metrics) attach(p Parts) {
 	m.registry.MustRegister(modelCollector{p.Namespace})
+	if p.Follower != nil {
+		m.registry.MustRegister(p.Follower)
+	}
 	if p.Consumer != nil {
 		m.registry.MustRegister(p.Consumer)
 	}

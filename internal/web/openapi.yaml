@@ -156,14 +156,16 @@ paths:
   /v1/players/restore:
     post:
       operationId: restorePlayers
-      summary: End players' suppression
+      summary: Lift players' suppression
+      description: >-
+        With no reason, it lifts nothing and answers 409 if a player is suppressed for several.
       security: [{adminToken: []}]
       requestBody:
         required: true
-        content: {application/json: {schema: {$ref: '#/components/schemas/PlayerIds'}}}
+        content: {application/json: {schema: {$ref: '#/components/schemas/Restoring'}}}
       responses:
         '200':
-          description: The lists are back.
+          description: The lists are back, but for those of players who are still suppressed.
           content: {application/json: {schema: {$ref: '#/components/schemas/PlayersChanged'}}}
         default: {$ref: '#/components/responses/Error'}
   /v1/players/erase:
@@ -346,6 +348,7 @@ components:
         market: {type: string}
         suppressed: {type: boolean}
         suppressed_until: {$ref: '#/components/schemas/Time'}
+        suppressions: {$ref: '#/components/schemas/Suppressions'}
         erased_at: {$ref: '#/components/schemas/Time'}
         history:
           type: array
@@ -413,6 +416,9 @@ components:
         counts: {type: object, required: [events, duplicates, rejected, first_plays, hits, popular_hits]}
         rejects: {type: array, items: {type: object, required: [partition, offset, timestamp, reason, detail, record]}}
         damaged_players: {type: array, items: {type: string}}
+        control_topic: {type: string}
+        unsent_decisions: {$ref: '#/components/schemas/Count'}
+        lost_imports: {type: array, items: {type: object, required: [name, started]}}
     Experiment:
       type: object
       additionalProperties: false
@@ -474,6 +480,28 @@ components:
       required: [player_ids]
       properties:
         player_ids: {$ref: '#/components/schemas/Ids'}
+        actor: {$ref: '#/components/schemas/Actor'}
+    Actor: {type: string, maxLength: 256, description: "Who decides, for the audit. By default, the caller's address."}
+    Unsent: {type: boolean, description: 'The change is in force, but only in Redis until a consumer sends it to the control topic.'}
+    Suppressions:
+      type: array
+      items:
+        type: object
+        additionalProperties: false
+        required: [player_id, reason]
+        properties:
+          player_id: {type: string}
+          reason: {type: string}
+          until: {$ref: '#/components/schemas/Time'}
+          decided_at: {$ref: '#/components/schemas/Time'}
+    Restoring:
+      type: object
+      additionalProperties: false
+      required: [player_ids]
+      properties:
+        player_ids: {$ref: '#/components/schemas/Ids'}
+        reason: {type: string, maxLength: 256, description: 'The one to lift, or * for all.'}
+        actor: {$ref: '#/components/schemas/Actor'}
     Suppression:
       type: object
       additionalProperties: false
@@ -483,12 +511,15 @@ components:
         until:
           description: 'RFC 3339, or Unix seconds or milliseconds. By default there is no end.'
           oneOf: [{type: string}, {type: integer, format: int64}]
+        reason: {type: string, maxLength: 256, description: 'By default cool-off if there is an end, and otherwise exclusion.'}
+        actor: {$ref: '#/components/schemas/Actor'}
     GameId:
       type: object
       additionalProperties: false
       required: [game_id]
       properties:
         game_id: {$ref: '#/components/schemas/Id'}
+        actor: {$ref: '#/components/schemas/Actor'}
     Version:
       type: object
       additionalProperties: false
@@ -501,6 +532,16 @@ components:
       properties:
         players: {$ref: '#/components/schemas/Count'}
         unknown: {type: array, items: {type: string}, description: 'The ids that had never been seen, and may be mistyped.'}
+        near_misses:
+          type: array
+          description: 'Players who were left as they were, and differ from a named id only in padding, letter case or leading zeros.'
+          items:
+            type: object
+            additionalProperties: false
+            required: [named, player_id]
+            properties: {named: {type: string}, player_id: {type: string}}
+        still_suppressed: {$ref: '#/components/schemas/Suppressions'}
+        unsent: {$ref: '#/components/schemas/Unsent'}
     ListsChanged:
       type: object
       additionalProperties: false
@@ -508,3 +549,4 @@ components:
       properties:
         lists: {$ref: '#/components/schemas/Count'}
         model: {type: string}
+        unsent: {$ref: '#/components/schemas/Unsent'}

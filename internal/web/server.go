@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"foldin/internal/control"
 	"foldin/internal/events"
 	"foldin/internal/namespace"
 	"foldin/internal/stream"
@@ -26,8 +27,10 @@ type Flags struct {
 // Parts are what a Server serves from.
 type Parts struct {
 	Namespace *namespace.Namespace
-	Kafka     *stream.Kafka    // nil when not consuming
-	Consumer  *stream.Consumer // nil when not consuming
+	Kafka     *stream.Kafka        // nil when not consuming
+	Consumer  *stream.Consumer     // nil when not consuming
+	Topic     *stream.ControlTopic // nil when not consuming
+	Follower  *control.Follower    // nil when not consuming
 
 	// Play sends rounds to Kafka. Only the demo has it.
 	Play func(context.Context, ...events.Round) error
@@ -37,6 +40,7 @@ type Parts struct {
 const (
 	readTimeout   = 10 * time.Second // for a request to arrive
 	answerTimeout = 3 * time.Second  // for a lobby's call
+	replayTimeout = time.Second      // for a decision that a lobby's call must follow to reach Redis
 	reportTimeout = time.Minute      // for a call that reads all buckets or players
 	changeTimeout = 10 * time.Minute // for an operator action, which may renew every list
 	writeTimeout  = 10 * time.Second // for the caller to take the answer

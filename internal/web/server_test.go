@@ -121,7 +121,7 @@ func TestDamagedKeysOfferNothing(t *testing.T) {
 	defer raw.Close()
 	ctx, prefix := t.Context(), w.redis.Namespace
 
-	must(t, w.operator().Suppress(ctx, []string{"quit"}, player.Forever))
+	must(t, w.operator().Suppress(ctx, []string{"quit"}, player.Forever, ""))
 	must(t, raw.Del(ctx, prefix+":recs:{quit}").Err())
 	contains(t, s.do("GET", path("list", "player_id", "quit"), ""), http.StatusOK, `"games":[]`, "suppressed")
 

@@ -55,6 +55,11 @@ func TestKafkaWithTLSAndSASL(t *testing.T) {
 		w.must(created[0].Err)
 	}
 	c := w.consumer()
+	w.awaitPage(c, "/readyz", http.StatusServiceUnavailable, w.controlTopic())
+	created, err := w.admin.CreateACLs(t.Context(), kadm.NewACLs().Topics(w.controlTopic()).
+		ResourcePatternType(kadm.ACLPatternLiteral).Allow("User:"+testbed.User).Operations(kadm.OpRead, kadm.OpWrite, kadm.OpCreate))
+	w.must(errors.Join(err, created[0].Err))
+	w.awaitPage(c, "/readyz", http.StatusServiceUnavailable, `"`+w.topic+`"`)
 	w.awaitPage(c, "/readyz", http.StatusServiceUnavailable, "Topic Authorization Failed")
 	allowRead(kadm.NewACLs().Topics(w.topic))
 	w.awaitPage(c, "/readyz", http.StatusServiceUnavailable, "Group Authorization Failed")

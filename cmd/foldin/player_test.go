@@ -1,0 +1,105 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"foldin/internal/control"
+	"foldin/internal/testbed"
+)
+
+// newRegistrar is an operator of an empty namespace.
+func newRegistrar(t *testing.T) operator {
+	t.Setenv("FOLDIN_REDIS", testbed.Redis(t))
+	t.Setenv("FOLDIN_BROKERS", testbed.Kafka(t))
+	t.Setenv("FOLDIN_NAMESPACE", testbed.Namespace(t))
+	return operator{T: t, dir: t.TempDir()}
+}
+
+func (o operator) suppressed() (held []string) {
+	var list []control.Suppressed
+	o.read(&list, "player", "list")
+	for _, s := range list {
+		held = append(held, fmt.Sprint(s.Player, " ", s.Reason, " ", strings.TrimSuffix(timeOr(s.Until, "never"), "T00:00:00Z")))
+	}
+	return held
+}
+
+func (o operator) refuses(want string, args ...string) {
+	o.Helper()
+	if _, err := foldin(o.T, args...); err == nil || !strings.Contains(err.Error(), want) {
+		o.Errorf("%q gave %v, want %q", args, err, want)
+	}
+}
+
+func TestPlayerIsSuppressedForMonthsAndYears(t *testing.T) {
+	o := newRegistrar(t)
+	for _, unclear := range []string{"6m", "6M"} {
+		o.refuses("6mo or 6min", "player", "suppress", "p", "--for", unclear)
+	}
+	for term, want := range map[string]func(time.Time) time.Time{
+		"6mo":   func(t time.Time) time.Time { return t.AddDate(0, 6, 0) },
+		"1y":    func(t time.Time) time.Time { return t.AddDate(1, 0, 0) },
+		"6min":  func(t time.Time) time.Time { return t.Add(6 * time.Minute) },
+		"1h30m": func(t time.Time) time.Time { return t.Add(90 * time.Minute) },
+	} {
+		before := time.Now().UTC().Truncate(time.Millisecond)
+		o.run("player", "suppress", term, "--for", term)
+		var held []control.Suppressed
+		if o.read(&held, "player", "list", term); len(held) != 1 || held[0].Until.Before(want(before)) || held[0].Until.After(want(time.Now().UTC())) {
+			t.Errorf("--for %s gave %v", term, held)
+		}
+	}
+}
+
+func TestPlayerFileGivesEachRowItsEndAndReason(t *testing.T) {
+	const want = "a self 2090-06-30|b exclusion never|c fraud never"
+	for _, text := range []string{
+		"player_id,until,reason\na,2090-06-30,self\nb,,\nc,9999-12-31,fraud\nd,2020-01-31,self\n",
+		"\ufeffRegister\r\n\r\nReason;Player ID;Until\r\nSelf;a;30.06.2090\r\n;b;NULL\r\n;;\r\nFraud;c;31.12.9999\r\nself;d;31.01.2020\r\n",
+		`{"player_id":"a","until":"2090-06-30T00:00:00Z","reason":"self"}` + "\n" + `{"player_id":"b"}` + "\n" +
+			`{"player_id":"c","until":"permanent","reason":"fraud"}` + "\n" + `{"player_id":"d","until":1580428800}`,
+	} {
+		o := newRegistrar(t)
+		o.refuses("line 3", "player", "suppress", "--file", o.write("player_id,until\nx,2090-01-01\ny,180\n"))
+		out := o.run("player", "suppress", "--file", o.write(text))
+		if got := strings.Join(o.suppressed(), "|"); got != want || !strings.Contains(out, "1 row whose end has passed") {
+			t.Errorf("%q gave %s and said %q", text, got, out)
+		}
+	}
+}
+
+func TestPlayerWhoWasNearlyNamedIsPointedOut(t *testing.T) {
+	o := newRegistrar(t)
+	o.run("import", "history", o.write(`{"player_id":"pad1  ","game_id":"g","rounds":1}`+"\n"+`{"player_id":"Ann","game_id":"g","rounds":1}`))
+	for range 2 { // also once the wrong id has a record
+		o.refuses(`"pad1  "`, "player", "suppress", "--file", o.write("pad1  \n"))
+		o.refuses(`"Ann"`, "player", "suppress", "ann")
+	}
+	o.run("player", "suppress", "Ann")
+	o.run("player", "suppress", "ann")
+}
+
+func TestPlayerWithSeveralSuppressionsLosesOnlyTheOneMeant(t *testing.T) {
+	o := newRegistrar(t)
+	o.run("player", "suppress", "p", "--for", "72h", "--actor", "support")
+	o.run("player", "suppress", "p", "--actor", "register")
+	o.refuses(`"cool-off" and "exclusion"`, "player", "restore", "p")
+	o.refuses(`"cooloff"`, "player", "restore", "p", "--reason", "cooloff")
+	out := o.run("player", "restore", "p", "--reason", "Cool-off", "--actor", "manager")
+	if got := o.suppressed(); fmt.Sprint(got) != "[p exclusion never]" || !strings.Contains(out, "Still suppressed") {
+		t.Errorf("got %q, and %q", got, out)
+	}
+	o.run("player", "restore", "p", "--actor", "manager")
+	var actions []control.Action
+	o.read(&actions, "audit", "--player", "p")
+	var got []string
+	for _, a := range actions {
+		got = append(got, a.Actor+" "+a.Action+" "+a.Reason)
+	}
+	if want := "support suppress cool-off|register suppress exclusion|manager restore cool-off|manager restore exclusion"; strings.Join(got, "|") != want || len(o.suppressed()) > 0 {
+		t.Errorf("the audit is %q, and %q hold", got, o.suppressed())
+	}
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xhit/go-str2duration/v2"
+)
+
+// Term is a length of time that may have calendar months and years, as a self-exclusion has.
+type Term struct {
+	years, months int
+	rest          time.Duration
+}
+
+var (
+	termParts = regexp.MustCompile(`^(?:(\d{1,3})y)?(?:(\d{1,4})mo)?(.*)$`)
+	bareM     = regexp.MustCompile(`^((?:\d+(?:y|w|d))*[\d.]+)m$`)
+)
+
+// UnmarshalText reads a term such as 72h, 7d, 6mo or 1y. It refuses an m that could be
+// months, as six minutes in place of six months would leave a player unprotected.
+func (t *Term) UnmarshalText(text []byte) (err error) {
+	spelled := strings.ToLower(string(text))
+	if m := bareM.FindStringSubmatch(spelled); m != nil {
+		return fmt.Errorf("%q could be months or minutes: write %smo or %[2]smin", text, m[1])
+	}
+	parts := termParts.FindStringSubmatch(spelled)
+	if *t = (Term{}); parts != nil {
+		t.years, _ = strconv.Atoi(parts[1]) // absent is 0
+		t.months, _ = strconv.Atoi(parts[2])
+		if parts[3] != "" {
+			t.rest, err = str2duration.ParseDuration(strings.Replace(parts[3], "min", "m", 1))
+		}
+	}
+	if parts == nil || spelled == "" || err != nil {
+		return fmt.Errorf("%q is not a length such as 30min, 72h, 7d, 6mo or 1y", text)
+	}
+	return nil
+}
+
+// After returns the end of the term that begins at start.
+func (t Term) After(start time.Time) time.Time {
+	return start.UTC().AddDate(t.years, t.months, 0).Add(t.rest)
+}

@@ -1,0 +1,346 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"foldin/internal/decision"
+	"foldin/internal/namespace"
+	"foldin/internal/store"
+	"foldin/internal/stream"
+)
+
+// Follower keeps a namespace in line with its control topic. Every consumer has one.
+//
+// It has three loops, so that none waits for a server that it does not need. The first
+// reads the topic and raises the namespace's Floors, which keeps this process from
+// believing a Redis that lacks a decision. The second puts such decisions into Redis.
+// The third does what can be slow: it refreshes lists, and sends unsent decisions.
+type Follower struct {
+	topic     *stream.ControlTopic
+	namespace *namespace.Namespace
+	log       *slog.Logger
+
+	known    atomic.Pointer[history] // nil until the topic has been read to its end
+	grown    chan struct{}           // has a value when known has changed
+	caughtUp chan struct{}           // closed once Redis has first had all of known
+
+	reading, applying, tidying, sending trouble
+	ambiguous                           atomic.Int64
+}
+
+const (
+	checkEvery = 200 * time.Millisecond
+	faultGrace = 5 * time.Second // a fault that passes sooner does not fail readiness
+
+	// checkedBuckets is how many of the buckets with the latest decisions are checked each
+	// time, as a master loses those first. As many of the others take turns.
+	checkedBuckets = 256
+)
+
+// NewFollower returns a Follower that has not started. The namespace answers no
+// call until it has read the topic.
+func NewFollower(topic *stream.ControlTopic, n *namespace.Namespace, log *slog.Logger) *Follower {
+	f := &Follower{topic: topic, namespace: n, log: log, grown: make(chan struct{}, 1), caughtUp: make(chan struct{})}
+	n.Floors.Unknown(f.starting())
+	return f
+}
+
+func (f *Follower) starting() error {
+	return fmt.Errorf("reading the control topic %q in Kafka at %s", f.topic.Topic(), f.topic.Address())
+}
+
+// Run follows until ctx ends. It waits out every fault that may pass.
+func (f *Follower) Run(ctx context.Context) error {
+	running, ctx := errgroup.WithContext(ctx)
+	r, k, turn := &reader{Follower: f}, &keeper{Follower: f}, 0
+	running.Go(func() error { return f.repeat(ctx, &f.reading, "waiting for the control topic", nil, r.read) })
+	running.Go(func() error { return f.repeat(ctx, &f.applying, "waiting to apply decisions", f.grown, k.keep) })
+	running.Go(func() error {
+		if f.Wait(ctx) != nil {
+			return nil
+		}
+		return f.repeat(ctx, &f.tidying, "will try again", nil, func(ctx context.Context) error {
+			turn++
+			return f.tidy(ctx, turn)
+		})
+	})
+	return running.Wait()
+}
+
+// Wait returns once Redis has had every decision that the topic had at the start.
+func (f *Follower) Wait(ctx context.Context) error {
+	select {
+	case <-f.caughtUp:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Ready says why decisions may not be taking effect, or returns nil.
+func (f *Follower) Ready() error {
+	select {
+	case <-f.caughtUp:
+		return cmp.Or(f.reading.lasting(faultGrace), f.applying.lasting(faultGrace), f.sending.lasting(faultGrace))
+	default:
+		return cmp.Or(f.reading.lasting(0), f.applying.lasting(0), f.starting())
+	}
+}
+
+// repeat takes a step now and then, and when woken, until ctx ends or the setup is at fault.
+func (f *Follower) repeat(ctx context.Context, t *trouble, message string, wake <-chan struct{}, step func(context.Context) error) error {
+	for tick := time.Tick(checkEvery); ; {
+		err := step(ctx)
+		if _, fatal := errors.AsType[store.SetupError](err); fatal || stream.IsFatal(err) && f.known.Load() == nil {
+			return err
+		}
+		if ctx.Err() == nil && t.note(err) {
+			f.log.Warn(message, "reason", err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-wake:
+		case <-tick:
+		}
+	}
+}
+
+// A reader is the loop that reads the topic.
+type reader struct {
+	*Follower
+	history *history
+}
+
+// read returns only after a fault.
+func (r *reader) read(ctx context.Context) (err error) {
+	defer func() {
+		if r.known.Load() == nil {
+			r.namespace.Floors.Unknown(err)
+		}
+	}()
+	log, err := r.topic.Open(ctx)
+	if err != nil {
+		return err
+	}
+	if r.history == nil || r.history.log.ID != log.ID {
+		r.history = newHistory(r.namespace, log)
+	}
+	h := r.history
+	if log.End < h.log.End {
+		return fmt.Errorf("the control topic %q has lost its records from offset %d on: delete it, and the consumers write it again from Redis", r.topic.Topic(), log.End)
+	}
+	from := h.log.End
+	h.log = log
+	h.log.End = from
+	if err := r.topic.Read(ctx, log, from, r.add); err != nil {
+		return err
+	}
+	for published := int64(-1); ; {
+		if r.reading.note(nil); h.log.End != published {
+			published = h.log.End
+			r.publish()
+		}
+		records, next, err := r.topic.Await(ctx, log, h.log.End)
+		if err == nil {
+			err = r.add(records, next)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r *reader) add(records []stream.ControlRecord, next int64) error {
+	source := r.history.source()
+	return r.history.add(r.namespace, records, next, func(d *decision.Decision) { r.namespace.Floors.RaisePlayer(source, d.Player, d.Offset+1) })
+}
+
+// publish hands what has been read to the other loops, and to the namespace's readers.
+func (r *reader) publish() {
+	h := r.history.clone()
+	r.namespace.Floors.SetEntries(h.entries)
+	r.namespace.Floors.Unknown(nil)
+	var reported int64
+	if before := r.known.Swap(h); before != nil && before.log.ID == h.log.ID {
+		reported = before.refused
+	}
+	if h.refused > reported {
+		r.log.Error("refused records of the control topic: see foldin audit --refused", "records", h.refused-reported, "latest", string(h.notes[refusedKey].Value))
+	}
+	select {
+	case r.grown <- struct{}{}:
+	default:
+	}
+}
+
+// A keeper is the loop that puts decisions into Redis.
+type keeper struct {
+	*Follower
+	applied *history // all of it was in Redis
+	doubt   bool     // the last look failed, so Redis may have been replaced
+	turn    int
+
+	touchedBy *history
+	touched   []int
+}
+
+func (k *keeper) keep(ctx context.Context) (err error) {
+	h, n := k.known.Load(), k.namespace
+	if h == nil {
+		return nil
+	}
+	defer func() { k.doubt = err != nil }()
+	followed, err := n.Followed(ctx)
+	if err != nil {
+		return err
+	}
+	fresh := followed.ID != h.log.ID
+	if fresh {
+		if followed, err = k.adopt(ctx, h); err != nil {
+			return err
+		}
+	}
+	r := replayer{h, k.topic, n, func(d *decision.Decision) {
+		k.ambiguous.Add(1)
+		k.log.Error("refused a record of the control topic", "offset", d.Offset, "reason", ambiguousRestore)
+	}}
+	if lacked, err := r.replayEntries(ctx); err != nil {
+		return err
+	} else if lacked {
+		k.log.Info("applied decisions about games from the control topic")
+	}
+	buckets, err := k.lacking(ctx, r, fresh)
+	if err == nil && len(buckets) > 0 {
+		if err = r.replayPlayers(ctx, buckets); err == nil {
+			followed.Applied = rand.Text()
+			err = n.Follow(ctx, followed)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if k.applied == nil {
+		close(k.caughtUp)
+	}
+	k.applied = h
+	return nil
+}
+
+// adopt makes h's topic the namespace's. Redis may hold decisions that the topic
+// lacks: those of a release that had none, or of a topic that was deleted.
+func (k *keeper) adopt(ctx context.Context, h *history) (store.Followed, error) {
+	// A Redis that follows a recreated topic already must not be taken back to the old one.
+	if log, err := k.topic.Look(ctx); err != nil || log.ID != h.log.ID {
+		return store.Followed{}, cmp.Or(err, errors.New("the control topic was recreated"))
+	}
+	followed, records, err := adopt(ctx, k.topic, h, k.namespace)
+	if err == nil && records > 0 {
+		k.log.Info("wrote the namespace's decisions into the control topic", "topic", followed.Name, "records", records)
+	}
+	return followed, err
+}
+
+// lacking returns the buckets that lack a decision. It looks at all of them only
+// after a sign that Redis has gone back in time.
+func (k *keeper) lacking(ctx context.Context, r replayer, all bool) (buckets []int, err error) {
+	if k.touchedBy != r.history {
+		k.touchedBy, k.touched = r.history, r.touched()
+	}
+	var applied int64
+	if k.applied != nil && k.applied.log.ID == r.log.ID {
+		applied = k.applied.log.End
+	}
+	suspects := k.touched
+	if all = k.namespace.Floors.Missed() || all || k.doubt; !all {
+		suspects = k.suspects(r.history, applied)
+	}
+	at, err := r.behind(ctx, suspects)
+	if err != nil {
+		return nil, err
+	}
+	for b, offset := range at {
+		if applied > 0 && offset < k.applied.last[b] {
+			k.log.Warn("Redis has lost decisions about players: applying them again from the control topic")
+			return k.touched, nil
+		}
+		buckets = append(buckets, b)
+	}
+	return buckets, nil
+}
+
+// suspects returns the buckets with decisions after the offset applied, those with
+// the latest before it, and some of the others.
+func (k *keeper) suspects(h *history, applied int64) []int {
+	latest := 0
+	for latest < len(k.touched) && h.last[k.touched[latest]] > applied {
+		latest++
+	}
+	latest = min(latest+checkedBuckets, len(k.touched))
+	suspects, step := k.touched[:latest:latest], max(1, (len(k.touched)-latest)/checkedBuckets)
+	k.turn++
+	for i := latest + k.turn%step; i < len(k.touched); i += step {
+		suspects = append(suspects, k.touched[i])
+	}
+	return suspects
+}
+
+func (f *Follower) tidy(ctx context.Context, turn int) error {
+	lists, err := f.namespace.RefreshDecided(ctx, turn)
+	if lists > 0 {
+		f.log.Info("refreshed lists after a decision about games", "lists", lists)
+	}
+	if errors.Is(err, store.ErrBehind) {
+		err = nil // the keeper is about to amend the edition
+	}
+	if f.reading.lasting(0) != nil {
+		return err
+	}
+	sent, sendErr := sendUnsent(ctx, f.topic, f.namespace)
+	if sent > 0 {
+		f.log.Info("sent decisions that a command had left in Redis to the control topic", "records", sent)
+	}
+	f.sending.note(sendErr)
+	return cmp.Or(err, sendErr)
+}
+
+// A trouble is the fault that a loop has met ever since some time, if any.
+type trouble struct {
+	mu            sync.Mutex
+	err           error
+	since, logged time.Time
+}
+
+// note reports whether err is one to log, as a lasting fault is now and then.
+func (t *trouble) note(err error) (log bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.err == nil {
+		t.since = time.Now()
+	}
+	if t.err = err; err == nil || time.Since(t.logged) < 30*time.Second {
+		return false
+	}
+	t.logged = time.Now()
+	return true
+}
+
+// lasting returns the fault if it has lasted that long.
+func (t *trouble) lasting(least time.Duration) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if time.Since(t.since) < least {
+		return nil
+	}
+	return t.err
+}

@@ -1,0 +1,198 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"foldin/internal/decision"
+	"foldin/internal/edition"
+	"foldin/internal/namespace"
+	"foldin/internal/player"
+	"foldin/internal/store"
+	"foldin/internal/stream"
+)
+
+// kafkaPatience is how long an action waits to learn whether Kafka is there.
+const kafkaPatience = 3 * time.Second
+
+var errNoTopic = errors.New("this process does not contact Kafka")
+
+// Dial returns the control topic of that name. With none, it is the one that the namespace
+// has followed so far, or else its default. It connects to Kafka only when it is first used.
+func Dial(ctx context.Context, kafka stream.Config, name string, n *namespace.Namespace) (*stream.ControlTopic, error) {
+	followed, err := n.Followed(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if name = cmp.Or(name, followed.Name, stream.DefaultControlTopic(n.Name())); name == kafka.Topic {
+		return nil, fmt.Errorf("the control topic %q must not be the topic of the rounds", name)
+	}
+	return stream.DialControl(kafka, name)
+}
+
+// open returns the log of the operator's topic, unless the namespace follows
+// another, as it does if a command was given the Redis settings alone.
+func (o Operator) open(ctx context.Context) (stream.ControlLog, error) {
+	if o.Topic == nil {
+		return stream.ControlLog{}, errNoTopic
+	}
+	ctx, cancel := context.WithTimeout(ctx, kafkaPatience)
+	defer cancel()
+	followed, err := o.Namespace.Followed(ctx)
+	if err != nil {
+		return stream.ControlLog{}, err
+	}
+	if followed.ID == "" {
+		return o.Topic.Open(ctx)
+	}
+	log, err := o.Topic.Look(ctx)
+	if err == nil && log.ID != followed.ID {
+		err = fmt.Errorf("the topic %q in Kafka at %s is not the one that the namespace's consumers follow, %q with the id %s", o.Topic.Topic(), o.Topic.Address(), followed.Name, followed.ID)
+	}
+	return log, err
+}
+
+// record writes decisions that Redis already has into the topic.
+func (o Operator) record(ctx context.Context, decisions []decision.Decision) error {
+	_, unreachable := o.open(ctx)
+	return o.recordUnless(ctx, unreachable, decisions)
+}
+
+// recordUnless leaves the decisions in Redis for a consumer, if the topic cannot be reached.
+func (o Operator) recordUnless(ctx context.Context, unreachable error, decisions []decision.Decision) error {
+	if len(decisions) == 0 {
+		return nil
+	}
+	records := encode(decisions, o.Actor)
+	if unreachable == nil {
+		if unreachable = o.Topic.Append(ctx, records); unreachable == nil {
+			return nil
+		}
+	}
+	// An interrupt while Kafka was being waited for must not leave the decisions unrecorded.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	if err := o.Namespace.KeepUnsent(ctx, records); err != nil {
+		return fmt.Errorf("the change is in Redis, but is not recorded, so run the command again: %w", errors.Join(unreachable, err))
+	}
+	if o.Unsent != nil {
+		o.Unsent(unreachable)
+	}
+	return nil
+}
+
+func encode(decisions []decision.Decision, actor string) [][]byte {
+	records := make([][]byte, len(decisions))
+	for i, d := range decisions {
+		d.Actor = cmp.Or(d.Actor, actor)
+		records[i] = d.AppendJSON(make([]byte, 0, 160))
+	}
+	return records
+}
+
+// Note records a value under a key of the caller's own, in Redis and in the topic.
+// The latest wins. Namespace.Notes reads it.
+func (o Operator) Note(ctx context.Context, key string, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	notes, err := o.Namespace.Notes(ctx)
+	if err != nil {
+		return err
+	}
+	note := edition.Entries{key: {At: max(time.Now().UnixMilli(), notes[key].At+1), Value: text}}
+	if err := o.Namespace.TakeNotes(ctx, note); err != nil {
+		return err
+	}
+	return o.record(ctx, decision.Sets(note))
+}
+
+// Flush writes into the topic every decision that only Redis holds.
+func (o Operator) Flush(ctx context.Context) error {
+	log, err := o.open(ctx)
+	if err != nil {
+		return err
+	}
+	followed, err := o.Namespace.Followed(ctx)
+	if err != nil {
+		return err
+	}
+	if followed.ID == "" {
+		h, err := readHistory(ctx, o.Topic, log, o.Namespace)
+		if err == nil {
+			_, _, err = adopt(ctx, o.Topic, h, o.Namespace)
+		}
+		return err
+	}
+	_, err = sendUnsent(ctx, o.Topic, o.Namespace)
+	return err
+}
+
+// sendUnsent moves the records that commands have left in Redis to the topic.
+func sendUnsent(ctx context.Context, topic *stream.ControlTopic, n *namespace.Namespace) (sent int, err error) {
+	err = n.ScanUnsent(ctx, func(records [][]byte) error {
+		if err := topic.Append(ctx, records); err != nil {
+			return err
+		}
+		sent += len(records)
+		return n.ForgetUnsent(ctx, records)
+	})
+	return sent, err
+}
+
+// adoptedBy is the actor of a decision that was found in Redis, with no word of who made it.
+const adoptedBy = "found in Redis"
+
+// adopt writes what a namespace holds into a topic, and then notes that it follows that
+// topic. The decisions keep their times, so writing one that the topic has does no harm.
+func adopt(ctx context.Context, topic *stream.ControlTopic, h *history, n *namespace.Namespace) (_ store.Followed, records int, err error) {
+	followed := store.Followed{Name: topic.Topic(), ID: h.log.ID}
+	if records, err = sendUnsent(ctx, topic, n); err != nil { // first, as these know their actors
+		return followed, records, err
+	}
+	entries, err := heldEntries(ctx, n)
+	if err != nil {
+		return followed, records, err
+	}
+	held := decision.Sets(entries.LaterThan(h.entries).LaterThan(h.notes))
+	players, err := n.Players(ctx)
+	if err != nil {
+		return followed, records, err
+	}
+	var r player.Record
+	now := time.Now().UnixMilli()
+	if _, err = n.Scan(ctx, players, &r, nil, func(id string) error {
+		held = append(held, decision.Held(id, &r, now)...)
+		return nil
+	}); err != nil {
+		return followed, records, err
+	}
+	if err := topic.Append(ctx, encode(held, adoptedBy)); err != nil {
+		return followed, records, err
+	}
+	return followed, records + len(held), n.Follow(ctx, followed)
+}
+
+// heldEntries returns the edition's entries, the notes, and a note for each import that has none.
+func heldEntries(ctx context.Context, n *namespace.Namespace) (edition.Entries, error) {
+	e, err := n.Edition(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := n.ImportNotes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	notes, err := n.Notes(ctx)
+	delete(notes, refusedKey)
+	delete(notes, ambiguousKey)
+	maps.Copy(entries, notes)
+	maps.Copy(entries, e.Entries())
+	return entries, err
+}

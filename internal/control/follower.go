@@ -21,10 +21,10 @@ import (
 
 // Follower keeps a namespace in line with its control topic. Every consumer has one.
 //
-// It has three loops, so that none waits for a server that it does not need. The first
+// It has four loops, so that none waits for a server that it does not need. The first
 // reads the topic and raises the namespace's Floors, which keeps this process from
 // believing a Redis that lacks a decision. The second puts such decisions into Redis.
-// The third does what can be slow: it refreshes lists, and sends unsent decisions.
+// The third refreshes lists after decisions about games. The fourth sends unsent ones.
 type Follower struct {
 	topic     *stream.ControlTopic
 	namespace *namespace.Namespace
@@ -34,7 +34,7 @@ type Follower struct {
 	grown    chan struct{}           // has a value when known has changed
 	caughtUp chan struct{}           // closed once Redis has first had all of known
 
-	reading, applying, tidying, sending trouble
+	reading, applying, refreshing, sending trouble
 	ambiguous                           atomic.Int64
 }
 
@@ -65,15 +65,15 @@ func (f *Follower) Run(ctx context.Context) error {
 	r, k, turn := &reader{Follower: f}, &keeper{Follower: f}, 0
 	running.Go(func() error { return f.repeat(ctx, &f.reading, "waiting for the control topic", nil, r.read) })
 	running.Go(func() error { return f.repeat(ctx, &f.applying, "waiting to apply decisions", f.grown, k.keep) })
-	running.Go(func() error {
-		if f.Wait(ctx) != nil {
-			return nil
-		}
-		return f.repeat(ctx, &f.tidying, "will try again", nil, func(ctx context.Context) error {
+	if holder := rand.Text(); f.Wait(ctx) == nil {
+		refresh := func(ctx context.Context) error {
 			turn++
-			return f.tidy(ctx, turn)
-		})
-	})
+			return f.refresh(ctx, turn)
+		}
+		send := func(ctx context.Context) error { return f.send(ctx, holder) }
+		running.Go(func() error { return f.repeat(ctx, &f.refreshing, "waiting to refresh lists", nil, refresh) })
+		running.Go(func() error { return f.repeat(ctx, &f.sending, "waiting to send decisions", nil, send) })
+	}
 	return running.Wait()
 }
 
@@ -295,7 +295,8 @@ func (k *keeper) suspects(h *history, applied int64) []int {
 	return suspects
 }
 
-func (f *Follower) tidy(ctx context.Context, turn int) error {
+// refresh brings the stored lists in line with decisions about games.
+func (f *Follower) refresh(ctx context.Context, turn int) error {
 	lists, err := f.namespace.RefreshDecided(ctx, turn)
 	if lists > 0 {
 		f.log.Info("refreshed lists after a decision about games", "lists", lists)
@@ -303,15 +304,24 @@ func (f *Follower) tidy(ctx context.Context, turn int) error {
 	if errors.Is(err, store.ErrBehind) {
 		err = nil // the keeper is about to amend the edition
 	}
-	if f.reading.lasting(0) != nil {
+	return err
+}
+
+// send has one of the consumers send what commands have left in Redis.
+func (f *Follower) send(ctx context.Context, holder string) error {
+	unsent, err := f.namespace.CountUnsent(ctx)
+	if err != nil || unsent == 0 || f.reading.lasting(0) != nil {
 		return err
 	}
-	sent, sendErr := sendUnsent(ctx, f.topic, f.namespace)
+	// A full Redis gives no lease. All consumers then send, which only repeats records.
+	if leads, err := f.namespace.Lead(ctx, "send", holder, time.Second); err == nil && !leads {
+		return nil
+	}
+	sent, err := sendUnsent(ctx, f.topic, f.namespace)
 	if sent > 0 {
 		f.log.Info("sent decisions that a command had left in Redis to the control topic", "records", sent)
 	}
-	f.sending.note(sendErr)
-	return cmp.Or(err, sendErr)
+	return err
 }
 
 // A trouble is the fault that a loop has met ever since some time, if any.

@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"foldin/internal/decision"
 	"foldin/internal/files"
 	"foldin/internal/namespace"
 	"foldin/internal/player"
@@ -224,14 +225,17 @@ func TestBadRecordsAreLoudAndBlockNothing(t *testing.T) {
 func TestAuditHasEachActionOnce(t *testing.T) {
 	r := newRig(t)
 	r.decideSome()
-	r.follow() // it finds them in Redis, and writes them again
+	if f, _ := r.follow(); f.known.Load().counts["suppress"] != 3 {
+		t.Errorf("a first consumer makes it %v", f.known.Load().counts)
+	}
+	r.must(r.record(t.Context(), []decision.Decision{{Action: decision.Erase, Player: "a", At: 5}, {Action: decision.Erase, Player: "a", At: 5}}))
 	actions, err := r.Audit(t.Context(), func(a *Action) bool { return a.Player == "a" || a.Game == "craps" })
 	r.must(err)
 	got := map[string][]string{}
 	for _, a := range actions {
 		got[a.Player+a.Game] = append(got[a.Player+a.Game], a.Actor+" "+a.Action+" "+a.Reason)
 	}
-	want := map[string][]string{"a": {"ann suppress self", "ann suppress fraud", "ann restore self"}, "craps": {"ann catalogue ", "ann disable ", "ann catalogue "}}
+	want := map[string][]string{"a": {"ann erase ", "ann suppress self", "ann suppress fraud", "ann restore self"}, "craps": {"ann catalogue ", "ann disable ", "ann catalogue "}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)
 	}
@@ -263,6 +267,33 @@ func TestNothingIsReadFromARedisThatLacksADecision(t *testing.T) {
 	r.must(Replay(ctx, r.Topic, r.Namespace))
 	r.must(errors.Join(read(f.namespace)))
 	r.must(errors.Join(read(witness.Namespace)))
+}
+
+// A server that has seen a bucket's position must see it again after a replay in other batches.
+func TestReplayReachesTheSamePositions(t *testing.T) {
+	r := newRig(t)
+	ctx, n := t.Context(), r.Namespace
+	var crowd []string
+	for i := 0; len(crowd) < n.DecisionsInBatch()+10; i++ {
+		if id := fmt.Sprint(i); n.Bucket(id) != n.Bucket("a") {
+			crowd = append(crowd, id)
+		}
+	}
+	r.must(errors.Join(r.Suppress(ctx, []string{"a"}, player.Forever, ""), Replay(ctx, r.Topic, n), r.Suppress(ctx, crowd, player.Forever, "")))
+	log, err := r.Topic.Look(ctx)
+	r.must(err)
+	positions := func() []int64 {
+		r.must(Replay(ctx, r.Topic, n))
+		offsets, err := n.Reached(ctx, sourceOf(log.ID), n.AllBuckets())
+		r.must(err)
+		return offsets
+	}
+	before := positions()
+	r.wipe()
+	after := positions()
+	if held, err := Suppressions(ctx, n, crowd, nil); err != nil || len(held) != len(crowd) || !reflect.DeepEqual(before, after) {
+		t.Errorf("%v became %v, with %d suppressed, %v", before, after, len(held), err)
+	}
 }
 
 func TestUnsuitableTopicIsReported(t *testing.T) {

@@ -77,7 +77,7 @@ func (o Operator) decideGames(ctx context.Context, edit func(*edition.Draft) err
 		recorded = h.entries
 	}
 	var at int64
-	var unrecorded edition.Entries
+	var changed edition.Entries
 	if err := o.Namespace.Amend(ctx, func(d *edition.Draft) error {
 		if err := d.Decide(recorded); err != nil {
 			return err
@@ -89,14 +89,14 @@ func (o Operator) decideGames(ctx context.Context, edit func(*edition.Draft) err
 		if d.Stamp(before, next); at == 0 {
 			at = next // after a lost reply, the edit finds its own changes made
 		}
-		if unrecorded = d.Entries().LaterThan(recorded); unreachable != nil {
-			maps.DeleteFunc(unrecorded, func(_ string, e edition.Entry) bool { return e.At < at })
+		if changed = d.Entries().LaterThan(recorded); unreachable != nil {
+			maps.DeleteFunc(changed, func(_ string, e edition.Entry) bool { return e.At < at })
 		}
 		return nil
 	}); err != nil {
 		return 0, err
 	}
-	if err := o.recordUnless(ctx, unreachable, decision.Sets(unrecorded)); err != nil {
+	if err := o.recordUnless(ctx, unreachable, decision.Sets(changed)); err != nil {
 		return 0, err
 	}
 	return unfinished(o.applyCatalogue(ctx))

@@ -97,8 +97,8 @@ func (r replayer) replayFrom(ctx context.Context, at map[int]int64) error {
 		from = min(from, max(offset, r.first[b]))
 	}
 	var batch, decoded []decision.Decision
-	commit := func(end int64) error {
-		ambiguous, err := n.Replay(ctx, r.source(), at, batch, end)
+	commit := func() error {
+		ambiguous, err := n.Replay(ctx, r.source(), at, batch)
 		for i := 0; i < len(ambiguous) && err == nil; i++ {
 			d := &ambiguous[i]
 			if r.ambiguous != nil {
@@ -118,7 +118,7 @@ func (r replayer) replayFrom(ctx context.Context, at map[int]int64) error {
 				}
 			}
 			if len(batch) >= n.DecisionsInBatch() {
-				if err := commit(record.Offset + 1); err != nil {
+				if err := commit(); err != nil {
 					return err
 				}
 			}
@@ -128,7 +128,7 @@ func (r replayer) replayFrom(ctx context.Context, at map[int]int64) error {
 	if err != nil {
 		return err
 	}
-	return commit(r.log.End)
+	return commit()
 }
 
 const ambiguousRestore = "restore has no reason, and the player has several suppressions, so none was lifted"

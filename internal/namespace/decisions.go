@@ -39,15 +39,20 @@ func (n *Namespace) Decide(ctx context.Context, decisions []decision.Decision) e
 	return n.eraseTraces(ctx, erased)
 }
 
-// Replay commits decisions about players that the control topic has below the offset
-// end, and moves their buckets there. The offsets in at must be where the buckets stand
-// in the source, or else it returns store.ErrMoved. It keeps them up to date.
+// Replay commits the next decisions about players from the control topic. The offsets in
+// at must be where their buckets stand in the source, or else it returns store.ErrMoved.
+// It keeps them up to date. A bucket moves to just after its own last decision, so that
+// it reaches the same offset however often, and in whatever batches, it is mended.
 //
 // It returns the decisions that were player.Ambiguous.
-func (n *Namespace) Replay(ctx context.Context, source string, at map[int]int64, decisions []decision.Decision, end int64) (ambiguous []decision.Decision, err error) {
+func (n *Namespace) Replay(ctx context.Context, source string, at map[int]int64, decisions []decision.Decision) (ambiguous []decision.Decision, err error) {
+	ends := map[int]int64{}
+	for i := range decisions {
+		ends[n.Bucket(decisions[i].Player)] = decisions[i].Offset + 1
+	}
 	outcomes, err := n.commitDecisions(ctx, decisions, false, func(bucket int) store.Move {
-		move := store.OffsetMove(source, at[bucket], end)
-		at[bucket] = end
+		move := store.OffsetMove(source, at[bucket], ends[bucket])
+		at[bucket] = ends[bucket]
 		return move
 	})
 	erased := map[string]bool{}

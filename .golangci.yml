@@ -14,6 +14,7 @@ linters:
     - errname
     - errorlint
     - exptostd
+    - forbidigo
     - gocheckcompilerdirectives
     - gocognit
     - gocritic
@@ -51,11 +52,20 @@ linters:
           deny:
             - pkg: github.com/redis/go-redis
               desc: only store talks to Redis
+        kong:
+          files: ["!$test", "!**/cmd/**", "!**/internal/cli/**", "!**/internal/demo/**", "!**/bench/**"]
+          deny:
+            - pkg: github.com/alecthomas/kong
+              desc: only cmd, cli and demo know the command line
         testbed:
           files: ["!$test"]
           deny:
             - pkg: foldin/internal/testbed
               desc: it is for tests
+    forbidigo:
+      forbid:
+        - pattern: ^(time\.(Now|Since|Until|Sleep)|os\..*|net\..*|rand\..*)$
+          msg: the core reads no clock and does no I/O, so that replay gets what the stream gets
     gocognit:
       min-complexity: 35
     nolintlint:
@@ -63,6 +73,11 @@ linters:
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path-except: internal/(player|ledger|edition|recommend|fold|launch|trend)/
+      - linters: [forbidigo]
+        path: _test\.go
 
 formatters:
   enable: [gofmt, goimports]

@@ -39,6 +39,7 @@ release:
 
 lint: $(TOOLS)/bin/golangci-lint $(VENV)/installed
 	go vet -tags faults ./...
+	go run ./scripts/layers
 	$(TOOLS)/bin/golangci-lint run
 	$(VENV)/bin/ruff check bench
 	$(VENV)/bin/ruff format --diff bench

@@ -36,7 +36,8 @@ func (e *Import) apply(r *Record, now int64) Facts {
 			r.Imported = r.Imported.Add(play)
 		}
 	}
-	r.Imported = slices.DeleteFunc(r.Imported, func(p plays.Play) bool { return p.Total == plays.Total{} })
+	// A game whose rounds were all voided keeps its times, as it does in the stream.
+	r.Imported = slices.DeleteFunc(r.Imported, func(p plays.Play) bool { return p == plays.Play{Game: p.Game} })
 	for _, visit := range e.Visits {
 		r.Visits = r.Visits.Add(visit)
 	}

@@ -28,7 +28,7 @@ import (
 )
 
 func (w *world) command(ctx context.Context, program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, filepath.Join(*bin, program), args...)
+	cmd := exec.CommandContext(ctx, filepath.Join(w.programs, program), args...)
 	cmd.Env = append(os.Environ(), w.env...)
 	return cmd
 }
@@ -71,7 +71,7 @@ func (w *world) said(program string, args ...string) string {
 // start runs a program in the background.
 func (w *world) start(program string, args ...string) *testbed.Process {
 	w.t.Helper()
-	return testbed.StartProcess(w.t, w.env, append([]string{filepath.Join(*bin, program)}, args...)...)
+	return testbed.StartProcess(w.t, w.env, append([]string{filepath.Join(w.programs, program)}, args...)...)
 }
 
 // quickTraining pins what retrain would otherwise search for.

@@ -80,6 +80,7 @@ type world struct {
 	redis          redis.UniversalClient
 	admin          *kadm.Client
 	keyed, manual  *kgo.Client
+	programs       string   // their folder
 	env            []string // for the programs
 	want           tally
 	probes         int
@@ -105,6 +106,7 @@ func newWorld(t testing.TB, s setup) *world {
 		t: t, brokers: s.brokers, topic: testbed.UniqueName(), partitions: 4, namespace: testbed.Namespace(t),
 		random:      rand.New(rand.NewPCG(*seed, uint64(crc32.ChecksumIEEE([]byte(t.Name()))))),
 		want:        newTally(),
+		programs:    *bin,
 		stopTraffic: func() {},
 		recoveries:  map[string][]time.Duration{},
 	}

@@ -41,7 +41,9 @@ func (c *command) Run(_ context.Context, env *cli.Env) error {
 		return err
 	}
 	histories := make([]plays.History, min(c.Players, len(totals.Players())))
+	visits := make([]plays.Visits, len(histories))
 	for i := range histories {
+		visits[i] = totals.Visits(i, nil)
 		histories[i] = totals.History(i, nil)
 	}
 	ranker := fold.New(m).Ranker()
@@ -49,7 +51,7 @@ func (c *command) Run(_ context.Context, env *cli.Env) error {
 	for range 4 {
 		start := time.Now()
 		for i, h := range histories {
-			r.Lists[i] = append(r.Lists[i][:0], ranker.Rank(h, fold.Query{}).Games...)
+			r.Lists[i] = append(r.Lists[i][:0], ranker.Rank(h, fold.Query{}, visits[i]...).Games...)
 		}
 		r.Seconds = min(r.Seconds, time.Since(start).Seconds()/float64(len(histories)))
 	}

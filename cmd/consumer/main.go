@@ -32,6 +32,7 @@ type command struct {
 	Mapping        mappingFlags  `embed:"" group:"Events"`
 	Redis          cli.Redis     `embed:""`
 	Lists          cli.Lists     `embed:""`
+	LiveTrends     bool          `default:"true" negatable:"" help:"With --no-live-trends, trends move only at a retrain, so that the same record and model always give the same list."`
 	Web            webFlags      `embed:"" group:"HTTP"`
 }
 
@@ -60,7 +61,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	}
 	return daemon.Config{
 		Kafka: kafka, ControlTopic: c.Kafka.ControlTopic, SessionTimeout: c.SessionTimeout, StartAt: c.StartAt, Consume: c.Consume,
-		Mapping: events.Mapping(c.Mapping), Redis: redis, Lists: train.Lists(c.Lists),
+		Mapping: events.Mapping(c.Mapping), Redis: redis, Lists: train.Lists(c.Lists), FixedTrends: !c.LiveTrends,
 	}.Run(ctx, env.Log, server)
 }
 

@@ -34,6 +34,7 @@ Examples:
 
 	foldin evaluate --history plays.csv --report report.html
 	foldin evaluate --history plays.csv --split newcomers --models blend,als,popular
+	foldin evaluate --history log.csv.gz --split last --models blend,popular
 	foldin evaluate --history train.csv --test test.csv --models als --factors 64 --json
 	foldin evaluate --history plays.csv --thesis
 	foldin evaluate --history log.csv.gz --replay`

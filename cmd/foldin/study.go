@@ -16,7 +16,7 @@ import (
 type studyFlags struct {
 	cli.Data
 	cli.Output
-	Split   *string `help:"What is hidden from the models: mask (some of each player's games), newcomers (whole players, folded in from 1, 3 or 80% of their games), time (the latest rows) or file (--test)." enum:"mask,newcomers,time,file" placeholder:"KIND"`
+	Split   *string `help:"What is hidden from the models: mask (some of each player's games), newcomers (whole players, folded in from 1, 3 or 80% of their games), time (the latest rows), last (each player's last new game) or file (--test)." enum:"mask,newcomers,time,last,file" placeholder:"KIND"`
 	Test    string  `help:"File of play to predict, laid out like the history. If none of its players is in the history, they are tested as newcomers, in the file's order." placeholder:"FILE"`
 	Holdout float64 `help:"Share of games, players or rows to hide." default:"0.2"`
 	K       int     `help:"Length of the lists that are scored." default:"10" short:"k"`
@@ -36,6 +36,9 @@ func (f *studyFlags) plan(ctx context.Context, env *cli.Env, settings string) (s
 	}
 	if f.Test != "" && env.Given("holdout") {
 		return p, errors.New("--test says what is hidden: leave out --holdout")
+	}
+	if p.Split == study.SplitLast && env.Given("holdout") {
+		return p, errors.New("--split last hides one game for each player: leave out --holdout")
 	}
 	return p, checkOutput(f.Report, f.History, f.Games, f.Test, settings)
 }

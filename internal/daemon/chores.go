@@ -25,6 +25,9 @@ const (
 	tendEvery   = time.Second
 	leaseTerm   = 5 * time.Second
 
+	trendsEvery      = 200 * time.Millisecond
+	trendsRestFactor = 20
+
 	// New games cost a refresh of all lists, so that gets a share of the time only.
 	leastRest   = 5 * time.Second
 	longestRest = 20 * time.Second
@@ -37,7 +40,7 @@ func (c *chores) follow(ctx context.Context) error {
 	var last *recommend.Edition
 	return c.repeat(ctx, followEvery, "following the model", func() error {
 		e, err := c.namespace.Edition(ctx)
-		if err != nil || e == last {
+		if err != nil || last != nil && e.Number == last.Number {
 			return err
 		}
 		if last != nil && e.Label() != last.Label() {
@@ -50,6 +53,21 @@ func (c *chores) follow(ctx context.Context) error {
 			return c.namespace.Amend(ctx, c.lists.Apply)
 		}
 		return nil
+	})
+}
+
+// shareTrends keeps this process's trends in step with the namespace's. A large
+// catalogue's take longer to pass around, and so are shared less often.
+func (c *chores) shareTrends(ctx context.Context) error {
+	var rested time.Time
+	return c.repeat(ctx, trendsEvery, "sharing the trends", func() error {
+		started := time.Now()
+		if started.Before(rested) {
+			return nil
+		}
+		err := c.namespace.ShareTrends(ctx)
+		rested = time.Now().Add(min(trendsRestFactor*time.Since(started), longestRest))
+		return err
 	})
 }
 

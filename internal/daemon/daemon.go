@@ -30,6 +30,7 @@ type Config struct {
 	Mapping        events.Mapping
 	Redis          store.Config
 	Lists          train.Lists
+	FixedTrends    bool // whether trends move only at a retrain
 
 	// Play lets the dashboard send events. Only the demo sets it.
 	Play func(context.Context, ...events.Round) error
@@ -69,6 +70,9 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 	log.Info("started", "listen", server.Addr(), "redis", s.Address(), "namespace", s.Name(), "model", s.Serving().Label())
 	chores, parts := &chores{namespace: s, log: log, lists: c.Lists}, web.Parts{Namespace: s, Play: c.Play}
 	run(func() error { return chores.follow(ctx) })
+	if !c.FixedTrends {
+		run(func() error { return chores.shareTrends(ctx) })
+	}
 	if !c.Consume {
 		witness := &control.Witness{Namespace: s}
 		run(func() error {

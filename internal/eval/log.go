@@ -105,6 +105,8 @@ func Given(train, history, test *plays.Dataset) *Split {
 		c := Case{Player: id}
 		if row, ok := slices.BinarySearch(train.Players, id); ok {
 			c.Games, c.Seconds = train.Row(row)
+			c.Timeline = new(plays.Timeline)
+			train.Timeline(c.Timeline, row, plays.Ever)
 		}
 		var played []int32
 		var times []float32

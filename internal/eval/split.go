@@ -20,6 +20,8 @@ type Case struct {
 	// What the model is shown, in rising order of game, like a Dataset's row.
 	Games   []int32
 	Seconds []float32
+	// The same with its times, if what is hidden came after it. Otherwise it is nil.
+	Timeline *plays.Timeline
 
 	Hidden []int32 // what it must predict, in rising order
 	Unseen int     // further hidden games, which Train lacks and no model can list

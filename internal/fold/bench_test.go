@@ -3,8 +3,10 @@ package fold_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"foldin/internal/fold"
+	"foldin/internal/learn"
 	"foldin/internal/model"
 	"foldin/internal/plays"
 	"foldin/internal/sim"
@@ -17,13 +19,40 @@ func BenchmarkRank(b *testing.B) {
 				platform := sim.New(sim.Config{Players: 20_000, Games: games})
 				s := model.Defaults(kind)
 				s.Factors, s.Iterations = 60, 5
-				ranker := fold.New(fit(b, platform.Dataset(), s)).Ranker()
+				ranker := fold.New(timeless(fit(b, platform.Dataset(), s))).Ranker()
 				histories := historiesOf(platform)
 				for i := 0; b.Loop(); i++ {
 					ranker.Rank(histories[i%len(histories)], fold.Query{})
 				}
 			})
 		}
+	}
+}
+
+// BenchmarkRankInTime ranks by a retrain's model, from histories with their visits.
+func BenchmarkRankInTime(b *testing.B) {
+	for _, games := range []int{333, 5000} {
+		b.Run(fmt.Sprint(games), func(b *testing.B) {
+			platform := sim.New(sim.Config{Players: 10_000, Games: games})
+			o := learn.Options{Budget: time.Nanosecond}
+			o.Factors = new(60)
+			m, err := learn.Retrain(b.Context(), platform.Dataset(), nil, o, nil)
+			if err != nil {
+				b.Fatal(err)
+			}
+			ranker, histories := fold.New(m).Ranker(), historiesOf(platform)
+			var visits []plays.Visits
+			for past := range platform.Pasts() {
+				visits = append(visits, past.Tail())
+			}
+			for _, played := range []bool{false, true} {
+				b.Run(fmt.Sprint("played=", played), func(b *testing.B) {
+					for i := 0; b.Loop(); i++ {
+						ranker.Rank(histories[i%len(histories)], fold.Query{IncludePlayed: played}, visits[i%len(histories)]...)
+					}
+				})
+			}
+		})
 	}
 }
 
@@ -34,7 +63,7 @@ func BenchmarkFusedTerms(b *testing.B) {
 		platform := sim.New(sim.Config{Players: 20_000, Games: games})
 		s := model.Defaults(model.KindBlend)
 		s.Factors, s.Iterations = 60, 5
-		ranker, histories := fold.New(fit(b, platform.Dataset(), s)).Ranker(), historiesOf(platform)
+		ranker, histories := fold.New(timeless(fit(b, platform.Dataset(), s))).Ranker(), historiesOf(platform)
 		for _, fuse := range []bool{true, false} {
 			b.Run(fmt.Sprint(games, "/fused=", fuse), func(b *testing.B) {
 				fold.SetFuseTerms(fuse)
@@ -52,6 +81,11 @@ func fit(tb testing.TB, d *plays.Dataset, s model.Settings) *model.Model {
 	if err != nil {
 		tb.Fatal(err)
 	}
+	return m
+}
+
+func timeless(m *model.Model) *model.Model {
+	m.Sequence = nil
 	return m
 }
 

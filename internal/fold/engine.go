@@ -11,6 +11,13 @@
 //   - candidates.go: games that cannot reach the list are set aside.
 //   - score.go: the candidates' scores are completed, and the best are listed.
 //
+// If the model has a Sequence and the history has times, Ranker.RankTimeline
+// ranks in time instead:
+//
+//   - recent.go and habit.go: the player's latest games, and their returns.
+//   - shortlist.go: a weighted sum picks the games that could come next.
+//   - features.go: those get all their features, and a small network orders them.
+//
 // A game is trained if the model was fitted to it, and added if it was put into the
 // model afterwards. Slices by game are padded to a multiple of kernel.Lanes.
 package fold
@@ -19,6 +26,7 @@ import (
 	"math"
 
 	"foldin/internal/kernel"
+	"foldin/internal/likeness"
 	"foldin/internal/model"
 )
 
@@ -35,6 +43,7 @@ type Engine struct {
 	index   map[string]int32
 	trained int32   // the number of trained games, which come first
 	standIn []int32 // for each added game, the trained game that it counts as, or -1
+	boosted []*model.Launch
 
 	personal bool // whether a history can change the order of games
 	allGames *EligibleGames
@@ -45,6 +54,11 @@ type Engine struct {
 	norms      []float32 // the length of each game's factors
 
 	weightsByLength [][model.Terms]float32 // by the number of played games
+
+	// Of a model with a Sequence only.
+	likeness *likeness.Index
+	trends   *Trends   // the model's own
+	logShare []float32 // by game
 
 	// Of a small catalogue only.
 	byFactor kernel.Matrix // the factors, transposed
@@ -68,7 +82,10 @@ func New(m *model.Model) *Engine {
 	for range games - m.Info.Games {
 		e.standIn = append(e.standIn, -1)
 	}
-	for _, l := range m.Launches {
+	for i, l := range m.Launches {
+		if l.Boost > 0 {
+			e.boosted = append(e.boosted, &m.Launches[i])
+		}
 		if l.Game >= e.trained && l.HasReliablePeers {
 			e.standIn[l.Game-e.trained] = l.Peers[0]
 		}
@@ -79,6 +96,9 @@ func New(m *model.Model) *Engine {
 		for n := range model.LastKnot + 1 {
 			e.weightsByLength = append(e.weightsByLength, m.WeightsAt(n))
 		}
+	}
+	if m.Sequence != nil {
+		e.prepareSequence()
 	}
 	return e
 }

@@ -6,19 +6,52 @@ import (
 	"foldin/internal/plays"
 )
 
-// Row returns the history's games that the model has, and their active time. The
-// result is valid until the Ranker is given another history.
-func (r *Ranker) Row(h plays.History) (played []int32, seconds []float32) {
-	played, seconds, speeds := r.played[:0], r.seconds[:0], r.model.Speeds
+// Timeline returns the history's games that the model has, with their active time
+// and the player's visits to them. It is valid until the Ranker is given another history.
+func (r *Ranker) Timeline(h plays.History, visits ...plays.Visit) *plays.Timeline {
+	t, speeds, timed := &r.timeline, r.model.Speeds, r.model.Sequence != nil
+	t.Reset()
 	for i := range h {
 		if g, known := r.index[h[i].Game]; known {
-			if t := float32(h[i].Seconds(speeds[g])); t > 0 {
-				played, seconds = append(played, g), append(seconds, t)
+			if seconds := float32(h[i].Seconds(speeds[g])); seconds > 0 {
+				t.Add(g, seconds, h[i].First, h[i].Last)
 			}
 		}
 	}
-	r.played, r.seconds = played, seconds
-	return played, seconds
+	if !timed {
+		t.Stops = t.Stops[:0]
+		return t
+	}
+	r.mark(t.Games, true)
+	r.visits = r.visits[:0]
+	for _, v := range visits {
+		if g, known := r.index[v.Game]; known && r.marked[g] { // a game whose rounds were all voided keeps its visits
+			r.visits = append(r.visits, plays.NewStop(g, v.At))
+		}
+	}
+	r.mark(t.Games, false)
+	t.Visit(r.visits)
+	return t
+}
+
+// Row returns the games and the active time of the history's Timeline.
+func (r *Ranker) Row(h plays.History) (played []int32, seconds []float32) {
+	t := r.Timeline(h)
+	return t.Games, t.Seconds
+}
+
+func (r *Ranker) mark(games []int32, to bool) {
+	for _, g := range games {
+		r.marked[g] = to
+	}
+}
+
+// rowOf returns the trained game that g counts as, or -1.
+func (e *Engine) rowOf(g int32) int32 {
+	if g >= e.trained {
+		return e.standIn[g-e.trained]
+	}
+	return g
 }
 
 // gather sets the evidence, and reports whether there is any. An added game counts
@@ -30,10 +63,7 @@ func (r *Ranker) gather(games []int32, seconds []float32) bool {
 	rows, times, rule := r.rows[:0], r.times[:0], r.model.Confidence
 	last, rising := int32(-1), true
 	for i, g := range games {
-		if g >= r.trained {
-			g = r.standIn[g-r.trained]
-		}
-		if g >= 0 && rule.Keeps(seconds[i]) {
+		if g = r.rowOf(g); g >= 0 && rule.Keeps(seconds[i]) {
 			rows, times = append(rows, g), append(times, seconds[i])
 			last, rising = g, rising && g > last
 		}

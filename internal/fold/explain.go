@@ -13,6 +13,7 @@ import (
 const (
 	TermPlayed = "played" // all that one played game adds
 	TermNew    = "new"    // what a launch takes from its peers' scores
+	TermTrend  = "trend"  // what the game's recent first plays add
 )
 
 // Reason is one part of a score.
@@ -20,21 +21,30 @@ type Reason struct {
 	Term  string
 	Game  string // of TermPlayed
 	Score float32
-	Parts [model.Terms]float32 // of TermPlayed: Score, by the model.Term that it comes through
+	Parts [allTerms]float32 // of TermPlayed: Score, by the model.Term that it comes through
 }
 
-// Explain yields each game's index and the parts of its score, in no set order and
-// valid until the next. They sum to the score that Rank gives, to rounding. It
-// leaves the Ranker's last List valid.
-func (r *Ranker) Explain(h plays.History, games []int32) iter.Seq2[int, []Reason] {
+// Explain yields the place of each game of a list that Rank gave for this history and
+// these visits, with the parts of its score, in no set order and valid until the next.
+// They sum to its score, to rounding. It leaves the Ranker's last List valid.
+func (r *Ranker) Explain(h plays.History, list List, visits ...plays.Visit) iter.Seq2[int, []Reason] {
 	return func(yield func(int, []Reason) bool) {
-		e, scores := explanation{Ranker: r}, r.Scores(r.Row(h))
-		if e.hasEvidence = r.gather(r.played, r.seconds); e.hasEvidence {
+		t := r.Timeline(h, visits...)
+		e := explanation{Ranker: r, reasons: make([]Reason, 0, int(model.Terms)+len(t.Games))}
+		of := e.of
+		switch {
+		case !list.Personal:
+		case r.ranksInTime(t):
+			r.inTime.read(t, list.Basis.includePlayed, list.Basis.trends)
+			of = (&explanationInTime{explanation: &e}).of
+		case r.gather(t.Games, t.Seconds):
+			r.foldIn(1)
+		}
+		if e.hasEvidence = list.Personal && len(r.rows) > 0; e.hasEvidence {
 			e.sources, e.parts = r.sources(), make([]float32, len(r.rows))
 		}
-		e.reasons = make([]Reason, 0, int(model.Terms)+len(e.sources))
-		for i, g := range games {
-			if !yield(i, e.of(g, scores[g])) {
+		for i, g := range list.Games {
+			if !yield(i, of(g, list.Scores[i])) {
 				return
 			}
 		}
@@ -44,11 +54,8 @@ func (r *Ranker) Explain(h plays.History, games []int32) iter.Seq2[int, []Reason
 // sources names the played game behind each row of the evidence.
 func (r *Ranker) sources() []string {
 	names := make([]string, len(r.rows))
-	for _, g := range r.played {
-		row := g
-		if g >= r.trained {
-			row = r.standIn[g-r.trained]
-		}
+	for _, g := range r.timeline.Games {
+		row := r.rowOf(g)
 		if i, found := slices.BinarySearch(r.rows, row); found && (names[i] == "" || row == g) {
 			names[i] = r.model.Games[g]
 		}
@@ -76,15 +83,19 @@ func (e *explanation) of(g int32, score float32) []Reason {
 	if g < e.trained {
 		e.addTerms(g)
 	}
-	_, launched := slices.BinarySearchFunc(e.model.Launches, g, func(l model.Launch, g int32) int { return cmp.Compare(l.Game, g) })
 	rest := score
 	for i := range e.reasons {
 		rest -= e.reasons[i].Score
 	}
-	if g >= e.trained || launched && rest > 1e-4*max(score, 1) {
+	if g >= e.trained || e.launched(g) && rest > 1e-4*max(score, 1) {
 		e.reasons = append(e.reasons, Reason{Term: TermNew, Score: rest})
 	}
 	return e.reasons
+}
+
+func (e *Engine) launched(g int32) bool {
+	_, found := slices.BinarySearchFunc(e.model.Launches, g, func(l model.Launch, g int32) int { return cmp.Compare(l.Game, g) })
+	return found
 }
 
 // addTerms adds a reason for each played game, and one for each term that is the

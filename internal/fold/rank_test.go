@@ -24,7 +24,9 @@ var kinds = model.KindNames(nil)
 
 // eachModel runs a test on every kind of model, on a small catalogue and a large
 // one, with new games of every sort.
-func eachModel(t *testing.T, test func(t *testing.T, m *model.Model)) {
+func eachModel(t *testing.T, test func(t *testing.T, m *model.Model)) { eachModelOf(t, kinds, test) }
+
+func eachModelOf(t *testing.T, kinds []string, test func(t *testing.T, m *model.Model)) {
 	for _, games := range []int{60, 1100} {
 		platform := sim.New(sim.Config{Players: 1000, Games: games, Pairs: 1000 * (8 + games/40)})
 		d, c := platform.Dataset(), platform.Catalogue()
@@ -132,7 +134,7 @@ func TestReasonsSumToTheServedScore(t *testing.T) {
 			h, _, _ := drawHistory(t, m)
 			h = h[:min(len(h), 40)]
 			list := ranker.Rank(h, fold.Query{Size: 58})
-			for i, reasons := range ranker.Explain(h, list.Games) {
+			for i, reasons := range ranker.Explain(h, list) {
 				var sum float32
 				for _, r := range reasons {
 					sum += r.Score

@@ -14,8 +14,9 @@ type Query struct {
 	Size          int            // DefaultSize unless it is positive
 	Eligible      *EligibleGames // nil is all games
 	Exclude       []string
-	IncludePlayed bool // whether the history's own games may be listed
-	Popular       bool // rank by popularity alone; the history then only filters
+	IncludePlayed bool    // whether the history's own games may be listed
+	Popular       bool    // rank by popularity alone; the history then only filters
+	Trends        *Trends // nil is those that the model was trained with
 }
 
 // List is games, best first, as indexes into the model's Games. It has as many
@@ -25,6 +26,13 @@ type List struct {
 	Games    []int32
 	Scores   []float32
 	Personal bool // whether anything but popularity ranked them
+	Basis    Basis
+}
+
+// Basis is what Explain needs of the query that gave a list.
+type Basis struct {
+	includePlayed bool
+	trends        *Trends
 }
 
 // Ranker is scratch space for one goroutine. Once that has grown to fit, ranking
@@ -33,9 +41,9 @@ type Ranker struct {
 	*Engine
 	list List
 
-	played  []int32 // the history's games that the model has
-	seconds []float32
-	barred  []int32 // games to leave out of this list
+	timeline plays.Timeline
+	visits   []plays.Stop
+	barred   []int32 // games to leave out of this list
 
 	// The evidence: trained games, in rising order, and their times.
 	rows  []int32
@@ -50,15 +58,18 @@ type Ranker struct {
 
 	scores   []float32 // by game
 	ranked   []float32 // by game: what filter leaves, and scratch space before that
-	isBarred []bool    // by game; all false between calls
+	marked   []bool    // by game; all false between calls
+	promoted []int32   // the games that their peers' scores lifted
 	top      kernel.Top
 	pruning  pruning
+
+	inTime *inTime // if the model has a Sequence
 }
 
 // Ranker returns a new Ranker.
 func (e *Engine) Ranker() *Ranker {
 	m := e.model
-	r := &Ranker{Engine: e, scores: e.byGame(), ranked: e.byGame(), termValues: e.byGame(), isBarred: make([]bool, len(m.Games))}
+	r := &Ranker{Engine: e, scores: e.byGame(), ranked: e.byGame(), termValues: e.byGame(), marked: make([]bool, len(m.Games))}
 	r.als = newSolver(m.Factors, e.products)
 	if m.BPR != nil {
 		r.bpr = m.BPR.Solver()
@@ -66,26 +77,34 @@ func (e *Engine) Ranker() *Ranker {
 	if m.CoPlay != nil {
 		r.neighbors.Sums = m.CoPlay.NewSums()
 	}
+	if m.Sequence != nil {
+		r.inTime = newInTime(r)
+	}
 	for t, definition := range termDefinitions {
 		r.terms[t] = definition.start(r)
 	}
 	return r
 }
 
-// Rank returns the list for a history. With nothing to go on, that is the
-// popular list.
-func (r *Ranker) Rank(h plays.History, q Query) List {
-	games, seconds := r.Row(h)
-	return r.RankRow(games, seconds, q)
+// Rank returns the list for a history and its latest visits. With nothing to go
+// on, that is the popular list.
+func (r *Ranker) Rank(h plays.History, q Query, visits ...plays.Visit) List {
+	return r.RankTimeline(r.Timeline(h, visits...), q)
 }
 
-// RankRow is Rank for a row of a data set whose games are numbered as the model's.
-func (r *Ranker) RankRow(games []int32, seconds []float32, q Query) List {
-	r.barred = r.barred[:0]
-	if !q.IncludePlayed {
-		r.barred = append(r.barred, games...)
+// RankTimeline is Rank for a player of a data set whose games are numbered as the model's.
+func (r *Ranker) RankTimeline(t *plays.Timeline, q Query) List {
+	if q.Popular || !r.ranksInTime(t) {
+		return r.RankRow(t.Games, t.Seconds, q)
 	}
-	eligible, size := r.narrow(&q)
+	return r.inTime.rank(t, q)
+}
+
+func (r *Ranker) ranksInTime(t *plays.Timeline) bool { return r.inTime != nil && len(t.Stops) > 0 }
+
+// RankRow is RankTimeline for play that has no times.
+func (r *Ranker) RankRow(games []int32, seconds []float32, q Query) List {
+	eligible, size := r.narrowFor(games, &q)
 	if q.Popular || !r.gather(games, seconds) {
 		return r.popular(eligible, size)
 	}
@@ -96,6 +115,15 @@ func (r *Ranker) RankRow(games []int32, seconds []float32, q Query) List {
 	}
 	r.scoreAll()
 	return r.best(eligible, size)
+}
+
+// narrowFor is narrow for a player of the given games.
+func (r *Ranker) narrowFor(played []int32, q *Query) (*EligibleGames, int) {
+	r.barred = r.barred[:0]
+	if !q.IncludePlayed {
+		r.barred = append(r.barred, played...)
+	}
+	return r.narrow(q)
 }
 
 // narrow bars the query's exclusions, and returns its eligible games and its list's size.
@@ -110,21 +138,17 @@ func (r *Ranker) narrow(q *Query) (*EligibleGames, int) {
 
 // popular returns the most played eligible games that are not barred.
 func (r *Ranker) popular(eligible *EligibleGames, size int) List {
-	for _, g := range r.barred {
-		r.isBarred[g] = true
-	}
+	r.mark(r.barred, true)
 	games := r.list.Games[:0]
 	for _, g := range eligible.popular {
 		if len(games) == size {
 			break
 		}
-		if !r.isBarred[g] {
+		if !r.marked[g] {
 			games = append(games, g)
 		}
 	}
-	for _, g := range r.barred {
-		r.isBarred[g] = false
-	}
+	r.mark(r.barred, false)
 	return r.finish(games, r.share, false)
 }
 

@@ -52,6 +52,11 @@ func newSolver(factors, products kernel.Matrix) solver {
 // valid until the next call.
 func (s *solver) solve(rows []int32, times []float32, rule *plays.Confidence, weight float32) taste {
 	s.weigh(times, rule)
+	return s.solveWeighed(rows, weight)
+}
+
+// solveWeighed is solve for the confidences that s.extra holds.
+func (s *solver) solveWeighed(rows []int32, weight float32) taste {
 	if len(rows) < s.shortest {
 		if z := s.byGame(rows, weight); s.precise() {
 			return taste{z: z}
@@ -165,9 +170,8 @@ func (s *solver) widen(g int32) []float64 {
 }
 
 // parts splits x into one row for each played game: z[i] times its factors,
-// where z = c − DWx.
-func (s *solver) parts(rows []int32, times []float32, rule *plays.Confidence) kernel.Matrix {
-	s.weigh(times, rule)
+// where z = c − DWx. It follows a solve for the same rows.
+func (s *solver) parts(rows []int32) kernel.Matrix {
 	x, parts := s.inFloat64(rows), kernel.NewMatrix(len(rows), s.factors.Cols)
 	for i, g := range rows {
 		z := 1 + float64(s.extra[i])*(1-floats.Dot(s.widen(g), x))

@@ -24,7 +24,7 @@ func (r *Ranker) tasteParts() kernel.Matrix {
 	if r.bpr != nil {
 		return r.bpr.Parts(r.rows)
 	}
-	return r.als.parts(r.rows, r.times, &r.model.Confidence)
+	return r.als.parts(r.rows)
 }
 
 // vector returns the taste's x.

@@ -36,8 +36,23 @@ func defineTerm(t model.Term, name string, start func(*Ranker) term) {
 	termDefinitions[t].name, termDefinitions[t].start = name, start
 }
 
+// The further ways in which a played game adds to a score in time. They have no
+// weights of their own, and exist only in reasons.
+const (
+	termRecent = model.Terms + iota
+	termNext
+	termLikeness
+	termHabit
+	allTerms
+)
+
 // TermName returns a term's name in reasons.
-func TermName(t model.Term) string { return termDefinitions[t].name }
+func TermName(t model.Term) string {
+	if t >= model.Terms {
+		return [...]string{"recent", "next", "likeness", "habit"}[t-model.Terms]
+	}
+	return termDefinitions[t].name
+}
 
 // fuseTerms is false only in tests, which compare the two ways of sumTerms.
 var fuseTerms = true

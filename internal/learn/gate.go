@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"foldin/internal/eval"
 	"foldin/internal/model"
@@ -40,16 +41,76 @@ func checkSize(d *plays.Dataset, current *model.Model) error {
 	return nil
 }
 
-// gateBed holds out the players on whom the gate judges, or returns nil if they are too few.
-func gateBed(d *plays.Dataset, seed uint64) *testBed { return holdOut(sample(d), d, 0.2, seed) }
+// An exam is players whom the models have not learned from, and what is asked about them.
+type exam struct {
+	key     string // goes before the keys of its scores
+	subject string
+	ndcg    func(*model.Model) []float64 // by player
+	fit     func(context.Context, model.Settings) (*model.Model, error)
+}
+
+// passNewcomers judges s on players who are held out altogether, and returns it with the weights to serve.
+func (j *job) passNewcomers(ctx context.Context, b *testBed, s model.Settings, searched *examples) (model.Settings, error) {
+	m, err := b.fit(ctx, s)
+	if err != nil {
+		return s, err
+	}
+	published := *m
+	if j.fitsWeights(s) && (searched != nil || b.Players() >= 2*fewestHeld) { // like the factors, the weights are fitted again on all that there is
+		all := newExamples(b.Split, m).all
+		if searched != nil {
+			all = append(searched.all, all...)
+		}
+		s.Weights, _ = fitWeights(all, s.Weights)
+		published.Settings.Weights = s.Weights
+	}
+	return s, j.judge(ctx, exam{"", "held-out players", b.ndcg, b.fit}, m, &published)
+}
+
+// passNextGame judges s on the games that players took up next, and returns the
+// stages to serve, if it has any.
+func (j *job) passNextGame(ctx context.Context, b *timeBed, s model.Settings) (stages *model.Stages, err error) {
+	candidate, err := b.fit(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	published := candidate
+	if candidate.Sequence != nil {
+		j.progress.Report("learning what comes next", 0, 1)
+		ungated, all, err := b.learnStages(ctx, candidate)
+		if err != nil {
+			return nil, err
+		}
+		j.progress.Report("learning what comes next", 1, 1)
+		candidate, published, stages = candidate.WithStages(ungated), candidate.WithStages(all), &all
+	}
+	moves := slices.DeleteFunc(b.movesFor(false), func(move int) bool { return !b.forGate(move) })
+	ndcg := func(m *model.Model) []float64 { return b.ndcg(m, moves) }
+	if b.players(moves) < fewestHeld {
+		return stages, nil
+	}
+	// A rival learns its stages anew. Those that it serves have seen these moves.
+	fit := func(ctx context.Context, rival model.Settings) (*model.Model, error) {
+		if rival.Weights = s.Weights; rival == s {
+			return candidate, nil
+		}
+		m, err := b.fit(ctx, rival)
+		if err != nil || m.Sequence == nil {
+			return m, err
+		}
+		stage, _, err := b.learnStage(ctx, m, false)
+		return m.WithStages(model.Stages{New: stage, Any: stage}), err
+	}
+	return stages, j.judge(ctx, exam{model.ScoreNext, "players' next games", ndcg, fit}, candidate, published)
+}
 
 // judge refuses a model that is clearly worse than a rival: by more than 1%, even
 // at the far end of the 95% interval.
 //
 // The model must pass in two forms. published has the weights that will be served,
 // but those were fitted on the gate's players too, which flatters them. candidate
-// has the search's weights, which those players took no part in.
-func (j *job) judge(ctx context.Context, b *testBed, candidate, published *model.Model) error {
+// has weights that those players took no part in.
+func (j *job) judge(ctx context.Context, b exam, candidate, published *model.Model) error {
 	type rival struct {
 		key, name string
 		settings  model.Settings
@@ -62,19 +123,20 @@ func (j *job) judge(ctx context.Context, b *testBed, candidate, published *model
 	}
 	j.progress.Report("checking", 0, len(rivals))
 	ours, served := b.ndcg(candidate), b.ndcg(published)
-	j.scores = map[string]float64{model.ScoreCandidate: eval.Mean(ours).Mean, model.ScorePublished: eval.Mean(served).Mean}
+	j.scores[b.key+model.ScoreCandidate], j.scores[b.key+model.ScorePublished] = eval.Mean(ours).Mean, eval.Mean(served).Mean
 	for i, r := range rivals {
 		m, err := b.fit(ctx, r.settings)
 		if err != nil {
 			continue // settings that no longer train are no rival
 		}
 		theirs := b.ndcg(m)
-		j.scores[r.key] = eval.Mean(theirs).Mean
+		score := eval.Mean(theirs).Mean
+		j.scores[b.key+r.key] = score
 		j.progress.Report("checking", i+1, len(rivals))
 		for _, form := range [][]float64{ours, served} {
-			if r.binding && !j.options.AllowWorse && eval.Difference(form, theirs).High < -0.01*j.scores[r.key] {
-				return refuse("the candidate is clearly worse than %s: NDCG@%d is %.3f against %.3f on %d held-out players; pin fewer settings, or pass --allow-worse",
-					r.name, listLength, eval.Mean(form).Mean, j.scores[r.key], len(form))
+			if r.binding && !j.options.AllowWorse && eval.Difference(form, theirs).High < -0.01*score {
+				return refuse("the candidate is clearly worse than %s: NDCG@%d is %.3f against %.3f on %d %s; pin fewer settings, or pass --allow-worse",
+					r.name, listLength, eval.Mean(form).Mean, score, len(form), b.subject)
 			}
 		}
 	}

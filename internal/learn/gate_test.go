@@ -15,7 +15,7 @@ func TestGateChecksTheWeightsThatArePublished(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	bed := gateBed(d, m.Settings.Seed)
+	bed := holdOut(d, d, 0.2, m.Settings.Seed)
 	good, err := bed.fit(t.Context(), m.Settings)
 	if err != nil {
 		t.Fatal(err)
@@ -30,7 +30,7 @@ func TestGateChecksTheWeightsThatArePublished(t *testing.T) {
 		bad.Settings.Weights[knot] = [model.Terms]float32{model.Popularity: -1}
 	}
 	for _, forms := range [][2]*model.Model{{good, &bad}, {&bad, good}} {
-		if err := new(job).judge(t.Context(), bed, forms[0], forms[1]); !errors.As(err, new(*RefusalError)) {
+		if err := (&job{scores: map[string]float64{}}).judge(t.Context(), exam{ndcg: bed.ndcg, fit: bed.fit}, forms[0], forms[1]); !errors.As(err, new(*RefusalError)) {
 			t.Errorf("bad weights got %v, want a refusal", err)
 		}
 	}

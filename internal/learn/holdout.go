@@ -26,22 +26,32 @@ func sample(d *plays.Dataset) *plays.Dataset {
 		return d
 	}
 	share := float64(pairs) / float64(len(d.Game))
-	s := &plays.Dataset{Games: d.Games, Speeds: d.Speeds, Catalogue: d.Catalogue, Start: []int{0}}
-	for p, id := range d.Players {
-		if float64(xxhash.Sum64String(id)) < share*math.MaxUint64 {
-			from, to := d.Start[p], d.Start[p+1]
-			s.Game, s.Seconds = append(s.Game, d.Game[from:to]...), append(s.Seconds, d.Seconds[from:to]...)
-			s.Players, s.Start = append(s.Players, id), append(s.Start, len(s.Game))
-		}
+	return d.Only(func(id string) bool { return float64(xxhash.Sum64String(id)) < share*math.MaxUint64 })
+}
+
+// fitter fits models to a part of the data.
+type fitter struct {
+	trainer *model.Trainer
+	share   float64 // of the whole data's pairs
+}
+
+func newFitter(part, whole *plays.Dataset) fitter {
+	return fitter{model.NewTrainer(part), float64(len(part.Game)) / float64(len(whole.Game))}
+}
+
+// fit trains the part with settings that are meant for the whole. It scales the
+// penalty down to match, or the search would choose one too small.
+func (f fitter) fit(ctx context.Context, s model.Settings) (*model.Model, error) {
+	if model.KindNamed(s.Kind).PenaltyGrows {
+		s.Regularization *= math.Sqrt(f.share)
 	}
-	return s
+	return f.trainer.Fit(ctx, s, nil)
 }
 
 // testBed is players who are held out of training, and the means to try settings on them.
 type testBed struct {
 	*eval.Split
-	trainer *model.Trainer
-	whole   *plays.Dataset
+	fitter
 }
 
 // holdOut holds out a share of d, which is a part of whole. It returns nil if
@@ -51,16 +61,9 @@ func holdOut(d, whole *plays.Dataset, share float64, seed uint64) *testBed {
 	if split.Players() < fewestHeld {
 		return nil
 	}
-	return &testBed{Split: split, trainer: model.NewTrainer(split.Train), whole: whole}
-}
-
-// fit trains the bed's part of the data with settings that are meant for the whole.
-// It scales the penalty down to match, or the search would choose one too small.
-func (b *testBed) fit(ctx context.Context, s model.Settings) (*model.Model, error) {
-	if model.KindNamed(s.Kind).PenaltyGrows {
-		s.Regularization *= math.Sqrt(float64(len(b.Train.Game)) / float64(len(b.whole.Game)))
-	}
-	return b.trainer.Fit(ctx, s, nil)
+	b := &testBed{Split: split, fitter: newFitter(split.Train, whole)}
+	b.trainer.Timeless = true
+	return b
 }
 
 // ndcg returns each held-out player's NDCG under m.

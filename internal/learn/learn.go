@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"time"
 
 	"foldin/internal/model"
@@ -35,13 +36,15 @@ func Retrain(ctx context.Context, d *plays.Dataset, current *model.Model, o Opti
 		return model.Popular(d), nil
 	}
 
-	j := job{data: d, pins: pins, options: o, current: current, progress: p}
+	j := job{data: d, pins: pins, options: o, current: current, progress: p, scores: map[string]float64{}}
 	m, err := j.run(ctx, s)
 	if refusal, refused := errors.AsType[*RefusalError](err); refused && j.mustPublish() {
 		m, err = model.Popular(d), nil
 		m.Info.Refused = refusal.Reason
-		if popular, scored := j.scores[model.ScorePopular]; scored {
-			j.scores[model.ScoreCandidate], j.scores[model.ScorePublished] = popular, popular
+		for _, exam := range []string{"", model.ScoreNext} {
+			if popular, scored := j.scores[exam+model.ScorePopular]; scored {
+				j.scores[exam+model.ScoreCandidate], j.scores[exam+model.ScorePublished] = popular, popular
+			}
 		}
 	}
 	if err != nil {
@@ -69,41 +72,63 @@ func (j *job) mustPublish() bool {
 }
 
 func (j *job) run(ctx context.Context, s model.Settings) (*model.Model, error) {
-	s, err := j.choose(ctx, s)
+	s, stages, err := j.choose(ctx, s)
 	if err != nil {
 		return nil, unusable(ctx, err)
 	}
 	runtime.GC() // the trials' models, so that the largest fit does not pile on top of them
 	m, err := model.NewTrainer(j.data).Fit(ctx, s, j.progress)
+	if err == nil && stages != nil {
+		m = m.WithStages(*stages)
+		err = m.Check()
+	}
 	return m, unusable(ctx, err)
 }
 
-// choose returns the settings to fit, exactly as they passed the gate: anything
-// learned after the gate would be published unchecked.
-func (j *job) choose(ctx context.Context, s model.Settings) (model.Settings, error) {
-	gate := gateBed(j.data, s.Seed)
-	if gate == nil {
-		return s, nil
+// choose returns the settings to fit, and the stages to rank in time by, if any were
+// learned. Both are exactly as they passed the gate: anything learned after the
+// gate would be published unchecked.
+func (j *job) choose(ctx context.Context, s model.Settings) (_ model.Settings, stages *model.Stages, err error) {
+	part := sample(j.data)
+	newcomers, future := holdOut(part, j.data, 0.2, s.Seed), newTimeBed(part, j.data)
+	s, searched, err := j.search(ctx, s, newcomers, future)
+	if err == nil && newcomers != nil {
+		s, err = j.passNewcomers(ctx, newcomers, s, searched)
 	}
-	var searched *examples
-	if bed := holdOut(gate.Train, j.data, 0.25, s.Seed+1); bed != nil && model.KindNamed(s.Kind).Personal() {
-		search := newSearch(bed, j.pins, cmp.Or(j.options.Budget, defaultBudget), j.progress)
-		var err error
-		if s, searched, err = search.run(ctx, s, j.pins.apply(inherited(s, j.current, len(j.data.Players)))); err != nil {
-			return s, err
+	if err == nil && future != nil {
+		stages, err = j.passNextGame(ctx, future, s)
+	}
+	return s, stages, err
+}
+
+// search returns the best settings that it finds: for the next game if the model ranks in
+// time and the data has enough moves, and otherwise for newcomers. It returns the
+// examples that their weights came from, if any.
+func (j *job) search(ctx context.Context, s model.Settings, gate *testBed, future *timeBed) (model.Settings, *examples, error) {
+	axes := freeAxes(s.Kind, j.pins, len(j.data.Players))
+	var r rater
+	switch {
+	case !model.KindNamed(s.Kind).Personal():
+	case model.KindNamed(s.Kind).KnowsTime() && future != nil && len(future.movesFor(false)) >= fewestToSearch:
+		// Each smoothing costs a large inversion, and hardly moves a list in time.
+		axes = slices.DeleteFunc(axes, func(a model.Axis) bool { return a.Setting == model.SettingSmoothing })
+		if len(axes) > 0 {
+			r = &nextGameRater{timeBed: future}
+		}
+	case gate != nil && (len(axes) > 0 || j.fitsWeights(s)):
+		if bed := holdOut(gate.Train, j.data, 0.25, s.Seed+1); bed != nil {
+			r = newcomerRater{bed, j.fitsWeights(s)}
 		}
 	}
-	m, err := gate.fit(ctx, s)
-	if err != nil {
-		return s, err
+	if r == nil {
+		return s, nil, nil
 	}
-	published := *m
-	if searched != nil { // like the factors, the weights are fitted again on all that there is
-		more := newExamples(gate.Split, m)
-		s.Weights, _ = fitWeights(append(searched.all, more.all...), s.Weights)
-		published.Settings.Weights = s.Weights
-	}
-	return s, j.judge(ctx, gate, m, &published)
+	search := newSearch(r, axes, cmp.Or(j.options.Budget, defaultBudget), j.progress)
+	return search.run(ctx, s, j.pins.apply(inherited(s, j.current, len(j.data.Players))))
+}
+
+func (j *job) fitsWeights(s model.Settings) bool {
+	return model.KindNamed(s.Kind).LearnsWeights() && j.pins.Weights == nil
 }
 
 // inherited returns s with the current model's choices.

@@ -83,7 +83,6 @@ func TestChoiceDoesNotDependOnTheUnitOfTime(t *testing.T) {
 
 func TestSearchStartsFromTheCurrentChoiceAndKeepsToItsBudget(t *testing.T) {
 	d := platform(600)
-	hurried := learn.Options{Budget: time.Nanosecond}
 	current := retrain(t, d, nil, pinned(learn.Pins{Iterations: new(9)}))
 	want, usual := current.Settings, retrain(t, d, nil, hurried).Settings
 	if want.Weights = usual.Weights; want.Iterations != 9 {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"foldin/internal/likeness"
 	"foldin/internal/model"
 	"foldin/internal/plays"
 )
@@ -22,7 +23,7 @@ const (
 // game that only play names is left out until it has a few.
 //
 // Each new game is placed among trained games by its first players and its
-// category. It is promoted into lists, to score as those games do, if it has a few
+// category, provider and tags. It is promoted into lists, to score as those games do, if it has a few
 // players or the catalogue has just released it. The same input gives the same
 // version, and with nothing to add the result is m itself. now is in Unix seconds.
 func NewGames(m *model.Model, c plays.Catalogue, players map[string][]plays.History, now int64) *model.Model {
@@ -53,9 +54,16 @@ func NewGames(m *model.Model, c plays.Catalogue, players map[string][]plays.Hist
 		}
 		youngGames = append(youngGames, youngGame{id: id, game: int32(g), players: first, details: c[id]})
 	}
+	if m.Sequence != nil {
+		n.Sequence = new(*m.Sequence)
+		n.Sequence.Labels = slices.Clip(m.Sequence.Labels[:trained])
+		for _, id := range n.Games[trained:] {
+			n.Sequence.Labels = append(n.Sequence.Labels, likeness.Labels(c[id]))
+		}
+	}
 	if model.KindNamed(m.Kind).Personal() && len(youngGames) > 0 {
 		promote(youngGames, now, m.Version)
-		n.Launches = launch(m, c, youngGames)
+		n.Launches = launch(m, n.Games, c, youngGames)
 	}
 	if len(n.Games) == trained && len(n.Launches) == 0 {
 		return m

@@ -7,32 +7,35 @@ import (
 
 	"foldin/internal/fold"
 	"foldin/internal/kernel"
+	"foldin/internal/likeness"
 	"foldin/internal/model"
 	"foldin/internal/plays"
 )
 
 const (
-	peerCount       = 7
-	peerPool        = 4096 // the most played games, from which peers are taken
-	categoryPlayers = 2    // first players that a game's category counts as
-	mostUses        = 2    // promoted games that share a peer
-	mostFirst       = 64   // first players that are looked at
+	peerCount    = 7
+	peerPool     = 4096 // the most played games, from which peers are taken
+	labelPlayers = 2    // first players that a game's category, provider and tags together count as
+	mostUses     = 2    // promoted games that share a peer
+	mostFirst    = 64   // first players that are looked at
 )
 
 // placer finds the trained games that a new one is like.
 type placer struct {
-	model      *model.Model
-	ranker     *fold.Ranker
-	pool       []int32          // possible peers, most played first
-	categories map[string][]int // the places in pool of each category's games
-	crowd      []float32        // the direction of everybody's taste
-	uses       []int            // by place in pool: of how many promoted games it is a peer
-	top        kernel.Top
+	model  *model.Model
+	ranker *fold.Ranker
+	pool   []int32          // possible peers, most played first
+	labels likeness.Profile // of the game in hand
+	crowd  []float32        // the direction of everybody's taste
+	uses   []int            // by place in pool: of how many promoted games it is a peer
+	kin    []float32        // by place in pool
+	top    kernel.Top
 }
 
 // launch returns the launches of those games that have a boost or a place.
-func launch(m *model.Model, c plays.Catalogue, games []youngGame) []model.Launch {
-	p := newPlacer(m, c, games)
+// all is the ids of the trained and the added games.
+func launch(m *model.Model, all []string, c plays.Catalogue, games []youngGame) []model.Launch {
+	p := newPlacer(m, all, c, games)
 	if len(p.pool) == 0 {
 		return nil
 	}
@@ -46,19 +49,21 @@ func launch(m *model.Model, c plays.Catalogue, games []youngGame) []model.Launch
 	return launches
 }
 
-func newPlacer(m *model.Model, c plays.Catalogue, games []youngGame) *placer {
+func newPlacer(m *model.Model, all []string, c plays.Catalogue, games []youngGame) *placer {
 	q := fold.Query{Size: peerPool}
 	for _, g := range games {
 		if g.boost > 0 {
 			q.Exclude = append(q.Exclude, g.id)
 		}
 	}
-	p := &placer{model: m, ranker: fold.New(m).Ranker(), categories: map[string][]int{}, crowd: kernel.Floats(m.Factors.Stride)}
+	p := &placer{model: m, ranker: fold.New(m).Ranker(), crowd: kernel.Floats(m.Factors.Stride)}
 	p.pool = slices.DeleteFunc(slices.Clone(p.ranker.Rank(nil, q).Games), func(g int32) bool { return int(g) >= m.Info.Games })
-	for i, g := range p.pool {
-		if category := c[m.Games[g]].Category; category != "" {
-			p.categories[category] = append(p.categories[category], i)
-		}
+	labels := make([][]string, len(all))
+	for g, id := range all {
+		labels[g] = likeness.Labels(c[id])
+	}
+	p.labels = likeness.NewIndex(labels, make([]float32, len(all)), 0).Profile()
+	for _, g := range p.pool {
 		kernel.AddScaled(p.crowd, p.crowd, m.Share[g], m.Factors.Row(int(g)))
 	}
 	normalise(p.crowd)
@@ -78,7 +83,7 @@ func normalise(v []float32) {
 // games would fill the lists of their audience. A game whose closest peer is used
 // up gets no boost.
 func (p *placer) place(g youngGame) model.Launch {
-	kin := p.categories[g.details.Category]
+	kin := p.kinOf(g.game)
 	first := g.players[:min(len(g.players), mostFirst)]
 	direction, players := p.direction(first)
 	l := model.Launch{Game: g.game, Boost: g.boost, HasReliablePeers: players > 0 || len(kin) > 0}
@@ -86,25 +91,25 @@ func (p *placer) place(g youngGame) model.Launch {
 	case g.boost == 0 && (!l.HasReliablePeers || int(g.game) < p.model.Info.Games):
 		return l
 	case g.boost == 0 && players == 0:
-		l.Peers, l.Mix = []int32{p.pool[kin[0]]}, []float32{1}
+		l.Peers, l.Mix = []int32{p.pool[slices.Index(kin, slices.Max(kin))]}, []float32{1}
 		return l
 	}
-	likeness := p.likeness(direction, players, kin)
+	ratings := p.rate(direction, players, kin)
 	if g.boost > 0 {
 		for i, uses := range p.uses {
-			likeness[i] *= [mostUses + 1]float32{1, 0.7, 0.01}[min(uses, mostUses)]
+			ratings[i] *= [mostUses + 1]float32{1, 0.7, 0.01}[min(uses, mostUses)]
 		}
 	}
-	best := p.top.Of(likeness, peerCount)
+	best := p.top.Of(ratings, peerCount)
 	if p.uses[best[0]] >= mostUses {
 		l.Boost = 0
 	}
 	var total float32
 	for _, i := range best {
-		total += likeness[i]
+		total += ratings[i]
 	}
 	for _, i := range best {
-		l.Peers, l.Mix = append(l.Peers, p.pool[i]), append(l.Mix, likeness[i]/total)
+		l.Peers, l.Mix = append(l.Peers, p.pool[i]), append(l.Mix, ratings[i]/total)
 		if l.Boost > 0 {
 			p.uses[i]++
 		}
@@ -115,21 +120,28 @@ func (p *placer) place(g youngGame) model.Launch {
 	return l
 }
 
+// kinOf returns how like a game the catalogue makes each game of the pool, or nil if it makes none like it.
+func (p *placer) kinOf(game int32) []float32 {
+	p.labels.Reset()
+	p.labels.Add(game, 1)
+	if p.labels.Empty() {
+		return nil
+	}
+	p.kin = kernel.Resize(p.kin, len(p.pool))
+	if p.labels.Of(p.kin, p.pool); slices.Max(p.kin) == 0 {
+		return nil
+	}
+	return p.kin
+}
+
 // sufficientBoost returns the boost that would have put the game in the top ten of
 // half of its first players. More would push it at people who are unlike them.
 func (p *placer) sufficientBoost(l model.Launch, first []plays.History) float32 {
 	var needed []float32
 	for _, h := range first {
-		games, seconds := p.ranker.Row(h)
-		list := p.ranker.RankRow(games, seconds, fold.Query{Size: listLength})
-		if !list.Personal || len(list.Games) < listLength {
-			continue
+		if boost, ok := p.ranker.BoostFor(&l, p.ranker.Timeline(h), listLength); ok {
+			needed = append(needed, boost)
 		}
-		boost := float32(1)
-		if last, mean := list.Scores[listLength-1], l.Mean(p.ranker.Scores(games, seconds)); last > 0 && mean > last {
-			boost = last / mean
-		}
-		needed = append(needed, boost)
 	}
 	if len(needed) == 0 {
 		return 1
@@ -160,23 +172,23 @@ func (p *placer) direction(histories []plays.History) (sum []float32, players in
 	return sum, players
 }
 
-// likeness rates the pool: by the cosine of each game's factors with the first
-// players' direction, and by its category, which weighs less as players come. Of
+// rate rates the pool: by the cosine of each game's factors with the first
+// players' direction, and by its labels, which weigh less as players come. Of
 // equally like games the more played is better known, and rates higher.
-func (p *placer) likeness(direction []float32, players int, kin []int) []float32 {
-	likeness := slices.Repeat([]float32{kernel.Out}, kernel.Pad(len(p.pool)))
+func (p *placer) rate(direction []float32, players int, kin []float32) []float32 {
+	ratings := slices.Repeat([]float32{kernel.Out}, kernel.Pad(len(p.pool)))
 	for i, g := range p.pool {
-		likeness[i] = 1e-4
+		ratings[i] = 1e-4
 		if row := p.model.Factors.Row(int(g)); players > 0 {
 			cosine := kernel.Dot(direction, row) / float32(math.Sqrt(float64(kernel.Dot(row, row))+1e-30))
-			likeness[i] += float32(players) * max(cosine, 0)
+			ratings[i] += float32(players) * max(cosine, 0)
 		}
 	}
-	for _, i := range kin {
-		likeness[i] += categoryPlayers
+	for i, alike := range kin {
+		ratings[i] += labelPlayers * alike
 	}
 	for i, g := range p.pool {
-		likeness[i] *= float32(math.Sqrt(math.Sqrt(float64(p.model.Share[g]) + 1e-9)))
+		ratings[i] *= float32(math.Sqrt(math.Sqrt(float64(p.model.Share[g]) + 1e-9)))
 	}
-	return likeness
+	return ratings
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"foldin/internal/eval"
 	"foldin/internal/model"
 	"foldin/internal/progress"
 )
@@ -27,8 +26,8 @@ func freeAxes(kind string, p Pins, players int) (free []model.Axis) {
 
 // search walks along one axis at a time for as long as that gains.
 type search struct {
-	bed      *testBed
-	pins     Pins
+	rater    rater
+	axes     []model.Axis
 	deadline time.Time
 	progress progress.Func
 
@@ -37,8 +36,14 @@ type search struct {
 	took  time.Duration           // by the last trial
 }
 
-// leastGain is the merit that a move must add.
-const leastGain = 0.0005
+// A rater fits settings to a part of the data, and rates them on the rest.
+type rater interface {
+	fit(context.Context, model.Settings) (*model.Model, error)
+	// rate is also given the best trial so far, whose examples it may reuse.
+	rate(ctx context.Context, m *model.Model, s model.Settings, best trial) trial
+	// leastGain is the merit that a move must add.
+	leastGain() float64
+}
 
 // trial is one choice of settings, and how well it did.
 type trial struct {
@@ -47,8 +52,8 @@ type trial struct {
 	examples *examples // if weights were fitted
 }
 
-func newSearch(b *testBed, pins Pins, budget time.Duration, p progress.Func) *search {
-	return &search{bed: b, pins: pins, deadline: time.Now().Add(budget), progress: p, tried: map[model.Settings]bool{}}
+func newSearch(r rater, axes []model.Axis, budget time.Duration, p progress.Func) *search {
+	return &search{rater: r, axes: axes, deadline: time.Now().Add(budget), progress: p, tried: map[model.Settings]bool{}}
 }
 
 // run returns the best settings that it finds from the better of two starts, and
@@ -57,10 +62,7 @@ func newSearch(b *testBed, pins Pins, budget time.Duration, p progress.Func) *se
 // in from, which suits the data.
 func (s *search) run(ctx context.Context, from, current model.Settings) (model.Settings, *examples, error) {
 	const rounds = 3
-	free := freeAxes(from.Kind, s.pins, len(s.bed.whole.Players))
-	if len(free) == 0 && !s.fitsWeights(from) {
-		return from, nil, nil
-	}
+	free, leastGain := s.axes, s.rater.leastGain()
 	steps := rounds*len(free) + 1
 	s.progress.Report("choosing settings", 0, steps)
 	s.best = trial{settings: from, merit: math.Inf(-1)}
@@ -86,16 +88,12 @@ func (s *search) outOfTime(ctx context.Context) bool {
 	return ctx.Err() != nil || time.Until(s.deadline) < s.took
 }
 
-func (s *search) fitsWeights(settings model.Settings) bool {
-	return model.KindNamed(settings.Kind).LearnsWeights() && s.pins.Weights == nil
-}
-
 // walk multiplies a setting by factor for as long as that gains, and reports
 // whether it did at all.
 func (s *search) walk(ctx context.Context, a model.Axis, factor float64) (moved bool) {
-	margin := leastGain
+	margin := s.rater.leastGain()
 	if a.Setting == model.SettingFactors && factor > 1 { // more factors slow training and serving
-		margin = 0.002
+		margin *= 4
 	}
 	for {
 		value := model.Rounded(s.best.settings.Get(a.Setting) * factor)
@@ -119,33 +117,14 @@ func (s *search) attempt(ctx context.Context, settings model.Settings, margin fl
 	s.tried[key] = true
 	began := time.Now()
 	defer func() { s.took = time.Since(began) }()
-	m, err := s.bed.fit(ctx, settings)
+	m, err := s.rater.fit(ctx, settings)
 	if err != nil {
 		return false
 	}
-	t := s.rate(m, settings)
+	t := s.rater.rate(ctx, m, settings, s.best)
 	if !(t.merit > s.best.merit+margin) {
 		return false
 	}
 	s.best = t
 	return true
-}
-
-// rate fits the weights of a model that learns them, and rates it by their loss,
-// which is far less noisy than NDCG. It rates any other model by NDCG.
-func (s *search) rate(m *model.Model, settings model.Settings) trial {
-	t := trial{settings: settings}
-	if !s.fitsWeights(settings) {
-		t.merit = math.Log(eval.Mean(s.bed.ndcg(m)).Mean + 1e-9)
-		return t
-	}
-	if s.best.examples == nil {
-		t.examples = newExamples(s.bed.Split, m)
-	} else {
-		t.examples = s.best.examples.withTermsOf(m)
-	}
-	var loss float64
-	t.settings.Weights, loss = fitWeights(t.examples.all, settings.Weights)
-	t.merit = -loss
-	return t
 }

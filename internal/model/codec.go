@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -20,10 +21,11 @@ import (
 // The stored form is the magic, the format's number in one byte, the sections,
 // and the xxHash64 of all that. A section is its size in bytes, as 32 bits, and
 // then its content. Numbers are little-endian. The first section is the header,
-// as JSON, and the rest are the arrays that body.arrays lists.
+// as JSON, and the rest are the arrays that body.arrays lists. Format 1 had no
+// Sequence, and so lacks the last arrays.
 const (
 	magic        = "FOLDINM"
-	formatNumber = 1
+	formatNumber = 2
 	checksumSize = 8
 )
 
@@ -33,6 +35,7 @@ type header struct {
 	Confidence plays.Confidence `json:"confidence"`
 	Games      []string         `json:"games"`
 	Launches   []Launch         `json:"launches,omitempty"`
+	Sequence   *sequenceHeader  `json:"sequence,omitempty"`
 }
 
 // body is the arrays of a model. Those that its kind lacks are empty.
@@ -42,14 +45,26 @@ type body struct {
 	bpr            bpr.Model
 	scalars        []float32 // of bpr
 	coPlay         coplay.Table
+
+	sequence       *sequenceHeader
+	steps, detours coplay.Table
+	trends         []byte
 }
 
-func (b *body) arrays() []array {
-	return []array{
+// arrays lists the arrays of the format with that number.
+func (b *body) arrays(number byte) []array {
+	arrays := append([]array{
 		arrayOf(&b.speeds), arrayOf(&b.share), arrayOf(&b.factors),
 		arrayOf(&b.bpr.Biases), arrayOf(&b.bpr.Variance), arrayOf(&b.bpr.Covariance), arrayOf(&b.scalars),
-		arrayOf(&b.coPlay.Rates), arrayOf(&b.coPlay.Start), arrayOf(&b.coPlay.Columns), arrayOf(&b.coPlay.Pairs),
+	}, arraysOf(&b.coPlay)...)
+	if number == 1 {
+		return arrays
 	}
+	return slices.Concat(arrays, arraysOf(&b.steps), arraysOf(&b.detours), []array{arrayOf(&b.trends)})
+}
+
+func arraysOf(t *coplay.Table) []array {
+	return []array{arrayOf(&t.Rates), arrayOf(&t.Start), arrayOf(&t.Columns), arrayOf(&t.Pairs)}
 }
 
 // array is a slice of numbers. resize replaces it with one of that many bytes, to decode into.
@@ -84,11 +99,13 @@ func checksum(stored []byte) uint64 {
 func (m *Model) Encode() []byte {
 	b := body{speeds: m.Speeds, share: m.Share}
 	for _, part := range KindNamed(m.Kind).parts {
-		part.save(m, &b)
+		if part.heldBy(m) {
+			part.save(m, &b)
+		}
 	}
 	// Only a number that is not finite fails, and Decode refuses the empty header.
-	head, _ := json.Marshal(header{m.Settings, m.Info, m.Confidence, m.Games, m.Launches})
-	sections, size := append([]array{arrayOf(&head)}, b.arrays()...), len(magic)+1+checksumSize
+	head, _ := json.Marshal(header{m.Settings, m.Info, m.Confidence, m.Games, m.Launches, b.sequence})
+	sections, size := append([]array{arrayOf(&head)}, b.arrays(formatNumber)...), len(magic)+1+checksumSize
 	for _, a := range sections {
 		size += 4 + binary.Size(a.values)
 	}
@@ -111,10 +128,10 @@ func Decode(data []byte) (*Model, error) {
 		return nil, errors.New("the model is damaged or cut short: its checksum does not match")
 	case data[len(magic)] > formatNumber:
 		return nil, &format.LaterError{What: "the model", Found: int(data[len(magic)]), Known: formatNumber}
-	case data[len(magic)] != formatNumber:
+	case data[len(magic)] == 0:
 		return nil, errors.New("this is not a Foldin model")
 	}
-	m, err := decode(data[len(magic)+1 : end])
+	m, err := decode(data[len(magic)+1:end], data[len(magic)])
 	if _, later := errors.AsType[*format.LaterError](err); later {
 		return nil, err
 	} else if err != nil {
@@ -126,7 +143,7 @@ func Decode(data []byte) (*Model, error) {
 
 var errSections = errors.New("its sections do not fit together")
 
-func decode(data []byte) (*Model, error) {
+func decode(data []byte, number byte) (*Model, error) {
 	var head []byte
 	data, err := readSections(data, arrayOf(&head))
 	if err != nil {
@@ -138,8 +155,8 @@ func decode(data []byte) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	var b body
-	if rest, err := readSections(data, b.arrays()...); err != nil || len(rest) > 0 {
+	b := body{sequence: h.Sequence}
+	if rest, err := readSections(data, b.arrays(number)...); err != nil || len(rest) > 0 {
 		return nil, errSections
 	}
 	m := &Model{

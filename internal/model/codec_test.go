@@ -71,8 +71,8 @@ func TestDecodeRefusesDamageAndNewerFormats(t *testing.T) {
 			wantRefusal(t, signed(data[:i]), "")
 		}
 	}
-	data[len("FOLDINM")] = 2
-	wantRefusal(t, signed(data[:len(data)-8]), "format 2")
+	data[len("FOLDINM")] = 3
+	wantRefusal(t, signed(data[:len(data)-8]), "format 3")
 }
 
 func TestDecodeTellsALaterReleaseFromDamage(t *testing.T) {
@@ -82,12 +82,12 @@ func TestDecodeTellsALaterReleaseFromDamage(t *testing.T) {
 		old, new, reason string
 		later            bool
 	}{
-		{"FOLDINM\x01", "FOLDINM\x02", "format 2", true},
+		{"FOLDINM\x02", "FOLDINM\x03", "format 3", true},
 		{`"confidence":{`, `"confidant2":{`, `"confidant2"`, true},
 		{`"factors":`, `"vectors":`, `"vectors"`, true},
 		{`"model":"blend"`, `"model":"dream"`, `kind "dream"`, true},
 		{`[[2,0,1,1,1.2]`, `[[2,0,1,1,1,2]`, "more terms", true},
-		{"FOLDINM\x01", "FOLDINM\x00", "not a Foldin model", false},
+		{"FOLDINM\x02", "FOLDINM\x00", "not a Foldin model", false},
 		{`"factors":`, `"factors";`, "header", false},
 	} {
 		changed := signed(bytes.Replace(content, []byte(c.old), []byte(c.new), 1))
@@ -114,6 +114,10 @@ func TestDecodeRefusesWhatCannotBeServed(t *testing.T) {
 		{model.KindBPR, "biases", func(m *model.Model) { m.BPR.Biases[0] = nan }},
 		{model.KindBlend, "table is not finite", func(m *model.Model) { m.CoPlay.Pairs[0] = kernel.Pack(0, nan) }},
 		{model.KindBlend, "table does not fit", func(m *model.Model) { m.CoPlay.Pairs = m.CoPlay.Pairs[1:] }},
+		{model.KindBlend, "network is not finite", func(m *model.Model) { m.Sequence.Stages.Any.Shortlist[0] = 1e9 }},
+		{model.KindBlend, "network does not fit", func(m *model.Model) { m.Sequence.Stages.New.Network.Bias = []float32{1} }},
+		{model.KindBlend, "sequence does not fit", func(m *model.Model) { m.Sequence.Labels = m.Sequence.Labels[1:] }},
+		{model.KindBlend, "table does not fit", func(m *model.Model) { m.Sequence.Steps.Pairs = nil }},
 		{model.KindBlend, "weights", func(m *model.Model) { m.Settings.Weights = model.Weights{} }},
 	} {
 		m := small(t, c.kind)
@@ -191,10 +195,10 @@ func FuzzDecode(f *testing.F) {
 		ranker := fold.New(m).Ranker()
 		var h plays.History
 		for _, id := range m.Games {
-			h = h.Add(plays.Play{Game: id, Total: plays.Total{Millis: 60_000}})
-			games := ranker.Rank(h, fold.Query{IncludePlayed: true}).Games
-			if explained := maps.Collect(ranker.Explain(h, games)); len(explained) != len(games) {
-				t.Errorf("%d of %d games are explained", len(explained), len(games))
+			h = h.Add(plays.Play{Game: id, Total: plays.Total{Millis: 60_000}, Last: int64(len(h))})
+			list := ranker.Rank(h, fold.Query{IncludePlayed: true})
+			if explained := maps.Collect(ranker.Explain(h, list)); len(explained) != len(list.Games) {
+				t.Errorf("%d of %d games are explained", len(explained), len(list.Games))
 			}
 			ranker.Similar(id, fold.Query{})
 		}

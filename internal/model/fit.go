@@ -29,11 +29,15 @@ func Fit(ctx context.Context, d *plays.Dataset, s Settings, p progress.Func) (*M
 // Trainer fits several models to one data set, and trains a part that two of
 // them share only once.
 type Trainer struct {
-	data    *plays.Dataset
-	popular Model
-	factors map[als.Config]kernel.Matrix
-	counts  *coplay.Counts
-	tables  map[float64]*coplay.Table // by smoothing
+	// Timeless has Fit leave out the Sequence, for models that will be shown no times.
+	Timeless bool
+
+	data     *plays.Dataset
+	popular  Model
+	factors  map[als.Config]kernel.Matrix
+	counts   *coplay.Counts
+	tables   map[float64]*coplay.Table // by smoothing
+	sequence *Sequence
 }
 
 // NewTrainer returns a Trainer for d.

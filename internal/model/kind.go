@@ -48,12 +48,13 @@ type Axis struct {
 // part is something that a model holds, from its training to its stored form.
 // Kinds may share one.
 type part struct {
-	name   string
-	heldBy func(*Model) bool
-	fit    func(context.Context, *Trainer, *Model, progress.Func) error
-	check  func(*Model) error
-	save   func(*Model, *body)
-	load   func(*Model, *body) error
+	name     string
+	optional bool // a model of its kind may lack it
+	heldBy   func(*Model) bool
+	fit      func(context.Context, *Trainer, *Model, progress.Func) error
+	check    func(*Model) error
+	save     func(*Model, *body)
+	load     func(*Model, *body) error
 }
 
 // KindNamed returns the kind with that name, or the zero Kind if there is none.
@@ -89,6 +90,9 @@ func (k Kind) Uses(s Setting) bool { return slices.Contains(k.Settings, s) }
 // LearnsWeights reports whether the weights of the kind's terms are learned. That
 // takes held-out players, so only a retrain gives such a model at its best.
 func (k Kind) LearnsWeights() bool { return k.Uses(SettingWeights) }
+
+// KnowsTime reports whether the kind ranks in time, where its data has an order.
+func (k Kind) KnowsTime() bool { return slices.Contains(k.parts, sequence) }
 
 // TunedByGrid reports whether Fit alone gives the kind at its best, so that a grid
 // of settings can be compared by fitting each.

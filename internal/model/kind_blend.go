@@ -23,7 +23,7 @@ var blendKind = Kind{
 	},
 	PenaltyGrows: true,
 
-	parts:    []*part{alsFactors, coPlayTable},
+	parts:    []*part{alsFactors, coPlayTable, sequence},
 	defaults: func(s *Settings) { s.Smoothing, s.Focus, s.Weights = 2, 0.2, DefaultWeights },
 	suit: func(s *Settings, d *plays.Dataset) {
 		suitALS(s, d)

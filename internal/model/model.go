@@ -33,6 +33,8 @@ type Model struct {
 	BPR     *bpr.Model    // of that kind only; it shares Factors
 	CoPlay  *coplay.Table // of a blend only
 
+	Sequence *Sequence // of a blend whose data had times
+
 	Launches []Launch // in rising order of game
 }
 
@@ -56,6 +58,9 @@ const (
 	ScorePublished = "published" // with the weights that are served, which were also fitted on these players
 	ScorePopular   = "popular"
 	ScoreCurrent   = "current" // the current model's settings
+
+	// ScoreNext goes before any of those, for the score on the next game that a player took up.
+	ScoreNext = "next_"
 )
 
 // Launch describes a game that training saw little or nothing of, as a mix of
@@ -67,7 +72,7 @@ type Launch struct {
 	// Boost is from 0 to 1. Above 0, the game scores at least that share of its
 	// peers' mean score.
 	Boost float32 `json:"reach"`
-	// HasReliablePeers says that the game's players or its category chose the
+	// HasReliablePeers says that the game's players or its labels chose the
 	// peers, and not popularity alone. Only then does playing it count as playing
 	// the closest peer.
 	HasReliablePeers bool `json:"telling"`
@@ -145,12 +150,15 @@ func (m *Model) checkParts() error {
 	own := KindNamed(m.Kind).parts
 	for _, kind := range Kinds {
 		for _, part := range kind.parts {
-			if part.heldBy(m) != slices.Contains(own, part) {
+			if held := part.heldBy(m); held != slices.Contains(own, part) && (held || !part.optional) {
 				return fmt.Errorf("it is of the kind %s, and wrongly has or lacks the %s", m.Kind, part.name)
 			}
 		}
 	}
 	for _, part := range own {
+		if !part.heldBy(m) {
+			continue
+		}
 		if err := part.check(m); err != nil {
 			return err
 		}

@@ -90,10 +90,17 @@ func (n *Namespace) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	loaded := &loadedEdition{Edition: recommend.Prepare(e), format: stored.format}
+	counts, revision, err := n.readTrends(ctx, loaded.Edition)
+	if err != nil {
+		return err
+	} else if counts != nil {
+		loaded.Edition, loaded.trends = loaded.WithTrends(counts), revision
+	}
 	// An amendment between the reads could have removed a model, which would look like damage.
 	number, err := n.EditionNumber(ctx)
 	if err == nil && number == e.Number {
-		n.serving.Store(&loadedEdition{recommend.Prepare(e), stored.format})
+		n.serving.Store(loaded)
 	}
 	return err
 }

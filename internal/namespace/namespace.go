@@ -21,8 +21,9 @@ import (
 type Namespace struct {
 	*store.Store
 
-	loading singleflight.Group
-	serving atomic.Pointer[loadedEdition]
+	loading  singleflight.Group
+	serving  atomic.Pointer[loadedEdition]
+	unshared unsharedTrends
 
 	// Floors is what this process knows to have been decided. Tally and the readers
 	// whose names begin with Current do not act on a Redis that lacks any of it.
@@ -32,6 +33,7 @@ type Namespace struct {
 type loadedEdition struct {
 	*recommend.Edition
 	format int
+	trends string // the revision that it ranks by
 }
 
 // Open connects to Redis. It writes nothing.

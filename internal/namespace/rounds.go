@@ -63,6 +63,9 @@ func (u *recordUpdate) countRound(t *Tally, round *player.Round) (reason string,
 		u.counts.Events++
 		if !round.OnlyMarket() {
 			u.noteActivity(round, &facts)
+			if at := recommend.TrendTime(&facts, u.now); at != 0 {
+				u.firstPlays = append(u.firstPlays, firstPlay{round.Game, at})
+			}
 			u.measure(round, &facts)
 		}
 	}

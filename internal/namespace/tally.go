@@ -102,6 +102,7 @@ func (t *Tally) countBatch(ctx context.Context, parts []PartitionBatch, settled 
 		if c.Committed() {
 			counts.add(&c.counts)
 			t.activity.add(c.activity)
+			t.namespace.unshared.add(c.firstPlays)
 		}
 	}
 	return parts[taken:], err

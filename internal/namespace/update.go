@@ -21,9 +21,10 @@ type change struct {
 
 // An outcome is what one attempt at a change found, beside the records.
 type outcome struct {
-	counts   Counts
-	refused  []Reject // rounds that their player's record cannot take
-	activity []activity
+	counts     Counts
+	refused    []Reject // rounds that their player's record cannot take
+	activity   []activity
+	firstPlays []firstPlay
 }
 
 // An edit applies events to the record of a change's i-th player, and reports whether

@@ -1,6 +1,7 @@
 package plays
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -23,15 +24,16 @@ func unix32(at int64) uint32 { return uint32(min(max(at, 0), math.MaxUint32)) }
 type Timeline struct {
 	Games   []int32 // each once
 	Seconds []float32
-	Stops   []Stop // oldest first, and only to Games; empty if the play has no times
+	First   []int64 // Unix seconds of each game's earliest round, or 0
+	Stops   []Stop  // oldest first, and only to Games; empty if the play has no times
 }
 
 // Reset empties t, and keeps its room.
-func (t *Timeline) Reset() { t.Games, t.Seconds, t.Stops = t.Games[:0], t.Seconds[:0], t.Stops[:0] }
+func (t *Timeline) Reset() { *t = Timeline{t.Games[:0], t.Seconds[:0], t.First[:0], t.Stops[:0]} }
 
 // Add appends a game, and a stop for its last play if that has a time. Call Visit afterwards.
-func (t *Timeline) Add(game int32, seconds float32, last int64) {
-	t.Games, t.Seconds = append(t.Games, game), append(t.Seconds, seconds)
+func (t *Timeline) Add(game int32, seconds float32, first, last int64) {
+	t.Games, t.Seconds, t.First = append(t.Games, game), append(t.Seconds, seconds), append(t.First, min(cmp.Or(first, last), last))
 	if last > 0 {
 		t.Stops = append(t.Stops, NewStop(game, last))
 	}
@@ -69,10 +71,17 @@ func (d *Dataset) Timeline(t *Timeline, p int, before int64) {
 	earlier := visitsBefore(visits, before)
 	for pair := d.Start[p]; pair < d.Start[p+1]; pair++ {
 		if seconds, last := d.pairBefore(p, pair, before); seconds > 0 {
-			t.Add(d.Game[pair], seconds, last)
+			t.Add(d.Game[pair], seconds, d.firstOf(pair), last)
 		}
 	}
 	t.Visit(earlier)
+}
+
+func (d *Dataset) firstOf(pair int) int64 {
+	if d.First == nil {
+		return 0
+	}
+	return int64(d.First[pair])
 }
 
 func visitsBefore(visits []Stop, before int64) []Stop {

@@ -28,7 +28,8 @@ type Edition struct {
 type armRanker struct {
 	edition.Ranking
 	*modelRanker
-	trailer string // the fields that name the model and the arm, in JSON
+	trailer string       // the fields that name the model and the arm, in JSON
+	trends  *fold.Trends // nil is the model's own
 }
 
 // A modelRanker is what all arms with one model share.
@@ -55,7 +56,7 @@ func Prepare(e *edition.Edition) *Edition {
 		if rankers[r.Model] == nil {
 			rankers[r.Model] = newModelRanker(r.Model, p)
 		}
-		return armRanker{r, rankers[r.Model], trailerOf(r)}
+		return armRanker{Ranking: r, modelRanker: rankers[r.Model], trailer: trailerOf(r)}
 	}
 	p.main = prepare(e.Main)
 	for _, arm := range e.Arms {

@@ -45,6 +45,7 @@ type Listing struct {
 	Source string
 
 	games  []int32 // as the ranker's model numbers them
+	basis  fold.Basis
 	ranker *armRanker
 }
 
@@ -53,7 +54,7 @@ type Listing struct {
 func List(e *Edition, r *player.Record, q Query, now int64) Listing {
 	list, _ := e.rank(r, q, now, func(s *scratch, q fold.Query) (fold.List, bool) {
 		s.history = r.History(s.history)
-		return s.Rank(s.history, q), true
+		return s.Rank(s.history, q, r.Visits...), true
 	})
 	return list
 }
@@ -78,9 +79,9 @@ func (e *Edition) rank(r *player.Record, q Query, now int64, order func(*scratch
 	}
 	ranked, known := order(s, fold.Query{
 		Size: cmp.Or(q.Size, e.ListSize), Eligible: ranker.eligible.in(e.scopeOf(r, q, now)), Exclude: q.Exclude,
-		IncludePlayed: e.IncludePlayed, Popular: q.Popular || ranker.Popular,
+		IncludePlayed: e.IncludePlayed, Popular: q.Popular || ranker.Popular, Trends: ranker.trends,
 	})
-	list := Listing{Scores: append([]float32{}, ranked.Scores...), Source: Popular, games: slices.Clone(ranked.Games), ranker: ranker}
+	list := Listing{Scores: append([]float32{}, ranked.Scores...), Source: Popular, games: slices.Clone(ranked.Games), basis: ranked.Basis, ranker: ranker}
 	if ranked.Personal {
 		list.Source = Personal
 	}
@@ -96,10 +97,9 @@ func Explain(r *player.Record, list Listing) iter.Seq2[int, []fold.Reason] {
 		}
 		s := list.ranker.borrow()
 		defer list.ranker.scratch.Put(s)
-		if s.history = r.History(s.history); list.Source != Personal {
-			s.history = s.history[:0]
-		}
-		s.Explain(s.history, list.games)(yield)
+		s.history = r.History(s.history)
+		ranked := fold.List{Games: list.games, Scores: list.Scores, Personal: list.Source == Personal, Basis: list.basis}
+		s.Explain(s.history, ranked, r.Visits...)(yield)
 	}
 }
 

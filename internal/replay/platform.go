@@ -12,6 +12,7 @@ import (
 	"foldin/internal/player"
 	"foldin/internal/plays"
 	"foldin/internal/recommend"
+	"foldin/internal/trend"
 )
 
 // Platform is a namespace in memory. It changes records with player.Apply, editions
@@ -25,7 +26,15 @@ type Platform struct {
 	firstPlayers launch.FirstPlayers
 	models       map[string]*model.Model
 	edition      *recommend.Edition
+
+	trends   *trend.Counts
+	trendsOf *model.Model // the trained model whose counts they go on from
+	sharedAt int64        // when the edition last took them up
 }
+
+// trendsEvery is in milliseconds. A consumer shares trends several times a second,
+// which would be most of a replay's work, and they hardly move in so short a time.
+const trendsEvery = 10 * 60 * 1000
 
 // NewPlatform returns a platform with no players and no model.
 func NewPlatform(catalogue plays.Catalogue, now int64) (*Platform, error) {
@@ -58,6 +67,10 @@ func (p *Platform) Count(round *player.Round, now int64) player.Facts {
 	}
 	if facts.Outcome == player.Applied && !round.Voided && p.edition.Game(round.Game).IsUnknown() {
 		p.seen.AddMarket(round.Game, cmp.Or(round.Market, p.Record(round.Player).Market))
+	}
+	p.trends.Add(round.Game, recommend.TrendTime(&facts, now))
+	if now >= p.sharedAt+trendsEvery && p.edition.FollowsTrends() {
+		p.edition, p.sharedAt = p.edition.WithTrends(p.trends), now
 	}
 	return facts
 }
@@ -100,10 +113,15 @@ func (p *Platform) Amend(now int64, edit func(*edition.Draft) error) error {
 
 func (p *Platform) serve(c edition.Content, now int64) error {
 	e, err := edition.New(now, c, func(version string) (*model.Model, error) { return p.models[version], nil })
-	if err == nil {
-		p.edition = recommend.Prepare(e)
+	if err != nil {
+		return err
 	}
-	return err
+	if p.edition = recommend.Prepare(e); p.trends == nil || e.Trained != p.trendsOf {
+		p.trends, p.trendsOf = p.edition.SeedTrends(), e.Trained
+	} else if p.edition.FollowsTrends() {
+		p.edition = p.edition.WithTrends(p.trends)
+	}
+	return nil
 }
 
 // Publish serves a trained model, as a retrain does.

@@ -164,8 +164,12 @@ func (r Recipe) ranker(ctx context.Context, d *plays.Dataset, name string, p pro
 func serve(m *model.Model) fitted {
 	engine := fold.New(m)
 	return fitted{settings: &m.Settings, refused: m.Info.Refused, scorer: func() eval.Scorer {
-		batch := engine.Batch()
+		batch, ranker := engine.Batch(), engine.Ranker()
+		inTime := eval.OneByOne(func(c *eval.Case) []float32 { return ranker.TimelineScores(cmp.Or(c.Timeline, new(plays.Timeline))) })
 		return func(cases []eval.Case) iter.Seq2[int, []float32] {
+			if m.Sequence != nil && slices.ContainsFunc(cases, func(c eval.Case) bool { return c.Timeline != nil }) {
+				return inTime(cases)
+			}
 			return batch.Scores(len(cases), func(i int) ([]int32, []float32) { return cases[i].Games, cases[i].Seconds })
 		}
 	}}

@@ -17,6 +17,7 @@ const (
 	SplitMask      = "mask"      // some of each player's games are hidden
 	SplitNewcomers = "newcomers" // whole players are
 	SplitTime      = "time"      // the latest rows are
+	SplitLast      = "last"      // the last game that each player took up is
 	SplitFile      = "file"      // a test file is
 )
 
@@ -40,7 +41,7 @@ func (p Plan) Check() error {
 		return fmt.Errorf("--k is %d: want 1 to %d", p.K, plays.MaxGames)
 	case p.Test == "" && p.Split == SplitFile:
 		return errors.New("--split file needs --test FILE")
-	case p.Test != "" && (p.Split == SplitMask || p.Split == SplitTime):
+	case p.Test != "" && (p.Split == SplitMask || p.Split == SplitTime || p.Split == SplitLast):
 		return fmt.Errorf("--split %s makes its own test set: leave out --test", p.Split)
 	}
 	return nil
@@ -96,6 +97,17 @@ func (p Plan) Study(usual string, seed uint64, report progress.Func) (Study, err
 		}
 		s.Split, s.About = eval.Given(p.prepare(before), before, after), "The games first played in the latest "+percent+" of rows are hidden."
 		return s, needTests(s.Split, "nobody plays a game for the first time in the latest rows; raise --holdout")
+	}
+	if s.Name == SplitLast {
+		if p.Thesis {
+			return s, errors.New("--thesis drops pairs, which would change each player's last game: leave it out, or choose another --split")
+		}
+		l, err := p.Log()
+		if err != nil {
+			return s, err
+		}
+		s.Split, s.About = l.Last(), "The last game that each player took up is hidden."
+		return s, needTests(s.Split, "no player has two games, one to show and one to hide")
 	}
 	d, err := p.Dataset()
 	if err != nil {

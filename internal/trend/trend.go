@@ -64,11 +64,11 @@ type Counts struct {
 	games map[string]count
 }
 
-// Of returns the counts of d's first plays.
-func Of(d *plays.Dataset) *Counts {
+// Of returns the counts of d's first plays up to a time in Unix seconds.
+func Of(d *plays.Dataset, until int64) *Counts {
 	byNumber := make([]count, len(d.Games))
 	for pair, at := range d.First {
-		if g := d.Game[pair]; at != 0 {
+		if g := d.Game[pair]; at != 0 && int64(at) <= until {
 			byNumber[g] = byNumber[g].plus(count{int64(at), Kept(0)})
 		}
 	}

@@ -42,7 +42,7 @@ func TestOrderMergingAndADatasetAllAgree(t *testing.T) {
 	}
 	parts[2].Merge(&parts[0])
 	parts[2].Merge(&parts[1])
-	if !alike(&whole, &parts[2]) || !alike(&whole, Of(builder.Dataset())) {
+	if !alike(&whole, &parts[2]) || !alike(&whole, Of(builder.Dataset(), plays.Ever)) {
 		t.Error("the same first plays gave different counts")
 	}
 }

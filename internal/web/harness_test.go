@@ -156,6 +156,7 @@ func (w *world) consume(flags web.Flags) (s *site, kafka stream.Config, send fun
 		k.Close()
 	})
 	config := daemon.Config{Kafka: kafka, SessionTimeout: 10 * time.Second, Consume: true, Redis: w.redis, Play: producer.Send}
+	config.FixedTrends = true // tests compare stored lists with those ranked later
 	s = startSite(t, flags, func(server *web.Server, ctx context.Context) error {
 		return config.Run(ctx, logger(t), server)
 	})

@@ -296,7 +296,7 @@ components:
       additionalProperties: false
       required: [term, score]
       properties:
-        term: {type: string, enum: [played, popularity, new, other], description: 'other is the sum of all past the tenth.'}
+        term: {type: string, enum: [played, popularity, trend, new, other], description: 'other is the sum of all past the tenth.'}
         game_id: {type: string, description: 'With the term played, the game.'}
         score: {type: number}
     Visitor:

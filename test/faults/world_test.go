@@ -121,6 +121,8 @@ func newWorld(t testing.TB, s setup) *world {
 	w.admin = testbed.Admin(t, w.brokers)
 	w.keyed, w.manual = w.producer(), w.producer(kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	w.env = []string{
+		// Live trends would make a list depend on its moment, and checkLists compares each exactly.
+		"FOLDIN_LIVE_TRENDS=false",
 		"FOLDIN_BROKERS=" + w.brokers, "FOLDIN_TOPIC=" + w.topic, "FOLDIN_REDIS=" + w.access.URL,
 		"FOLDIN_REDIS_CA=" + w.access.RedisCA, "FOLDIN_NAMESPACE=" + w.namespace, "FOLDIN_SESSION_TIMEOUT=" + session.String(),
 	}

@@ -1,0 +1,204 @@
+package fold
+
+import (
+	"cmp"
+	"slices"
+
+	"foldin/internal/coplay"
+	"foldin/internal/kernel"
+	"foldin/internal/likeness"
+	"foldin/internal/model"
+	"foldin/internal/network"
+	"foldin/internal/plays"
+)
+
+// ShortlistSize is how many games the network orders. It is the same for a list of
+// any length, so that a longer list begins with the shorter one.
+const ShortlistSize = 64
+
+const (
+	labelLeaders = 32   // the games of a label that it alone can bring onto a shortlist
+	shareScale   = 3000 // a game's FeatureShare is ln(1 + shareScale · its share of players)
+	stepScale    = 100  // a feature from the tables of order is ln(1 + stepScale · its sum)
+)
+
+func (e *Engine) prepareSequence() {
+	s := e.model.Sequence
+	e.likeness, e.trends, e.logShare = likeness.NewIndex(s.Labels, e.share, labelLeaders), e.Trends(s.Trends), e.byGame()
+	copy(e.logShare, e.share)
+	kernel.Log1p(e.logShare, shareScale)
+}
+
+// inTime is a Ranker's scratch space for ranking in time.
+type inTime struct {
+	*Ranker
+
+	// Of the player in hand.
+	player *plays.Timeline
+	played bool // whether the list allows played games
+	stage  *model.Stage
+	live   *Trends
+
+	recent, last          view
+	recentCoPlay, detours coplay.Sums // of the recent games
+	recentALS             solver
+	allLabels             likeness.Profile
+	habits                habits
+
+	x           kernel.Matrix
+	trainedOnly []int32
+	scorer      network.Scorer
+	final       []float32 // by place on the shortlist
+	shortlist   []int32
+}
+
+func newInTime(r *Ranker) *inTime {
+	return &inTime{
+		Ranker: r, recent: r.newView(), last: r.newView(), recentCoPlay: r.model.CoPlay.NewSums(),
+		detours: r.model.Sequence.Detours.NewSums(), recentALS: newSolver(r.model.Factors, r.products), allLabels: r.likeness.Profile(),
+		habits: habits{column: make([]int32, len(r.model.Games))},
+		x:      kernel.NewMatrix(int(model.Features), ShortlistSize), final: kernel.Floats(ShortlistSize),
+	}
+}
+
+// read folds a player in, and adds up the tables' rows for each view of their history.
+func (r *inTime) read(t *plays.Timeline, includePlayed bool, trends *Trends) {
+	r.player, r.played, r.live = t, includePlayed, cmp.Or(trends, r.trends)
+	r.stage = r.model.Sequence.Stages.For(includePlayed)
+	if r.gather(t.Games, t.Seconds) {
+		r.foldIn(1)
+	} else { // they have played only games that were added since training
+		r.taste = taste{x: r.als.zero}
+		r.model.CoPlay.Sum(r.neighbors.Sums, nil, nil)
+	}
+	r.recent.setRecent(r.Engine, t.Stops, recentGames)
+	r.last.setRecent(r.Engine, t.Stops, 1)
+	r.model.CoPlay.Sum(r.recentCoPlay, r.recent.rows, r.recent.rowWeights)
+	r.model.Sequence.Detours.Sum(r.detours, r.recent.rows, r.recent.rowWeights)
+	kernel.Log1p(r.recentCoPlay.Lifts, 1)
+	kernel.Log1p(r.recent.steps.Links, stepScale)
+	kernel.Log1p(r.recent.steps.Lifts, stepScale)
+	kernel.Log1p(r.detours.Lifts, stepScale)
+	if includePlayed {
+		r.habits.set(t)
+	}
+}
+
+// Shortlisting lists the features whose weights pick the shortlist. They are those
+// that cost little for all games at once, and the habits.
+var Shortlisting = []model.Feature{
+	model.FeatureNeighbors, model.FeatureClosest, model.FeatureCoPlay, model.FeaturePopularity, model.FeatureShare,
+	model.FeatureTrendDay, model.FeatureTrendWeek, model.FeatureRecentCoPlay,
+	model.FeatureRecentAfter, model.FeatureRecentBefore, model.FeatureRecentAround, model.FeatureLikeRecent,
+}
+
+// sumShortlisting sets every game's score to the weighted sum of those features.
+func (r *inTime) sumShortlisting() {
+	w, all, trained := r.stage.Shortlist, r.scores, r.scores[:kernel.Pad(int(r.trained))]
+	clear(all[len(trained):])
+	kernel.Mix(trained, r.neighbors.Links, r.neighbors.Squares, r.neighbors.Lifts, r.popularity,
+		w[model.FeatureNeighbors], w[model.FeatureClosest], w[model.FeatureCoPlay], w[model.FeaturePopularity])
+	kernel.AddScaled(trained, trained, w[model.FeatureRecentCoPlay], r.recentCoPlay.Lifts)
+	kernel.AddScaled(trained, trained, w[model.FeatureRecentAfter], r.recent.steps.Links)
+	kernel.AddScaled(trained, trained, w[model.FeatureRecentBefore], r.recent.steps.Lifts)
+	kernel.AddScaled(trained, trained, w[model.FeatureRecentAround], r.detours.Lifts)
+	kernel.AddScaled(all, all, w[model.FeatureShare], r.logShare)
+	kernel.AddScaled(all, all, w[model.FeatureTrendDay], r.live.bySpan[0])
+	kernel.AddScaled(all, all, w[model.FeatureTrendWeek], r.live.bySpan[1])
+	r.recent.labels.Spread(all, w[model.FeatureLikeRecent])
+}
+
+// pickGames returns the eligible games with the highest sums, best first: a
+// shortlist, and as many more as the query asks for.
+func (r *inTime) pickGames(t *plays.Timeline, q *Query) (games []int32, size int) {
+	eligible, size := r.narrowFor(t.Games, q)
+	r.read(t, q.IncludePlayed, q.Trends)
+	r.sumShortlisting()
+	r.promoted = r.promote(r.promoted[:0])
+	if q.IncludePlayed { // after the promotions, since a habit says nothing of a game's peers
+		r.habits.addTo(r.scores, r.stage.Shortlist)
+	}
+	r.filter(eligible, r.scores)
+	r.shortlist = append(r.shortlist[:0], r.top.Of(r.ranked, max(size, ShortlistSize))...)
+	return r.shortlist, size
+}
+
+// rank has the network order the shortlist. Any further games follow in the order
+// of their sums, with scores that go on down from the shortlist's lowest.
+func (r *inTime) rank(t *plays.Timeline, q Query) List {
+	picked, size := r.pickGames(t, &q)
+	short := picked[:min(len(picked), ShortlistSize)]
+	r.scorer.Score(r.final, &r.stage.Network, r.features(short))
+	for i := len(short); i < len(r.final); i++ {
+		r.final[i] = kernel.Out
+	}
+	r.keepPromotions(short)
+	games := r.list.Games[:0]
+	for _, i := range r.top.Of(r.final, size) {
+		games = append(games, short[i])
+	}
+	if len(picked) > len(short) {
+		shift := r.shiftBelow(short)
+		for _, g := range picked[len(short):] {
+			games, r.scores[g] = append(games, g), r.scores[g]+shift
+		}
+	}
+	for i, g := range short {
+		r.scores[g] = r.final[i]
+	}
+	r.finish(games, r.scores, true)
+	r.list.Basis = Basis{q.IncludePlayed, q.Trends}
+	return r.list
+}
+
+// shiftBelow returns what to add to the sums of the games that missed the shortlist,
+// to put them just below its lowest score.
+func (r *inTime) shiftBelow(short []int32) float32 {
+	return slices.Min(r.final[:len(short)]) - r.ranked[short[len(short)-1]] - 0.01
+}
+
+// scoreEvery returns every game's score, as the longest list without played games has it.
+func (r *inTime) scoreEvery(t *plays.Timeline) []float32 {
+	list, scores := r.rank(t, Query{Size: ShortlistSize}), r.scores[:len(r.model.Games)]
+	if len(list.Games) > 0 {
+		shift := r.shiftBelow(r.shortlist)
+		for g := range scores {
+			scores[g] += shift
+		}
+	}
+	for i, g := range list.Games {
+		scores[g] = list.Scores[i]
+	}
+	return scores
+}
+
+// keepPromotions gives each promoted game at least the score of the place that
+// its sum gave it. The network knows too little of such a game to keep it there.
+func (r *inTime) keepPromotions(short []int32) {
+	if len(r.promoted) == 0 {
+		return
+	}
+	r.mark(r.promoted, true)
+	byPlace := r.pruning.room(len(short))
+	for place, i := range r.top.Of(r.final, len(short)) {
+		byPlace[place] = r.final[i]
+	}
+	for place, g := range short {
+		if r.marked[g] {
+			r.final[place] = max(r.final[place], byPlace[place]+1e-3)
+		}
+	}
+	r.mark(r.promoted, false)
+}
+
+// Shortlist returns the games that the network would order for a player with times,
+// under a model with a Sequence. They are valid until the next call.
+func (r *Ranker) Shortlist(t *plays.Timeline, q Query) []int32 {
+	games, _ := r.inTime.pickGames(t, &q)
+	return games[:min(len(games), ShortlistSize)]
+}
+
+// Features returns a row for each feature, and a column for each of up to
+// ShortlistSize games, for the player of the last call of Shortlist. It has no rows
+// for habits unless played games were allowed, and is valid until the next call.
+func (r *Ranker) Features(games []int32) kernel.Matrix { return r.inTime.features(games) }

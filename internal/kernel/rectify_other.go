@@ -1,0 +1,5 @@
+//go:build !amd64 || noasm
+
+package kernel
+
+var wherePositiveAVX2 = wherePositiveGo

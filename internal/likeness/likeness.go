@@ -1,0 +1,141 @@
+// Package likeness says how alike games are by what the catalogue says of them.
+//
+// A game's labels are its category, its provider and its tags. A label that few
+// games have counts for more, and the likeness of two games is the cosine of their
+// labels: 1 for the same ones, and 0 if they share none.
+package likeness
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"foldin/internal/plays"
+)
+
+// Labels returns a game's labels. The prefixes keep a tag apart from a category of the same name.
+func Labels(g plays.Game) (labels []string) {
+	if g.Category != "" {
+		labels = append(labels, "c:"+g.Category)
+	}
+	if g.Provider != "" {
+		labels = append(labels, "p:"+g.Provider)
+	}
+	for _, tag := range g.Tags {
+		labels = append(labels, "t:"+tag)
+	}
+	return labels
+}
+
+// entry is a label of a game, or a game of a label.
+type entry struct {
+	number int32
+	weight float32
+}
+
+// Index holds the labels of numbered games. It is safe for concurrent use.
+type Index struct {
+	byGame  [][]entry
+	leaders [][]entry // by label: its most played games
+}
+
+// NewIndex returns the index of games with the given labels and shares of players.
+// Each label's leaders are so many of its most played games.
+func NewIndex(labels [][]string, share []float32, leaders int) *Index {
+	x := &Index{byGame: make([][]entry, len(labels))}
+	numbers, games := map[string]int32{}, []float64{}
+	for g, names := range labels {
+		for _, name := range names {
+			if _, known := numbers[name]; !known {
+				numbers[name], games = int32(len(games)), append(games, 0)
+			}
+			games[numbers[name]]++
+			x.byGame[g] = append(x.byGame[g], entry{number: numbers[name]})
+		}
+	}
+	x.leaders = make([][]entry, len(games))
+	for g, own := range x.byGame {
+		var squares float64
+		for i, label := range own {
+			rarity := math.Log(1 + float64(len(labels))/games[label.number])
+			own[i].weight, squares = float32(rarity), squares+rarity*rarity
+		}
+		for i, label := range own {
+			own[i].weight /= float32(math.Sqrt(squares))
+			x.leaders[label.number] = append(x.leaders[label.number], entry{int32(g), own[i].weight})
+		}
+	}
+	for label, all := range x.leaders {
+		slices.SortStableFunc(all, func(a, b entry) int { return cmp.Compare(share[b.number], share[a.number]) })
+		x.leaders[label] = slices.Clone(all[:min(len(all), leaders)])
+	}
+	return x
+}
+
+// Between returns the likeness of two games.
+func (x *Index) Between(a, b int32) (sum float32) {
+	for _, ours := range x.byGame[a] {
+		for _, theirs := range x.byGame[b] {
+			if ours.number == theirs.number {
+				sum += ours.weight * theirs.weight
+			}
+		}
+	}
+	return sum
+}
+
+// Profile is the labels of some games, each game with a weight. It is scratch
+// space for one goroutine.
+type Profile struct {
+	index   *Index
+	weights []float32 // by label
+	held    []int32   // the labels whose weights are not 0
+}
+
+// Profile returns an empty profile.
+func (x *Index) Profile() Profile {
+	return Profile{index: x, weights: make([]float32, len(x.leaders))}
+}
+
+// Reset empties p.
+func (p *Profile) Reset() {
+	for _, label := range p.held {
+		p.weights[label] = 0
+	}
+	p.held = p.held[:0]
+}
+
+// Empty reports whether p has no label.
+func (p *Profile) Empty() bool { return len(p.held) == 0 }
+
+// Add adds a game, with a weight above 0.
+func (p *Profile) Add(game int32, weight float32) {
+	for _, label := range p.index.byGame[game] {
+		if p.weights[label.number] == 0 {
+			p.held = append(p.held, label.number)
+		}
+		p.weights[label.number] += weight * label.weight
+	}
+}
+
+// Of sets dst[i] to the weighted sum of games[i]'s likeness to the profile's games.
+func (p *Profile) Of(dst []float32, games []int32) {
+	for i, g := range games {
+		var sum float32
+		for _, label := range p.index.byGame[g] {
+			sum += label.weight * p.weights[label.number]
+		}
+		dst[i] = sum
+	}
+}
+
+// Spread adds scale times what Of would give to byGame, but counts each label for
+// its leaders alone. That bounds its work in any catalogue.
+func (p *Profile) Spread(byGame []float32, scale float32) {
+	for _, label := range p.held {
+		weight := scale * p.weights[label]
+		for _, game := range p.index.leaders[label] {
+			byGame[game.number] += weight * game.weight
+		}
+	}
+}

@@ -241,3 +241,32 @@ func TestEvaluateAndTuneRefuseBadInput(t *testing.T) {
 		}
 	}
 }
+
+func TestReplayReportsReturnsApartAndByLength(t *testing.T) {
+	type part struct {
+		study.Figures
+		FirstPlays int `json:"first_plays"`
+		Plays      int
+		ByLength   map[string]part `json:"by_games_played"`
+		Returns    *part
+	}
+	log := textFile(t, succeed(t, "simulate", "--players=100", "--games=30", "--pairs=800", "--log=-"))
+	args := []string{"evaluate", "--history", log, "--replay", "--model=als", "--factors=2", "--regularization=1"}
+	all := studyJSON[part](t, args...)
+	if all.Returns == nil || all.Returns.Models["latest-first"]["ndcg@10"] == 0 {
+		t.Fatalf("got %+v", all)
+	}
+	for _, p := range []part{all, *all.Returns} {
+		rows := 0
+		for _, length := range p.ByLength {
+			rows += length.FirstPlays + length.Plays
+		}
+		if len(p.ByLength) < 2 || rows != p.FirstPlays+p.Plays {
+			t.Errorf("%d lengths have %d of %d rows", len(p.ByLength), rows, p.FirstPlays+p.Plays)
+		}
+	}
+	out := succeed(t, args...)
+	if t.Log(out); !strings.Contains(out, "Returns: ndcg@10 by the number of games played before") {
+		t.Error("the table of returns is missing")
+	}
+}

@@ -60,7 +60,10 @@ func readWorld(source files.Source) (w *world, err error) {
 }
 
 func simulatedWorld() (*world, error) {
-	p := sim.New(sim.Config{Players: 3000, Games: 150, Seed: 1})
+	// Each category has games enough to fill the dashboard, and moods are long enough
+	// for the model to learn that. The past ends now, so that the crowd continues its trends.
+	now := time.Now().Truncate(plays.VisitSeconds * time.Second).Unix()
+	p := sim.New(sim.Config{Players: 3000, Games: 333, Pairs: 60_000, Seed: 1, End: now, Focus: 0.85})
 	dir, err := os.MkdirTemp("", "foldin-demo")
 	if err != nil {
 		return nil, err

@@ -37,6 +37,9 @@ type Query struct {
 	Category string
 	Exclude  []string
 	Popular  bool // rank by popularity alone; the history then only leaves out played games
+
+	IncludePlayed bool // allow played games, even if the edition does not
+	LatestFirst   bool // order the player's own games by their last round alone
 }
 
 // Listing is a list of games, best first. It shares no memory with any other.
@@ -79,7 +82,7 @@ func (e *Edition) rank(r *player.Record, q Query, now int64, order func(*scratch
 	}
 	ranked, known := order(s, fold.Query{
 		Size: cmp.Or(q.Size, e.ListSize), Eligible: ranker.eligible.in(e.scopeOf(r, q, now)), Exclude: q.Exclude,
-		IncludePlayed: e.IncludePlayed, Popular: q.Popular || ranker.Popular, Trends: ranker.trends,
+		IncludePlayed: e.IncludePlayed || q.IncludePlayed, Popular: q.Popular || ranker.Popular, Trends: ranker.trends,
 	})
 	list := Listing{Scores: append([]float32{}, ranked.Scores...), Source: Popular, games: slices.Clone(ranked.Games), basis: ranked.Basis, ranker: ranker}
 	if ranked.Personal {

@@ -59,9 +59,10 @@ func Lobby(e *Edition, r *player.Record, q Query, trending []string, now int64) 
 	for i, play := range history {
 		played[i] = play.Game
 	}
-	scope.trials = false // the player knows their own games
-	resume := take(played)
-	scope.trials = !e.Offers.TrustPlay
+	resume := e.resume(r, history, q, now)
+	for _, game := range resume {
+		q.Exclude, taken[game] = append(q.Exclude, game), true
+	}
 	list := List(e, r, q, now)
 	forYou := take(list.Games())
 
@@ -85,31 +86,6 @@ func Lobby(e *Edition, r *player.Record, q Query, trending []string, now int64) 
 		{Name: "trending", Games: take(trending)},
 		{Name: "new", Games: take(e.launchedLately(now))},
 	}}
-}
-
-// PlayedGame is a game of a history, with its active time.
-type PlayedGame struct {
-	*plays.Play
-	ActiveSeconds float64
-}
-
-// LatestFirst returns the games that count as played, by their last round and
-// then, as imported history may have no dates, by their active time.
-func LatestFirst(e *Edition, r *player.Record) []PlayedGame {
-	history := r.History(make(plays.History, 0, len(r.Streamed)+len(r.Imported)))
-	games := make([]PlayedGame, 0, len(history))
-	for i := range history {
-		if seconds := history[i].Seconds(e.Speed(history[i].Game)); seconds > 0 {
-			games = append(games, PlayedGame{&history[i], seconds})
-		}
-	}
-	slices.SortFunc(games, func(x, y PlayedGame) int {
-		if x.Last != y.Last {
-			return cmp.Compare(y.Last, x.Last)
-		}
-		return cmp.Or(cmp.Compare(y.ActiveSeconds, x.ActiveSeconds), cmp.Compare(x.Game, y.Game))
-	})
-	return games
 }
 
 // launchedLately returns the new games, latest first, and none that is yet to launch.

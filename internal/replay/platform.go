@@ -88,6 +88,11 @@ func (p *Platform) List(q recommend.Query, now int64) recommend.Listing {
 	return recommend.List(p.edition, p.Record(q.Player), q, now)
 }
 
+// Resume returns the player's own games, as a lobby would offer them.
+func (p *Platform) Resume(q recommend.Query, now int64) []string {
+	return recommend.Resume(p.edition, p.Record(q.Player), q, now)
+}
+
 // Amend serves the edition that edit makes of the current one.
 func (p *Platform) Amend(now int64, edit func(*edition.Draft) error) error {
 	encoded, err := p.edition.Encode()

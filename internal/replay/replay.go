@@ -17,15 +17,25 @@ import (
 	"foldin/internal/recommend"
 )
 
-// Upkeep is a way to keep lists. Each leaves out the games that the player has
-// played so far, so Live gains nothing over Nightly by that alone.
+// Target is a kind of row that is predicted.
+type Target int
+
+// Each target is predicted by lists that leave out what cannot be the answer, so Live
+// gains nothing over Nightly by that alone.
+const (
+	NewGames Target = iota // first plays, by the player's list less the games played so far
+	Returns                // moves to another played game, by recommend.Resume less the game just played
+	Targets
+)
+
+// Upkeep is a way to keep lists.
 type Upkeep int
 
 // The lists that a replay compares.
 const (
 	Live    Upkeep = iota // as a consumer keeps them: with the play and the new games up to this moment
 	Nightly               // last night's model, and the history up to last night
-	Popular               // last night's most played games
+	Plain                 // with no model: last night's most played games, or for returns the latest first
 	Upkeeps
 )
 
@@ -38,8 +48,8 @@ const (
 	newGamesEvery = 60 * 60
 )
 
-// Replay predicts each first play of a game in the end of a log, from the rows before
-// it. The model is fitted anew at each midnight, UTC.
+// Replay predicts each first play and each return in the end of a log, from the rows
+// before it. The model is fitted anew at each midnight, UTC.
 type Replay struct {
 	Share float64       // of the rows, the latest, that are predicted
 	K     int           // length of a list
@@ -54,7 +64,7 @@ func (r Replay) Run(ctx context.Context, l *eval.Log, report progress.Func) (*Re
 	if err != nil {
 		return nil, err
 	}
-	w := walk{Replay: r, rows: l.Rows, next: len(before), truth: map[string]*player.Record{}, scores: map[string]*score{}}
+	w := walk{Replay: r, rows: l.Rows, next: len(before), truth: map[string]*player.Record{}, scores: map[string]*playerScores{}, lastGame: map[string]string{}}
 	// Begin at a midnight, unless that leaves nothing to fit on.
 	if start := slices.IndexFunc(w.rows, func(r eval.Row) bool { return r.Last/day == after[0].Last/day }); start > 0 {
 		w.next = start
@@ -101,7 +111,8 @@ type walk struct {
 
 	platform *Platform
 	truth    map[string]*player.Record // with every row before next, whatever the delay
-	scores   map[string]*score
+	lastGame map[string]string         // of each player, likewise
+	scores   map[string]*playerScores
 
 	night    *recommend.Edition
 	today    map[string]*playerDay
@@ -119,7 +130,11 @@ func (w *walk) happen(row eval.Row) player.Facts {
 	if w.truth[row.Player] == nil {
 		w.truth[row.Player] = new(player.Record)
 	}
-	return player.Apply(w.truth[row.Player], row.Round(), row.Last*1000)
+	round := row.Round()
+	if !round.Voided {
+		w.lastGame[row.Player] = row.Game
+	}
+	return player.Apply(w.truth[row.Player], round, row.Last*1000)
 }
 
 // countUpTo gives the platform the rows that have happened up to a time in Unix seconds.
@@ -129,7 +144,8 @@ func (w *walk) countUpTo(at int64) {
 	}
 }
 
-// day fits the night's model, and then scores the rows of the next day.
+// day fits the night's model, and then scores the rows of the next day. It returns the
+// score of its first plays.
 func (w *walk) day(ctx context.Context) (total score, err error) {
 	date, dawn := w.rows[w.next].Last/day, w.rows[w.next-1].Last
 	w.countUpTo(dawn)
@@ -148,37 +164,67 @@ func (w *walk) day(ctx context.Context) (total score, err error) {
 				return total, err
 			}
 		}
-		total.add(w.predict(row))
+		if target, s := w.predict(row); target == NewGames {
+			total.add(s)
+		}
 	}
 	return total, ctx.Err()
 }
 
-// predict scores a row if it is a first play.
-func (w *walk) predict(row eval.Row) (s score) {
+// predict scores a row if it is a first play or a return.
+func (w *walk) predict(row eval.Row) (target Target, s score) {
 	today := w.today[row.Player]
 	if today == nil {
 		today = &playerDay{lastNight: w.platform.Record(row.Player).Clone()}
 		w.today[row.Player] = today
 	}
-	if !w.happen(row).FirstPlay {
-		return s
+	previous := w.lastGame[row.Player]
+	first := w.happen(row).FirstPlay
+	q, now := recommend.Query{Player: row.Player, Size: w.K}, row.Last*1000
+	var lists [Upkeeps][]string
+	switch {
+	case first:
+		q.Exclude, today.newGames = today.newGames, append(today.newGames, row.Game)
+		target, lists = NewGames, w.newGameLists(today.lastNight, q, now)
+	case w.lastGame[row.Player] != previous:
+		q.Exclude = []string{previous}
+		target, lists = Returns, w.returnLists(today.lastNight, q, now)
+	default: // one more round of the same game, or a void
+		return target, s
 	}
-	q, now := recommend.Query{Player: row.Player, Size: w.K, Exclude: today.newGames}, row.Last*1000
-	popular := q
-	popular.Popular, s.plays = true, 1
-	for upkeep, list := range [Upkeeps]recommend.Listing{
-		Live:    w.platform.List(q, now),
-		Nightly: recommend.List(w.night, today.lastNight, q, now),
-		Popular: recommend.List(w.night, today.lastNight, popular, now),
-	} {
-		if place := list.Place(row.Game); place >= 0 {
+	s.plays = 1
+	for upkeep, list := range lists {
+		if place := slices.Index(list, row.Game); place >= 0 {
 			s.hits[upkeep], s.gains[upkeep] = 1, eval.Discount(place)
 		}
 	}
-	today.newGames = append(today.newGames, row.Game)
-	if w.scores[row.Player] == nil {
-		w.scores[row.Player] = new(score)
+	known := len(recommend.LatestFirst(w.night, w.truth[row.Player]))
+	if first {
+		known--
 	}
-	w.scores[row.Player].add(s)
-	return s
+	if w.scores[row.Player] == nil {
+		w.scores[row.Player] = new(playerScores)
+	}
+	w.scores[row.Player][target][lengthOf(known)].add(s)
+	return target, s
+}
+
+func (w *walk) newGameLists(lastNight *player.Record, q recommend.Query, now int64) [Upkeeps][]string {
+	popular := q
+	popular.Popular = true
+	return [...][]string{
+		Live:    w.platform.List(q, now).Games(),
+		Nightly: recommend.List(w.night, lastNight, q, now).Games(),
+		Plain:   recommend.List(w.night, lastNight, popular, now).Games(),
+	}
+}
+
+func (w *walk) returnLists(lastNight *player.Record, q recommend.Query, now int64) [Upkeeps][]string {
+	latest := q
+	latest.LatestFirst = true
+	return [...][]string{
+		Live:    w.platform.Resume(q, now),
+		Nightly: recommend.Resume(w.night, lastNight, q, now),
+		Plain:   w.platform.Resume(latest, now),
+	}
 }

@@ -57,9 +57,9 @@ func TestReplayCreditsLiveListsOnlyWithWhatTheyKnew(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		s := r.Groups[eval.Everyone]
-		if s.FirstPlays != 80 || r.Groups[eval.Light].Players != 10 || !near(s.HitRate[Live].Mean, c.live) || !near(s.Gain.Mean, c.live-0.6) ||
-			!near(s.HitRate[Nightly].Mean, 0.6) || !near(s.NDCG[Popular].Mean, 0.6) {
+		s := r.Of[NewGames].Groups[eval.Everyone]
+		if s.Plays != 80 || r.Of[NewGames].Groups[eval.Light].Players != 10 || !near(s.HitRate[Live].Mean, c.live) || !near(s.Gain.Mean, c.live-0.6) ||
+			!near(s.HitRate[Nightly].Mean, 0.6) || !near(s.NDCG[Plain].Mean, 0.6) {
 			t.Errorf("%+v: got %+v", c, s)
 		}
 	}
@@ -89,8 +89,32 @@ func TestReplayFollowsTheCatalogue(t *testing.T) {
 		l := pairs(4, 5)
 		l.Catalogue = plays.Catalogue{"a1": game, "a2": game, "b1": game, "b2": game}
 		r, err := Replay{Share: 0.5, K: 4, Fit: fitALS}.Run(t.Context(), l, nil)
-		if err != nil || r.Groups[eval.Everyone].HitRate[Live].Mean != 0 {
+		if err != nil || r.Of[NewGames].Groups[eval.Everyone].HitRate[Live].Mean != 0 {
 			t.Errorf("%s games were offered: %+v, %v", name, r, err)
 		}
+	}
+}
+
+func TestNewGamesAndReturnsAreScoredApartByLength(t *testing.T) {
+	// On the second day p returns to a, which is then second among the games left, and
+	// later to c, which is first. Another round of a, and a void, are no returns.
+	l := logOf("p a 9 100, p b 9 200, p c 9 300, q d 9 400, q a 9 500," +
+		"p a 9 90000, p a 9 90100, p b -1 90200, p c 9 90300, p d 9 90400, q b 9 90500, r a 9 90600")
+	popular := func(_ context.Context, d *plays.Dataset, _ *model.Model) (*model.Model, error) {
+		return model.Popular(d), nil
+	}
+	r, err := Replay{Share: 0.5, K: 2, Fit: popular}.Run(t.Context(), l, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for target, want := range [Targets][len(Lengths)]int{NewGames: {1, 1, 1}, Returns: {2: 2}} {
+		for length, s := range r.Of[target].ByLength {
+			if s.Plays != want[length] {
+				t.Errorf("target %d has %d rows after %s games, want %d", target, s.Plays, Lengths[length].Name, want[length])
+			}
+		}
+	}
+	if s := r.Of[Returns].Groups[eval.Everyone]; s.Players != 1 || s.Plays != 2 || !near(s.NDCG[Plain].Mean, (1/math.Log2(3)+1)/2) {
+		t.Errorf("the returns are %+v", s)
 	}
 }

@@ -11,25 +11,49 @@ import (
 
 // Result is what a Replay found.
 type Result struct {
-	Groups [eval.Groups]Summary
-	Days   []Day // those with a first play
+	Of   [Targets]Breakdown
+	Days []Day // those with a first play
 }
 
-// Summary is one group's means over first plays. Intervals allow for one player's
-// plays being alike.
+// Breakdown is one target's figures.
+type Breakdown struct {
+	Groups   [eval.Groups]Summary
+	ByLength [len(Lengths)]Summary
+}
+
+// Lengths divides rows by how many games their player had played before them.
+// Each range begins at its Least, and ends where the next begins.
+var Lengths = [...]struct {
+	Name  string
+	Least int
+}{{"0", 0}, {"1-2", 1}, {"3-9", 3}, {"10-29", 10}, {"30+", 30}}
+
+func lengthOf(games int) (length int) {
+	for length+1 < len(Lengths) && games >= Lengths[length+1].Least {
+		length++
+	}
+	return length
+}
+
+// Summary is means over some predicted rows. Intervals allow for one player's
+// rows being alike.
 type Summary struct {
-	Players, FirstPlays int
-	HitRate, NDCG       [Upkeeps]eval.Estimate
-	Gain                eval.Estimate // in hit rate, of Live over Nightly
+	Players, Plays int
+	HitRate, NDCG  [Upkeeps]eval.Estimate
+	Gain           eval.Estimate // in hit rate, of Live over Nightly
+	Lead           eval.Estimate // in NDCG, of Live over Plain
 }
 
-// Day is everyone's hit rates on one day.
+// Day is everyone's hit rates for new games on one day.
 type Day struct {
 	Start   time.Time
 	HitRate [Upkeeps]float64
 }
 
-// score is sums over first plays.
+// playerScores is one player's scores, by target and by length.
+type playerScores [Targets][len(Lengths)]score
+
+// score is sums over predicted rows.
 type score struct {
 	plays       float64
 	hits, gains [Upkeeps]float64
@@ -50,7 +74,7 @@ func (s *score) hitRates() (rates [Upkeeps]float64) {
 	return rates
 }
 
-func (r *Result) summarise(scores map[string]*score, records map[string]*player.Record, speed func(string) float64) {
+func (r *Result) summarise(scores map[string]*playerScores, records map[string]*player.Record, speed func(string) float64) {
 	players := slices.Sorted(maps.Keys(scores))
 	cases := make([]eval.Case, len(players))
 	for i, id := range players {
@@ -59,31 +83,54 @@ func (r *Result) summarise(scores map[string]*score, records map[string]*player.
 		}
 	}
 	eval.MarkLight(cases)
-	for group := range eval.Groups {
-		var members []*score
+	for target := range Targets {
+		var groups [eval.Groups]sums
+		var byLength [len(Lengths)]sums
 		for i, id := range players {
-			if group.Has(cases[i].Light) {
-				members = append(members, scores[id])
+			var all score
+			for length, s := range scores[id][target] {
+				byLength[length].addPlayer(s)
+				all.add(s)
+			}
+			for group := range eval.Groups {
+				if group.Has(cases[i].Light) {
+					groups[group].addPlayer(all)
+				}
 			}
 		}
-		r.Groups[group] = summaryOf(members)
+		for group := range groups {
+			r.Of[target].Groups[group] = groups[group].summary()
+		}
+		for length := range byLength {
+			r.Of[target].ByLength[length] = byLength[length].summary()
+		}
 	}
 }
 
-func summaryOf(players []*score) (summary Summary) {
-	var hits, gains [Upkeeps]eval.Ratio
-	var gain eval.Ratio
-	for _, s := range players {
-		summary.Players, summary.FirstPlays = summary.Players+1, summary.FirstPlays+int(s.plays)
-		gain.Add(s.hits[Live]-s.hits[Nightly], s.plays)
-		for upkeep := range Upkeeps {
-			hits[upkeep].Add(s.hits[upkeep], s.plays)
-			gains[upkeep].Add(s.gains[upkeep], s.plays)
-		}
+// sums is a Summary in the making.
+type sums struct {
+	players, plays int
+	hits, gains    [Upkeeps]eval.Ratio
+	gain, lead     eval.Ratio
+}
+
+func (t *sums) addPlayer(s score) {
+	if s.plays == 0 {
+		return
 	}
-	summary.Gain = gain.Estimate(0, -1)
+	t.players, t.plays = t.players+1, t.plays+int(s.plays)
+	t.gain.Add(s.hits[Live]-s.hits[Nightly], s.plays)
+	t.lead.Add(s.gains[Live]-s.gains[Plain], s.plays)
 	for upkeep := range Upkeeps {
-		summary.HitRate[upkeep], summary.NDCG[upkeep] = hits[upkeep].Estimate(0, 0), gains[upkeep].Estimate(0, 0)
+		t.hits[upkeep].Add(s.hits[upkeep], s.plays)
+		t.gains[upkeep].Add(s.gains[upkeep], s.plays)
 	}
-	return summary
+}
+
+func (t *sums) summary() Summary {
+	s := Summary{Players: t.players, Plays: t.plays, Gain: t.gain.Estimate(0, -1), Lead: t.lead.Estimate(0, -1)}
+	for upkeep := range Upkeeps {
+		s.HitRate[upkeep], s.NDCG[upkeep] = t.hits[upkeep].Estimate(0, 0), t.gains[upkeep].Estimate(0, 0)
+	}
+	return s
 }

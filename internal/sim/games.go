@@ -83,9 +83,9 @@ func (g *game) offeredIn(market string) bool {
 	return len(g.Markets) == 0 || slices.Contains(g.Markets, market)
 }
 
-// newGames invents n games, sorted by id. Popularity follows Zipf's law with
+// newGames invents n games that were released before end, sorted by id. Popularity follows Zipf's law with
 // a flattened head: 1/(rank + 3).
-func newGames(n int, r *rand.Rand) []game {
+func newGames(n int, end int64, r *rand.Rand) []game {
 	shares := make([]float64, len(categories))
 	for i, c := range categories {
 		shares[i] = c.share
@@ -111,7 +111,7 @@ func newGames(n int, r *rand.Rand) []game {
 			first := r.IntN(len(markets) - 1)
 			g.Markets = slices.Sorted(slices.Values(markets[first : first+2]))
 		}
-		g.Released = historyEnd - day*(7+r.Int64N(5*365))
+		g.Released = end - day*(7+r.Int64N(5*365))
 		g.popularity = 1 / float64(rank+3)
 		g.grip = 0.5 * r.NormFloat64()
 		g.timed = r.Float64() < 0.7

@@ -48,7 +48,7 @@ func (m *memory) recall(player int) (taste, []pastGame) {
 	t := m.newTaste(m.rand)
 	m.chooseGames(&t, int(m.breadth[player]))
 	active := day * (1 + m.rand.Int64N(365))
-	left := historyEnd - m.rand.Int64N(365*day-active+1)
+	left := m.end - m.rand.Int64N(365*day-active+1)
 	m.past = m.past[:0]
 	for _, number := range m.chosen {
 		g := &m.games[number]
@@ -60,7 +60,7 @@ func (m *memory) recall(player int) (taste, []pastGame) {
 			age = int64(float64(active) * t.drifted(float64(age)/float64(active), number))
 			past.found, past.until = max(left-age, g.Released), left
 		} else { // its release brought the player back
-			past.found, past.until = g.Released+m.rand.Int64N(historyEnd-g.Released), historyEnd
+			past.found, past.until = g.Released+m.rand.Int64N(m.end-g.Released), m.end
 		}
 		m.past = append(m.past, past)
 	}
@@ -70,11 +70,15 @@ func (m *memory) recall(player int) (taste, []pastGame) {
 // chooseGames sets m.chosen to n different games, in rising order.
 func (m *memory) chooseGames(t *taste, n int) {
 	m.chosen = m.chosen[:0]
-	for range n {
-		g := t.pastStyle(m.rand).choice.draw(m.rand)
+	for i := range n {
+		category := anyCategory
+		if i > 0 && m.focus > 0 && m.rand.Float64() < m.focus {
+			category = m.games[m.chosen[i-1]].category
+		}
+		g := m.byTaste(t.pastStyle(m.rand), category, m.rand)
 		for tries := 1; m.played[g]; tries++ {
 			if tries < 12 {
-				g = t.pastStyle(m.rand).choice.draw(m.rand)
+				g = m.byTaste(t.pastStyle(m.rand), category, m.rand)
 			} else { // they have run out of games to their taste
 				g = m.rand.IntN(len(m.games))
 			}

@@ -40,11 +40,15 @@ func (p *Platform) choose(who *taste, past []pastGame, category int, r *rand.Ran
 			return game
 		}
 	}
-	style := who.presentStyle(r)
+	return p.byTaste(who.presentStyle(r), category, r)
+}
+
+// byTaste draws a game of a category, played or not.
+func (p *Platform) byTaste(s *style, category int, r *rand.Rand) int {
 	if category == anyCategory {
-		return style.choice.draw(r)
+		return s.choice.draw(r)
 	}
-	return p.byCategory[category][style.within[category].draw(r)]
+	return p.byCategory[category][s.within[category].draw(r)]
 }
 
 // favourite draws one of the past games of a category, in proportion to its visits.

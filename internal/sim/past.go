@@ -64,7 +64,7 @@ func (m *memory) schedule(stops []plays.Stop, games []pastGame) []plays.Stop {
 	m.gather(stops, games)
 	for _, first := range stops {
 		g := &games[first.Game()]
-		rest := max(g.until-first.At(), min(day, historyEnd-first.At())) + 1
+		rest := max(g.until-first.At(), min(day, m.end-first.At())) + 1
 		for range g.visits - 1 {
 			stops = append(stops, plays.NewStop(first.Game(), first.At()+min(m.rand.Int64N(rest), m.rand.Int64N(rest))))
 		}

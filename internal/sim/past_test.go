@@ -19,7 +19,7 @@ func TestVisitsAddUpToTheHistory(t *testing.T) {
 		for past := range p.Pasts() {
 			var sum plays.History
 			for i, v := range past.Visits {
-				if v.Rounds < 1 || v.Millis < 1 || v.Last < catalogue[v.Game].Released || v.Last > historyEnd || i > 0 && v.Last < past.Visits[i-1].Last {
+				if v.Rounds < 1 || v.Millis < 1 || v.Last < catalogue[v.Game].Released || v.Last > p.end || i > 0 && v.Last < past.Visits[i-1].Last {
 					t.Fatalf("%s has the bad visit %+v", past.Player, v)
 				}
 				v.First = v.Last

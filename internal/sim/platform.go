@@ -21,7 +21,7 @@ import (
 
 const (
 	day        = 24 * 3600
-	historyEnd = 1_767_225_600 // 2026-01-01: histories cover the year before it
+	defaultEnd = 1_767_225_600 // 2026-01-01
 )
 
 // Config is the size of a platform. Zero means the default.
@@ -33,12 +33,18 @@ type Config struct {
 	// that leaves a player with no game or with more than there can be.
 	Pairs int
 	Seed  uint64
+	End   int64 // Unix seconds at which the year of past play ends; 2026-01-01 by default
+	// Focus is the chance that a player, having chosen a game for their history, chooses
+	// another of its category. It makes moods longer, above all for the small categories.
+	Focus float64
 }
 
 // Platform is a catalogue and its players. It keeps two bytes a player, and
 // derives a history from the seed when asked. It is safe for concurrent use.
 type Platform struct {
 	seed       uint64
+	end        int64
+	focus      float64
 	games      []game
 	byCategory [][]int // the games of each category
 	styles     []style
@@ -50,7 +56,8 @@ func New(c Config) *Platform {
 	players, games := cmp.Or(max(c.Players, 0), 10_000), cmp.Or(max(c.Games, 0), 333)
 	pairs := cmp.Or(c.Pairs, players*min(games/10+1, 34))
 	r := rand.New(rand.NewPCG(c.Seed, 0))
-	p := &Platform{seed: c.Seed, games: newGames(games, r)}
+	p := &Platform{seed: c.Seed, end: cmp.Or(c.End, defaultEnd), focus: c.Focus}
+	p.games = newGames(games, p.end, r)
 	p.byCategory = make([][]int, len(categories))
 	for number, g := range p.games {
 		p.byCategory[g.category] = append(p.byCategory[g.category], number)

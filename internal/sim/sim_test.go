@@ -31,7 +31,7 @@ func TestHistoriesHaveTheSizeAskedFor(t *testing.T) {
 			}
 			for i, play := range h {
 				g, listed := catalogue[play.Game]
-				if !listed || i > 0 && h[i-1].Game >= play.Game || play.Rounds < 1 || play.Millis < 1 || play.Last < g.Released || play.Last > historyEnd {
+				if !listed || i > 0 && h[i-1].Game >= play.Game || play.Rounds < 1 || play.Millis < 1 || play.Last < g.Released || play.Last > p.end {
 					t.Fatalf("%s has the bad play %+v", player, play)
 				}
 			}

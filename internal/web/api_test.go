@@ -40,7 +40,7 @@ var checks = []struct {
 	run  func(*testing.T, *world, *site)
 }{
 	{"stored list", checkStoredList}, {"narrowing", checkNarrowing}, {"reasons", checkReasons},
-	{"visitor", checkVisitor}, {"similar", checkSimilar}, {"lobby", checkLobby}, {"odd ids", checkOddIDs},
+	{"visitor", checkVisitor}, {"similar", checkSimilar}, {"lobby", checkLobby}, {"continue playing", checkContinuePlaying}, {"odd ids", checkOddIDs},
 	{"markets", checkMarkets}, {"suppression", checkSuppression}, {"erasure", checkErasure}, {"disabling", checkDisabling},
 	{"rollback", checkRollback}, {"experiment", checkExperiment}, {"concurrent reads", checkConcurrentReads},
 }
@@ -168,6 +168,20 @@ func checkSimilar(t *testing.T, w *world, s *site) {
 	if code, _ := s.do("GET", path("similar", "game_id", "unheard of"), "").fault(); code != "unknown_game" {
 		t.Errorf("got %q, want unknown_game", code)
 	}
+}
+
+func checkContinuePlaying(t *testing.T, w *world, s *site) {
+	favourite, once, last := dataset.Games[1], dataset.Games[2], dataset.Games[3]
+	for i, game := range append(slices.Repeat([]string{favourite}, 20), once, last) { // a visit every four hours
+		visit := round("faithful", game)
+		visit.Time = time.Now().Add(time.Duration(i-22) * 4 * time.Hour).UnixMilli()
+		w.play(visit)
+	}
+	row := func(latestFirst string) []string {
+		return s.get("lobby", "player_id", "faithful", "latest_first", latestFirst).Rows[0].Games
+	}
+	same(t, "by habit", row("false"), []string{last, favourite, once})
+	same(t, "latest first", row("true"), []string{last, once, favourite})
 }
 
 func checkLobby(t *testing.T, w *world, s *site) {

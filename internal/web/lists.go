@@ -138,6 +138,7 @@ func (a *api) similar(ctx context.Context, r *http.Request) (any, error) {
 func (a *api) lobby(ctx context.Context, r *http.Request) (any, error) {
 	p := parseParams(r)
 	id, q := p.id("player_id", true), p.query(false)
+	q.LatestFirst = p.flag("latest_first")
 	s, err := a.look(ctx, p, id)
 	if err != nil {
 		return nil, err

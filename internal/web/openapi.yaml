@@ -83,6 +83,10 @@ paths:
         - $ref: '#/components/parameters/market'
         - $ref: '#/components/parameters/category'
         - $ref: '#/components/parameters/exclude'
+        - name: latest_first
+          in: query
+          description: Order continue_playing by each game's last round, and not by what the player is likely to go back to.
+          schema: {type: boolean, default: false}
       responses:
         '200':
           description: The rows, some of which may be empty.

@@ -1,0 +1,82 @@
+package recommend
+
+import (
+	"cmp"
+	"slices"
+
+	"foldin/internal/player"
+	"foldin/internal/plays"
+)
+
+// habitDepth is how far down a list with played games the player's own are looked for.
+const habitDepth = 64
+
+// Resume returns the player's own games that may be offered, which is a lobby's
+// continue_playing. The game played last comes first, and then those that the model
+// expects the player to go back to. The rest follow latest first, as all do under
+// q.LatestFirst or a model that knows no times.
+func Resume(e *Edition, r *player.Record, q Query, now int64) []string {
+	return e.resume(r, LatestFirst(e, r), q, now)
+}
+
+func (e *Edition) resume(r *player.Record, history []PlayedGame, q Query, now int64) []string {
+	scope, suppressed := e.scopeOf(r, q, now), r.Suppressed(now)
+	scope.trials = false // the player knows their own games
+	games := make([]string, 0, len(history))
+	var game plays.Game
+	for _, play := range history {
+		if game = e.Game(play.Game); !suppressed && scope.allows(&game) && !slices.Contains(q.Exclude, play.Game) {
+			games = append(games, play.Game)
+		}
+	}
+	// The model ranks moves away from the game played last, so it cannot place that game.
+	others := games
+	if len(games) > 0 && games[0] == history[0].Game {
+		others = games[1:]
+	}
+	if len(others) > 1 && !q.LatestFirst && history[0].Last > 0 && e.rankerOf(q.Player).Model.Sequence != nil {
+		e.orderByHabit(others, r, q, now)
+	}
+	return games[:min(len(games), cmp.Or(q.Size, defaultRowSize))]
+}
+
+// orderByHabit moves the games that the player's list would have, were played games
+// allowed, to the front in the list's order.
+func (e *Edition) orderByHabit(games []string, r *player.Record, q Query, now int64) {
+	q.Size, q.IncludePlayed = habitDepth, true
+	list := List(e, r, q, now)
+	if list.Source != Personal { // an experiment's popular arm
+		return
+	}
+	for _, game := range list.Games() {
+		if i := slices.Index(games, game); i >= 0 {
+			copy(games[1:], games[:i])
+			games[0], games = game, games[1:]
+		}
+	}
+}
+
+// PlayedGame is a game of a history, with its active time.
+type PlayedGame struct {
+	*plays.Play
+	ActiveSeconds float64
+}
+
+// LatestFirst returns the games that count as played, by their last round and
+// then, as imported history may have no dates, by their active time.
+func LatestFirst(e *Edition, r *player.Record) []PlayedGame {
+	history := r.History(make(plays.History, 0, len(r.Streamed)+len(r.Imported)))
+	games := make([]PlayedGame, 0, len(history))
+	for i := range history {
+		if seconds := history[i].Seconds(e.Speed(history[i].Game)); seconds > 0 {
+			games = append(games, PlayedGame{&history[i], seconds})
+		}
+	}
+	slices.SortFunc(games, func(x, y PlayedGame) int {
+		if x.Last != y.Last {
+			return cmp.Compare(y.Last, x.Last)
+		}
+		return cmp.Or(cmp.Compare(y.ActiveSeconds, x.ActiveSeconds), cmp.Compare(x.Game, y.Game))
+	})
+	return games
+}

@@ -35,7 +35,7 @@ func (p playtimePlayers) eligible(game string) bool {
 func (c *playtimePredictCmd) players(ctx context.Context, env *cli.Env, m *playtime.Model, pairs []playtime.Pair) (p playtimePlayers, err error) {
 	p.Data = m.Data
 	switch {
-	case c.Live || c.History+c.Load == "":
+	case c.Live || c.History+c.Load == "" || c.History == "" && !m.HasHistories() && (c.Player != "" || c.Pairs != ""):
 		err = c.With(ctx, func(s *namespace.Namespace) (err error) {
 			p, err = c.livePlayers(ctx, s, pairs)
 			return err

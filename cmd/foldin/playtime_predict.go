@@ -24,7 +24,7 @@ type playtimePredictCmd struct {
 	Top    int      `help:"How many games to list." default:"10"`
 	Pairs  string   `help:"Ask about each row of this file, which has the columns player_id and game_id." placeholder:"FILE"`
 	Model  string   `help:"gaussian, biases, knn-pearson, knn-cosine, svd, boosted-svd or neighbor-svd." default:"neighbor-svd"`
-	Save   string   `help:"Write the model, with the histories that it was fitted on, to this file." placeholder:"FILE"`
+	Save   string   `help:"Write the model to this file. Fitted on --history, it holds a copy of that; fitted on the live totals, nothing about any player." placeholder:"FILE"`
 	Load   string   `help:"Use a saved model, with its own settings, instead of fitting one. Players are folded in from --history or --live if one is given." placeholder:"FILE"`
 	Live   bool     `help:"With --load, take the players' histories from the live totals."`
 	cli.Output
@@ -76,7 +76,7 @@ func (c *playtimePredictCmd) Run(ctx context.Context, env *cli.Env) error {
 		return err
 	}
 	if c.Save != "" {
-		if err := savePlaytime(m, c.Save); err != nil {
+		if err := c.save(m); err != nil {
 			return err
 		}
 		env.Log.Info("saved the model", "file", c.Save, "model", m.Kind, "pairs", len(m.Data.Game))
@@ -172,12 +172,18 @@ func (c *playtimePredictCmd) model(ctx context.Context, env *cli.Env) (*playtime
 	return data.Fit(ctx, c.Model, c.Settings.options(), env.Progress)
 }
 
-func savePlaytime(m *playtime.Model, path string) error {
+// save leaves out the live totals, which must not outlive an erasure.
+func (c *playtimePredictCmd) save(m *playtime.Model) (err error) {
+	if c.History+c.Load == "" {
+		if m, err = m.WithoutHistories(); err != nil {
+			return fmt.Errorf("%w: leave out --save, or choose another --model", err)
+		}
+	}
 	encoded, err := m.Encode()
 	if err != nil {
 		return err
 	}
-	return replaceFile(path, encoded, 0o600) // it holds players' histories
+	return replaceFile(c.Save, encoded, 0o600) // it may hold players' histories
 }
 
 func loadPlaytime(path string) (*playtime.Model, error) {

@@ -166,6 +166,11 @@ func TestPlaytimeFromTheLiveTotals(t *testing.T) {
 		t.Errorf("the live totals give the RMSE %v, and their file %v", a, b)
 	}
 	wantHours(t, predicted(t, "--player=p4", "--save", saved), "g5", 10)
+	wantHours(t, predicted(t, "--player=p4", "--load", saved), "g5", 10)
+	succeed(t, "player", "erase", "p4")
+	if got := predicted(t, "--player=p4", "--game=g5", "--load", saved)[0].Source; got != playtime.GameAverage {
+		t.Errorf("after an erasure, the saved model's prediction is %s", got)
+	}
 
 	succeed(t, "import", "history", textFile(t, "player_id,game_id,hours\nnew,g1,2\nnew,g2,4\nnew,g3,6\nnew,g4,8"))
 	ask := []string{"--load", saved, "--live", "--player=new"}

@@ -213,7 +213,11 @@ type gameTerms struct {
 
 func (n *neighborhood) gameTerms(m *Model) []gameTerms {
 	games := make([]gameTerms, len(m.counts))
-	meanCount := float64(len(m.Data.Game)) / float64(len(games))
+	pairs := 0
+	for _, count := range m.counts {
+		pairs += count
+	}
+	meanCount := float64(pairs) / float64(len(games))
 	for g, count := range m.counts {
 		games[g].popularity = math.Log(float64(count) / meanCount)
 		for k, point := range normalPoints {

@@ -15,9 +15,11 @@ import (
 // A saved model is magic, the format's version in one byte, a gob stream of a
 // header and an algorithm, and the CRC-32 of all that, big-endian. The names of
 // the exported fields in the stream are part of the format.
+//
+// Format 2 has a summary in place of the histories. A model that has them is still written in format 1.
 const (
 	magic         = "foldin-playtime\n"
-	formatVersion = 1
+	formatVersion = 2
 )
 
 type header struct {
@@ -29,20 +31,25 @@ type header struct {
 	Game           []int32
 	Amounts        []float32
 	Disabled       []string
+	Summary        *summary
 }
 
 // Encode returns the model in the form that Decode reads. It includes the
-// players' ids and histories.
+// players' ids and histories, unless the model came from WithoutHistories.
 func (m *Model) Encode() ([]byte, error) {
 	d := m.Data
-	h := header{m.Kind, m.Options, d.PerHour, d.Players, d.Games, d.Start, d.Game, d.Seconds, nil}
+	h := header{m.Kind, m.Options, d.PerHour, d.Players, d.Games, d.Start, d.Game, d.Seconds, nil, nil}
+	version := byte(1)
+	if !m.HasHistories() {
+		version, h.Summary = formatVersion, &summary{*m.scale, m.counts, m.newcomer, m.mean, m.anybody}
+	}
 	for _, game := range d.Games {
 		if d.Catalogue[game].Disabled {
 			h.Disabled = append(h.Disabled, game)
 		}
 	}
 	out := bytes.NewBufferString(magic)
-	out.WriteByte(formatVersion)
+	out.WriteByte(version)
 	encoder := gob.NewEncoder(out)
 	if err := errors.Join(encoder.Encode(h), encoder.Encode(m.algorithm)); err != nil {
 		return nil, err
@@ -58,8 +65,8 @@ func Decode(data []byte) (*Model, error) {
 	if !ok || len(rest) < 1+crc32.Size {
 		return nil, errors.New("not a play-time model")
 	}
-	if rest[0] != formatVersion {
-		return nil, fmt.Errorf("play-time model of format %d, and this build reads format %d", rest[0], formatVersion)
+	if rest[0] < 1 || rest[0] > formatVersion {
+		return nil, fmt.Errorf("play-time model of format %d, and this build reads up to format %d", rest[0], formatVersion)
 	}
 	end := len(data) - crc32.Size
 	if crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
@@ -84,7 +91,13 @@ func decodeStream(decoder *gob.Decoder) (*Model, error) {
 	if err := sound(d.wellFormed(), "histories"); err != nil {
 		return nil, err
 	}
-	m, _, err := newModel(d, h.Kind, h.Options)
+	var m *Model
+	var err error
+	if h.Summary != nil {
+		m, err = h.Summary.model(d, h.Kind, h.Options)
+	} else {
+		m, _, err = newModel(d, h.Kind, h.Options)
+	}
 	if err != nil {
 		return nil, err
 	}

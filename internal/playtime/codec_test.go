@@ -27,6 +27,15 @@ func TestALoadedModelPredictsTheSame(t *testing.T) {
 				!slices.Equal(top(m, m.Data.History("p0003")), top(loaded, loaded.Data.History("p0003"))) {
 				t.Errorf("%s on %s differs after loading", kind, scale)
 			}
+			if bare, err := m.WithoutHistories(); (err != nil) != strings.HasPrefix(kind, "knn") {
+				t.Errorf("%s without histories: %v", kind, err)
+			} else if err == nil {
+				saved := must(bare.Encode())
+				loaded = must(Decode(saved))
+				if bytes.Contains(saved, []byte("p0003")) || len(loaded.Data.Game) > 0 || !slices.Equal(top(m, visitor), top(loaded, visitor)) || !slices.Equal(top(m, nil), top(loaded, nil)) {
+					t.Errorf("%s on %s keeps a history, or differs without them", kind, scale)
+				}
+			}
 		}
 	}
 }
@@ -40,9 +49,9 @@ func TestDamageIsRefused(t *testing.T) {
 			t.Fatalf("damage at byte %d went unnoticed", i)
 		}
 	}
-	saved[len(magic)] = 2
-	if _, err := Decode(saved); err == nil || !strings.Contains(err.Error(), "format 2") {
-		t.Errorf("got %v, want an error that names format 2", err)
+	saved[len(magic)] = 3
+	if _, err := Decode(saved); err == nil || !strings.Contains(err.Error(), "format 3") {
+		t.Errorf("got %v, want an error that names format 3", err)
 	}
 }
 

@@ -3,13 +3,17 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"foldin/internal/testbed"
 )
 
 // demoLists runs the demo until its story is told, and returns the lists that it showed.
@@ -57,5 +61,27 @@ func TestDemoRefusesMarketsUnderAnotherHeading(t *testing.T) {
 	_, err := foldin(t, "demo", "--listen=127.0.0.1:0", "--history", history, "--games", games)
 	if err == nil || !strings.Contains(err.Error(), "offered everywhere") {
 		t.Errorf("got %v, want a refusal", err)
+	}
+}
+
+func TestDemoAsksForTheToken(t *testing.T) {
+	const token = "sixteen-characters"
+	t.Setenv("FOLDIN_TOKEN", token)
+	ctx, stop := context.WithCancel(t.Context())
+	addr, history, ended := testbed.FreeAddr(t), textFile(t, "player_id,game_id,rounds\np,g,1\np,h,1\nq,g,1\n"), make(chan error)
+	go func() {
+		ended <- program().Run(ctx, []string{"demo", "--listen", addr, "--history", history}, io.Discard, t.Output())
+	}()
+	defer func() { stop(); <-ended }()
+	for secret, want := range map[string]int{"": http.StatusUnauthorized, token: http.StatusOK} {
+		testbed.Eventually(t, http.StatusText(want), func() error {
+			request, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addr+"/v1/player?player_id=p", nil)
+			request.Header.Set("Authorization", "Bearer "+secret)
+			response, err := http.DefaultClient.Do(request)
+			if err == nil && (response.Body.Close() != nil || response.StatusCode != want) {
+				err = errors.New(response.Status)
+			}
+			return err
+		})
 	}
 }

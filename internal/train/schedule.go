@@ -3,6 +3,7 @@ package train
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"foldin/internal/store"
@@ -15,9 +16,9 @@ const (
 )
 
 // Every runs j now and then once a period, until ctx ends or the settings are
-// at fault. It tries again sooner after a failure, and when the number of
-// players has doubled, so that a young platform does not wait a day for a model
-// that knows it.
+// at fault. It tries again sooner after a failure, when Redis has lost the model,
+// and when the number of players has doubled, so that a young platform does not wait
+// a day for a model that knows it.
 func (j Job) Every(ctx context.Context, period time.Duration, published func(Result) error) error {
 	for retry, waiting := firstRetry, false; ctx.Err() == nil; {
 		started := time.Now()
@@ -47,19 +48,24 @@ func (j Job) Every(ctx context.Context, period time.Duration, published func(Res
 			j.Log.Info("waiting for the next retrain", "next", next)
 		}
 		waiting = errors.Is(err, ErrNoPlay)
-		j.await(ctx, next, 2*max(players, 1))
+		j.await(ctx, next, 2*max(players, 1), result.Version)
 	}
 	return nil
 }
 
-// await returns at the given time, or once there are that many players.
-func (j Job) await(ctx context.Context, until time.Time, players int64) {
+// await returns at the given time, once there are that many players, or once the model
+// of that version, if there is one, is no longer kept.
+func (j Job) await(ctx context.Context, until time.Time, players int64, version string) {
 	ctx, cancel := context.WithDeadline(ctx, until)
 	defer cancel()
-	for check := time.Tick(growthCheck); ; {
+	for check, lossCheck := time.Tick(growthCheck), time.Tick(emptyRetry); ; {
 		select {
 		case <-ctx.Done():
 			return
+		case <-lossCheck:
+			if e, err := j.Namespace.Edition(ctx); err == nil && version != "" && !slices.Contains(e.Versions(), version) {
+				return
+			}
 		case <-check:
 			if _, now, err := j.Namespace.Counts(ctx); err == nil && now >= players {
 				return

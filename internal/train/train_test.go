@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"foldin/internal/control"
+	"foldin/internal/edition"
 	"foldin/internal/events"
 	"foldin/internal/files"
 	"foldin/internal/learn"
@@ -172,6 +173,28 @@ func TestScheduleWaitsForPlayAndGoesOn(t *testing.T) {
 	})
 	r.play("g", "p")
 	if err := schedule.Wait(); err != nil || runs != 2 {
+		t.Errorf("%d runs, and %v", runs, err)
+	}
+}
+
+func TestScheduleTrainsAgainWhenTheModelIsLost(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.play("g", "p")
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	runs := 0
+	err := r.Every(ctx, 24*time.Hour, func(train.Result) error {
+		if runs++; runs == 2 {
+			stop()
+			return nil
+		}
+		return r.Namespace.Amend(ctx, func(d *edition.Draft) error {
+			d.State = edition.State{}
+			return nil
+		})
+	})
+	if err != nil || runs != 2 {
 		t.Errorf("%d runs, and %v", runs, err)
 	}
 }

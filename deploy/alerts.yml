@@ -12,17 +12,17 @@ groups:
 
       - alert: FoldinNotReady
         expr: foldin_ready == 0
-        for: 2m
+        for: 1m
         labels: {severity: page}
         annotations:
-          summary: "{{ $labels.instance }} is not counting events. Its /readyz says why."
+          summary: "{{ $labels.instance }} is not counting events, or rejects many. Its /readyz and foldin status say why."
 
       - alert: FoldinPartitionStuck
         expr: max by (partition) (foldin_partition_stuck) == 1
         for: 1m
         labels: {severity: page}
         annotations:
-          summary: Partition {{ $labels.partition }} is stopped or cannot be read. See foldin status.
+          summary: Partition {{ $labels.partition }} is stopped, cannot be read, or stands still. See foldin status.
 
       - alert: FoldinSelectsNothing
         expr: sum(rate(foldin_ignored_total[15m])) > 0 and sum(rate(foldin_events_total[15m])) == 0

@@ -27,6 +27,7 @@ Examples:
 type command struct {
 	Kafka          cli.Kafka     `embed:""`
 	SessionTimeout time.Duration `default:"10s" group:"Kafka" help:"How long a dead consumer holds up its partitions."`
+	HealthWindow   time.Duration `default:"30s" group:"Kafka" help:"How long a partition may stand still while records wait, and how long a reject counts against health. Raise it above your producers' longest transaction."`
 	StartAt        stream.Start  `placeholder:"WHERE" group:"Kafka" help:"Where a new namespace begins to read: a time, or offsets such as 0=120,1=98. By default, the topic's start."`
 	Consume        bool          `default:"true" negatable:"" group:"Kafka" help:"With --no-consume, only serve HTTP, and never contact Kafka."`
 	Mapping        mappingFlags  `embed:"" group:"Events"`
@@ -60,7 +61,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		return err
 	}
 	return daemon.Config{
-		Kafka: kafka, ControlTopic: c.Kafka.ControlTopic, SessionTimeout: c.SessionTimeout, StartAt: c.StartAt, Consume: c.Consume,
+		Kafka: kafka, ControlTopic: c.Kafka.ControlTopic, SessionTimeout: c.SessionTimeout, HealthWindow: c.HealthWindow, StartAt: c.StartAt, Consume: c.Consume,
 		Mapping: events.Mapping(c.Mapping), Redis: redis, Lists: train.Lists(c.Lists), FixedTrends: !c.LiveTrends,
 	}.Run(ctx, env.Log, server)
 }

@@ -25,6 +25,7 @@ type Config struct {
 	Kafka          stream.Config
 	ControlTopic   string        // by default, the namespace's own
 	SessionTimeout time.Duration // how long a dead consumer holds up its partitions
+	HealthWindow   time.Duration // see stream.Options
 	StartAt        stream.Start  // where a new namespace begins to read
 	Consume        bool          // if false, only HTTP is served, and Kafka is never contacted
 	Mapping        events.Mapping
@@ -58,6 +59,9 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 	if c.SessionTimeout < time.Second {
 		return fmt.Errorf("--session-timeout is %v, and must be 1s or more", c.SessionTimeout)
 	}
+	if c.HealthWindow != 0 && c.HealthWindow < 2*time.Second {
+		return fmt.Errorf("--health-window is %v, and must be 2s or more", c.HealthWindow)
+	}
 	k, err := stream.Dial(c.Kafka)
 	if err = errors.Join(err, c.Mapping.Validate(), c.Lists.Validate()); err != nil {
 		return err
@@ -87,7 +91,7 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 			defer parts.Topic.Close()
 			return parts.Follower.Run(ctx)
 		})
-		options := stream.Options{Group: s.Name(), Mapping: c.Mapping, Start: c.StartAt, SessionTimeout: c.SessionTimeout}
+		options := stream.Options{Group: s.Name(), Mapping: c.Mapping, Start: c.StartAt, SessionTimeout: c.SessionTimeout, HealthWindow: c.HealthWindow}
 		parts.Kafka, parts.Consumer = k, stream.NewConsumer(k, s, options, log)
 		run(func() error { return chores.tend(ctx) })
 		run(func() error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -141,9 +142,30 @@ func (r *Report) readTopic(ctx context.Context, s *namespace.Namespace, k *strea
 		}
 	}
 	if r.Consumers, err = k.Members(ctx, s.Name()); err != nil {
-		problems = append(problems, err.Error())
+		return append(problems, err.Error())
 	} else if r.Consumers == 0 {
-		problems = append(problems, "no consumer is running")
+		return append(problems, "no consumer is running, or none can join the group: start one, or see its /readyz")
+	}
+	causes, err := k.Verdicts(ctx, s.Name(), len(partitions))
+	if err != nil {
+		return append(problems, err.Error())
+	}
+	return withCauses(problems, causes)
+}
+
+// AddVerdict takes in why a server is not ready, which may be nil. Read learns that from
+// Kafka a second late, and only of consumers that are in the group.
+func (r *Report) AddVerdict(notReady error) {
+	if notReady != nil {
+		r.Healthy, r.Problems = false, withCauses(slices.Clone(r.Problems), strings.Split(notReady.Error(), "\n"))
+	}
+}
+
+func withCauses(problems, causes []string) []string {
+	for _, cause := range causes {
+		if !slices.Contains(problems, cause) {
+			problems = append(problems, cause)
+		}
 	}
 	return problems
 }

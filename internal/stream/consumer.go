@@ -24,6 +24,7 @@ type Options struct {
 	Mapping        events.Mapping
 	Start          Start
 	SessionTimeout time.Duration // how long a dead member holds up its partitions
+	HealthWindow   time.Duration // how long a partition may stand still, and how long a reject counts against health
 }
 
 // Consumer is one member of the consumer group. The group only shares out the
@@ -141,18 +142,14 @@ func (c *Consumer) fault(ctx context.Context, doing string, err error) {
 	}
 }
 
-// publishOffsets commits offsets to Kafka, for the lag dashboards that read them.
+// publishOffsets commits offsets to Kafka, for the lag dashboards that read them, and the verdict with them.
 func (c *Consumer) publishOffsets(ctx context.Context, generation *kafka.Generation) {
 	var published map[int]int64
+	var noted string
 	for clock.Sleep(ctx, time.Second) == nil {
-		offsets := map[int]int64{}
-		for _, p := range c.health.lastInbox().snapshot() {
-			if p.gap == nil {
-				offsets[int(p.Number)] = p.counted.Offset
-			}
-		}
-		if len(offsets) > 0 && !maps.Equal(offsets, published) && c.kafka.commitOffsets(ctx, generation, offsets) == nil {
-			published = offsets
+		offsets, note := c.health.offsetsOf(generation.Assignments[c.kafka.topic]), c.note()
+		if len(offsets) > 0 && (note != noted || !maps.Equal(offsets, published)) && c.kafka.commitOffsets(ctx, generation, offsets, note) == nil {
+			published, noted = offsets, note
 		}
 	}
 }
@@ -173,7 +170,7 @@ func (c *Consumer) followEnds(ctx context.Context) {
 		c.kafka.measure(ctx, t)
 		in.update(func(_ int, p *partitionState) {
 			if stale(*p) && p.TopicID == t.textID() && int(p.Number) < len(t.logs) && t.logs[p.Number].err == nil {
-				p.end = t.logs[p.Number].end
+				p.end, p.high = t.logs[p.Number].end, t.logs[p.Number].high
 			}
 		})
 	}

@@ -75,7 +75,7 @@ func (f *fetcher) fetch(ctx context.Context, wanted []partitionFetch, wait time.
 			var got decoded
 			got, problem = f.decoder.decode(answer, w.from, w.room)
 			if problem == nil || got.End > w.from {
-				f.inbox.put(w, got, answer.LastStableOffset, asked)
+				f.inbox.put(w, got, answer.LastStableOffset, answer.HighWatermark, asked)
 			}
 			if got.weight > lightWeight {
 				f.bytesPerWeight = float64(got.bytes) / float64(got.weight)

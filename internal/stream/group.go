@@ -41,10 +41,10 @@ func leave(group *kafka.ConsumerGroup) {
 
 // commitOffsets does not use the generation's own connection, where it would
 // overlap with heartbeats: a reloginConn carries one request at a time.
-func (k *Kafka) commitOffsets(ctx context.Context, generation *kafka.Generation, offsets map[int]int64) error {
+func (k *Kafka) commitOffsets(ctx context.Context, generation *kafka.Generation, offsets map[int]int64, note string) error {
 	var commits []kafka.OffsetCommit
 	for partition, offset := range offsets {
-		commits = append(commits, kafka.OffsetCommit{Partition: partition, Offset: offset})
+		commits = append(commits, kafka.OffsetCommit{Partition: partition, Offset: offset, Metadata: note})
 	}
 	response, err := k.client().OffsetCommit(ctx, &kafka.OffsetCommitRequest{
 		GroupID: generation.GroupID, GenerationID: int(generation.ID), MemberID: generation.MemberID,
@@ -61,6 +61,11 @@ func (k *Kafka) commitOffsets(ctx context.Context, generation *kafka.Generation,
 
 // hasCommitted reports whether group has ever counted any of the topic.
 func (k *Kafka) hasCommitted(ctx context.Context, group string, partitions int) (bool, error) {
+	committed, err := k.committed(ctx, group, partitions)
+	return slices.ContainsFunc(committed, func(p kafka.OffsetFetchPartition) bool { return p.CommittedOffset > 0 }), err
+}
+
+func (k *Kafka) committed(ctx context.Context, group string, partitions int) ([]kafka.OffsetFetchPartition, error) {
 	numbers := make([]int, partitions)
 	for p := range numbers {
 		numbers[p] = p
@@ -70,14 +75,9 @@ func (k *Kafka) hasCommitted(ctx context.Context, group string, partitions int) 
 		err = response.Error
 	}
 	if err != nil {
-		return false, fmt.Errorf("reading the offsets of group %q in Kafka at %s: %w", group, k.Address(), err)
+		return nil, fmt.Errorf("reading the offsets of group %q in Kafka at %s: %w", group, k.Address(), err)
 	}
-	for _, p := range response.Topics[k.topic] {
-		if p.CommittedOffset > 0 {
-			return true, nil
-		}
-	}
-	return false, nil
+	return response.Topics[k.topic], nil
 }
 
 // A balancer notes how many partitions it shared out, so that the group's

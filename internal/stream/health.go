@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"foldin/internal/namespace"
 )
 
 const (
@@ -19,6 +21,8 @@ type health struct {
 	lastChore time.Time // of its last chore
 	err       error     // why none works now
 	since     time.Time
+
+	rejects rejectWindow
 
 	batches, failedAt int // batches counted, in all and when the last fault came
 }
@@ -35,10 +39,11 @@ func (h *health) working(in *inbox) (well bool) {
 	return h.err == nil
 }
 
-func (h *health) counting() {
+func (h *health) counting(counts *namespace.Counts, window time.Duration) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.batches++
+	h.rejects.add(counts, time.Now(), window)
 }
 
 func (h *health) failing(err error) {
@@ -68,9 +73,9 @@ func (c *Consumer) Ready() error {
 	case h.inbox == nil:
 		return errors.New("joining the consumer group")
 	case len(h.inbox.partitions) > 0 && time.Since(h.lastChore) > longestBatch:
-		return fmt.Errorf("no batch has finished for %v", time.Since(h.lastChore).Round(time.Second))
+		return fmt.Errorf("no batch has finished for over %v: check that Redis at %s answers", longestBatch, c.store.Address())
 	}
-	return h.inbox.stuck()
+	return errors.Join(h.inbox.stuck(c.healthWindow()), h.rejects.check(time.Now(), c.healthWindow()))
 }
 
 // A logLimiter logs a lasting fault now and then, and a different one soon.

@@ -33,11 +33,15 @@ const noLeader = -1
 type partitionState struct {
 	store.Partition
 	leader  int32
-	end     int64     // of the log
+	end     int64     // of what can be read: where open transactions begin, if there are any
+	high    int64     // the end of the log
 	endSeen time.Time // when a broker last said so
 	weight  int       // of what waits
 
 	fetched, counted store.Progress
+
+	movedAt time.Time // when it last advanced, had nothing to count, or let others advance
+	yields  bool      // it has been left out of a fetch for want of room
 
 	gap          *GapError
 	problem      error // why it cannot be fetched
@@ -48,7 +52,7 @@ func newInbox(partitions []store.Partition, next func(int) int64) *inbox {
 	in := &inbox{emptied: make(chan struct{}), fetchFailed: make(chan struct{}, 1)}
 	for i, p := range partitions {
 		at := store.Progress{Offset: next(i)}
-		in.partitions = append(in.partitions, partitionState{Partition: p, leader: noLeader, fetched: at, counted: at})
+		in.partitions = append(in.partitions, partitionState{Partition: p, leader: noLeader, fetched: at, counted: at, movedAt: time.Now()})
 	}
 	return in
 }
@@ -99,7 +103,7 @@ func (in *inbox) wanted(leader int32) (wanted []partitionFetch, emptied <-chan s
 		switch {
 		case p.leader != leader || p.gap != nil:
 		case room <= 0:
-			emptied = in.emptied
+			emptied, p.yields = in.emptied, true
 		default:
 			wanted = append(wanted, partitionFetch{i, p.Number, p.fetched.Offset, room})
 		}
@@ -107,15 +111,18 @@ func (in *inbox) wanted(leader int32) (wanted []partitionFetch, emptied <-chan s
 	return wanted, emptied
 }
 
-// put adds what a fetch that began at time asked gave, of a log that ends at end.
-func (in *inbox) put(f partitionFetch, got decoded, end int64, asked time.Time) {
+// put adds what a fetch that began at time asked gave, of a log with those ends.
+func (in *inbox) put(f partitionFetch, got decoded, end, high int64, asked time.Time) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	p := &in.partitions[f.index]
 	if p.fetched.Offset != f.from {
 		return // its old and its new leader both answered
 	}
-	p.end, p.endSeen, p.problem = end, time.Now(), nil
+	if p.counted.Offset >= p.high { // it has had nothing to count until now
+		p.movedAt = time.Now()
+	}
+	p.end, p.high, p.endSeen, p.problem = end, high, time.Now(), nil
 	p.fetched = store.Progress{Offset: got.End, Time: max(p.fetched.Time, min(got.lastStamp, asked.UnixMilli()))}
 	if got.End >= end {
 		p.fetched.Time = asked.UnixMilli()
@@ -162,7 +169,12 @@ func (in *inbox) take() (batches []namespace.PartitionBatch, ignored int, counte
 		for _, b := range batches {
 			recycleEvents(b.Messages)
 		}
-		in.update(func(i int, p *partitionState) { p.counted = reached[i] })
+		in.update(func(i int, p *partitionState) {
+			if p.yields || reached[i].Offset > p.counted.Offset {
+				p.movedAt, p.yields = time.Now(), false
+			}
+			p.counted = reached[i]
+		})
 	}
 }
 
@@ -192,21 +204,28 @@ func (in *inbox) idle() bool {
 	})
 }
 
-// stuck says why the partition has made no progress for longer than a leader takes to move.
-func (p *partitionState) stuck() error {
-	switch {
+// stuck says why the partition has made no progress for longer than a leader takes to
+// move or, where nothing has failed, for longer than the window.
+func (p *partitionState) stuck(window time.Duration) error {
+	switch stalled := p.counted.Offset < p.high && time.Since(p.movedAt) > window; {
 	case p.gap != nil:
 		return fmt.Errorf("partition %d is stopped: %w", p.Number, p.gap)
 	case p.problem != nil && time.Since(p.problemSince) > faultGrace:
 		return fmt.Errorf("partition %d cannot be read: %w", p.Number, p.problem)
+	case stalled && p.counted.Offset >= p.end:
+		return fmt.Errorf("partition %d has stood at offset %d for over %v, behind a producer's open transaction: "+
+			"end that transaction, or abort it with kafka-transactions.sh", p.Number, p.counted.Offset, window)
+	case stalled:
+		return fmt.Errorf("partition %d has stood at offset %d for over %v while records wait: "+
+			"check that Redis and the partition's leader answer this consumer", p.Number, p.counted.Offset, window)
 	}
 	return nil
 }
 
-func (in *inbox) stuck() error {
+func (in *inbox) stuck(window time.Duration) error {
 	var errs []error
 	for _, p := range in.snapshot() {
-		errs = append(errs, p.stuck())
+		errs = append(errs, p.stuck(window))
 	}
 	return errors.Join(errs...)
 }

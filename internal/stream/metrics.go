@@ -127,7 +127,7 @@ func (c *Consumer) Latencies() Latencies {
 var (
 	latencyDesc = prometheus.NewDesc("foldin_event_to_list_seconds", "Time from an event's Kafka timestamp to its list in Redis.", nil, nil)
 	lagDesc     = prometheus.NewDesc("foldin_lag_records", "Offsets between what is counted and the end of the log.", []string{"partition"}, nil)
-	stuckDesc   = prometheus.NewDesc("foldin_partition_stuck", "1 if the partition is stopped or cannot be read.", []string{"partition"}, nil)
+	stuckDesc   = prometheus.NewDesc("foldin_partition_stuck", "1 if the partition is stopped, cannot be read, or stands still while records wait.", []string{"partition"}, nil)
 )
 
 // Describe makes c a prometheus.Collector.
@@ -155,10 +155,10 @@ func (c *Consumer) Collect(out chan<- prometheus.Metric) {
 	out <- prometheus.MustNewConstHistogram(latencyDesc, total, latencies.millis/1000, buckets)
 	for _, p := range c.health.lastInbox().snapshot() {
 		partition, stuck := strconv.Itoa(int(p.Number)), 0.0
-		if p.stuck() != nil {
+		if p.stuck(c.healthWindow()) != nil {
 			stuck = 1
 		}
-		out <- prometheus.MustNewConstMetric(lagDesc, prometheus.GaugeValue, float64(max(0, p.end-p.counted.Offset)), partition)
+		out <- prometheus.MustNewConstMetric(lagDesc, prometheus.GaugeValue, float64(max(0, p.high-p.counted.Offset)), partition)
 		out <- prometheus.MustNewConstMetric(stuckDesc, prometheus.GaugeValue, stuck, partition)
 	}
 }

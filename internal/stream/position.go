@@ -96,14 +96,14 @@ func (k *Kafka) positions(ctx context.Context, s *namespace.Namespace) ([]Partit
 	k.measure(ctx, t) // after the positions, which would otherwise seem to be past the end
 	statuses := make([]PartitionStatus, len(partitions))
 	for p, l := range t.logs {
-		status := PartitionStatus{Partition: int32(p), Position: l.start, End: l.end}
+		status := PartitionStatus{Partition: int32(p), Position: l.start, End: l.high}
 		if binding.ID != "" {
 			position := max(next[p], progress[p].Offset)
 			if status.Stopped = findGap(partitions[p], position, t); binding.ID == t.textID() {
 				status.Position, status.Read = position, position-partitions[p].Floor
 			}
 		}
-		if status.Lag = max(0, l.end-status.Position); l.err != nil {
+		if status.Lag = max(0, l.high-status.Position); l.err != nil {
 			status.Error = l.err.Error()
 		}
 		statuses[p] = status

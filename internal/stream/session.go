@@ -145,7 +145,7 @@ func (s *session) count(ctx context.Context) error {
 	s.metrics.ignored.Add(float64(ignored))
 	s.metrics.addLatencies(batches)
 	counted()
-	s.health.counting()
+	s.health.counting(&counts, s.healthWindow())
 	s.advanced = s.advanced || counts.Events > 0
 	if len(counts.Rejected) > 0 {
 		s.rejectLog.report(s.log.Warn, "rejected records: see foldin status", errors.New("unusable records"), "reasons", counts.Rejected)

@@ -121,7 +121,7 @@ func (s *session) noteCuts(ctx context.Context, cut []partitionState) error {
 }
 
 func (s *session) reportStuck() {
-	err := s.inbox.stuck()
+	err := s.inbox.stuck(s.healthWindow())
 	if err != nil {
 		s.stuckLog.report(s.log.Error, "stuck", err)
 	} else if s.stuckLog.clear() {

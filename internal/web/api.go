@@ -27,6 +27,10 @@ type api struct {
 
 	turns chan struct{} // bounds the memory of rankings under way
 
+	// The places of meteredBody. Lobbies cannot take those of operators.
+	bodies, actionBodies chan struct{}
+	gamesAnswer          gamesAnswer
+
 	trending    *sharedRead[[]string]
 	statuses    *sharedRead[*liveStatus]
 	experiments *sharedRead[*experiment.Report]
@@ -35,6 +39,7 @@ type api struct {
 
 func newAPI(p Parts, log *slog.Logger, g *guard) *api {
 	a := &api{Parts: p, log: log, guard: g, turns: make(chan struct{}, 4*runtime.GOMAXPROCS(0))}
+	a.bodies, a.actionBodies = make(chan struct{}, largeBodies), make(chan struct{}, largeBodies)
 	a.lists.fetch = p.Namespace.CurrentLists
 	a.players.fetch = a.readPlayers
 	a.trending, a.statuses = newSharedRead(p.Namespace.Trending, answerTimeout), newSharedRead(a.readStatus, reportTimeout)

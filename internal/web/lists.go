@@ -21,7 +21,7 @@ func (a *api) list(ctx context.Context, r *http.Request) (any, error) {
 	}
 	list, err := namespace.Patiently(ctx, replayTimeout, func() (string, error) { return a.lists.get(ctx, id) })
 	if err != nil || list != "" {
-		return append(make([]byte, 0, len(list)+1), list...), err
+		return []byte(list), err
 	}
 	// The record decides, so that a suppressed player whose list was deleted
 	// does not get the default one.

@@ -2,9 +2,11 @@ package web
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"foldin/internal/control"
@@ -73,10 +75,31 @@ func (a *api) games(ctx context.Context, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	games := make([]gameFacts, 0, len(s.Games))
-	for _, id := range slices.Sorted(maps.Keys(s.Games)) {
-		g := s.Games[id]
+	return a.gamesAnswer.of(s.Edition)
+}
+
+// A gamesAnswer is the latest edition's answer, which all callers share: that of a large
+// catalogue takes tens of megabytes.
+type gamesAnswer struct {
+	mu      sync.Mutex
+	edition *recommend.Edition
+	body    []byte
+}
+
+func (c *gamesAnswer) of(e *recommend.Edition) ([]byte, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.edition == e {
+		return c.body, nil
+	}
+	games := make([]gameFacts, 0, len(e.Games))
+	for _, id := range slices.Sorted(maps.Keys(e.Games)) {
+		g := e.Games[id]
 		games = append(games, gameFacts{id, g.Name, g.Category, g.Markets, g.BlockedMarkets, g.Unlisted, !g.Disabled, at(g.Released * 1000)})
 	}
-	return map[string]any{"games": games}, nil
+	body, err := json.Marshal(map[string]any{"games": games})
+	if err == nil {
+		c.edition, c.body = e, body
+	}
+	return body, err
 }

@@ -179,7 +179,9 @@ func readBody(r *http.Request, dst any) error {
 		return fail(http.StatusUnsupportedMediaType, "not_json", "send the body with Content-Type: application/json")
 	}
 	data, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
-	switch {
+	switch _, refused := errors.AsType[*apiError](err); {
+	case refused:
+		return err
 	case len(data) > maxBody:
 		return fail(http.StatusRequestEntityTooLarge, "too_large", "the body is longer than %d bytes", maxBody)
 	case errors.Is(err, os.ErrDeadlineExceeded):

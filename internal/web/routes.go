@@ -177,6 +177,15 @@ func (s *Server) answer(route route, w http.ResponseWriter, r *http.Request) ([]
 	deadline := time.Now().Add(route.limit)
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
+	if r.Method == http.MethodPost {
+		body := &meteredBody{ReadCloser: r.Body, ctx: ctx, places: a.bodies}
+		if route.need == change {
+			body.places = a.actionBodies
+		}
+		defer body.release()
+		r = r.WithContext(r.Context()) // a copy, as the server looks at its own body afterwards
+		r.Body = body
+	}
 	value, err := route.answer(a, ctx, r)
 	if _, refused := errors.AsType[*apiError](err); err != nil && !refused && !time.Now().Before(deadline) {
 		return nil, fail(http.StatusServiceUnavailable, "timeout", "no answer within %v, with Redis at %s: %v", route.limit, a.Namespace.Address(), err)
@@ -191,5 +200,6 @@ func send(w http.ResponseWriter, status int, body []byte) {
 	h := w.Header()
 	h["Content-Type"], h["Content-Length"] = jsonType, []string{strconv.Itoa(len(body) + 1)}
 	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n')) // the caller has gone
+	_, _ = w.Write(body) // the caller has gone
+	_, _ = io.WriteString(w, "\n")
 }

@@ -40,16 +40,19 @@ func (a *api) status(ctx context.Context, r *http.Request) (any, error) {
 		return nil, err
 	}
 	live, err := a.statuses.get(ctx, "")
-	if err != nil || a.guard.reader == nil || a.guard.holds(r) == change {
-		return live, err
+	if err != nil {
+		return nil, err
+	}
+	own := *live
+	if own.AddVerdict(a.ready(ctx)); a.guard.reader == nil || a.guard.holds(r) == change {
+		return &own, nil
 	}
 	// A rejected record has all the producer's fields, which are not for every lobby.
-	withheld := *live
-	withheld.Rejects = slices.Clone(live.Rejects)
-	for i := range withheld.Rejects {
-		withheld.Rejects[i].Record = ""
+	own.Rejects = slices.Clone(live.Rejects)
+	for i := range own.Rejects {
+		own.Rejects[i].Record = ""
 	}
-	return &withheld, nil
+	return &own, nil
 }
 
 func (a *api) readStatus(ctx context.Context) (live *liveStatus, err error) {

@@ -167,9 +167,9 @@ func TestLoginsExpire(t *testing.T) {
 }
 
 func TestLagGrowsWhileACommitWaits(t *testing.T) {
-	w := newWorld(t, setup{})
+	w := trainedWorld(t, setup{})
 	var stall sync.RWMutex
-	c := w.consumer("--redis", w.proxy(func([]byte) fate {
+	c := w.consumer(impatient[0], impatient[1], "--redis", w.proxy(func([]byte) fate {
 		stall.RLock()
 		defer stall.RUnlock()
 		return deliver
@@ -183,7 +183,9 @@ func TestLagGrowsWhileACommitWaits(t *testing.T) {
 			w.send(w.keyed, w.plays(10)...)
 			w.awaitMetric(c, "foldin_lag_records", sent)
 		}
+		w.awaitVerdict(c, "Redis")
 	}()
 	w.verify()
 	w.awaitMetric(c, "foldin_lag_records", 0)
+	w.awaitHealth(c)
 }

@@ -35,12 +35,13 @@ func TestBrokerRestarts(t *testing.T) {
 			broker.Stop()
 		}
 		if i == 0 {
-			w.awaitReadiness(c, http.StatusServiceUnavailable)
+			w.awaitVerdict(c, "Kafka at "+kafka.Brokers)
 			w.consumer() // it has to wait for its broker
 		}
 		broker.Start()
 		kafka.Await()
 		w.recovered("a broker's restart", w.probe())
+		w.awaitHealth(c)
 	}
 	w.verify()
 	w.mentions(w.consumers[1].Output(), kafka.Brokers)
@@ -115,10 +116,11 @@ func TestTopicCreatedAfterStart(t *testing.T) {
 	w := trainedWorld(t, setup{noTopic: true})
 	c := w.consumer()
 	w.awaitOutput(c, w.topic)
-	w.awaitReadiness(c, http.StatusServiceUnavailable)
+	w.awaitVerdict(c, "does not exist")
 	time.Sleep(2 * session)
 	testbed.CreateTopic(t, w.brokers, w.topic, w.partitions) // fails if it exists
 	w.recovered("a missing topic", w.probe())
+	w.awaitHealth(c)
 	w.send(w.keyed, w.plays(2000)...)
 	w.verify()
 }
@@ -151,6 +153,7 @@ func TestRetentionPassesThePosition(t *testing.T) {
 
 	w.run("foldin", "resume", strconv.Itoa(lost))
 	w.recovered("lost retention, after resume", w.probe())
+	w.awaitHealth(c)
 	w.verify()
 }
 
@@ -193,6 +196,7 @@ func TestTopicRecreated(t *testing.T) {
 			w.run("foldin", "resume")
 			clear(w.want.next)
 			w.recovered("a recreated topic, after resume", w.probe())
+			w.awaitHealth(daemon)
 			w.verify()
 		})
 	}
@@ -228,6 +232,7 @@ func TestLogCutShort(t *testing.T) {
 	w.awaitStop(c, 1)
 	w.awaitTotals()
 	w.run("foldin", "resume", "1")
+	w.awaitHealth(c)
 	w.want.next[1] = 300
 	w.verify()
 }

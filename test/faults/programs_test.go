@@ -198,6 +198,8 @@ func (w *world) awaitOutput(c *consumer, text string) {
 
 // report is the part of foldin status --json that the suite reads.
 type report struct {
+	Healthy    bool                     `json:"healthy"`
+	Problems   []string                 `json:"problems"`
 	Partitions []stream.PartitionStatus `json:"partitions"`
 	Counts     namespace.Counts         `json:"counts"`
 }
@@ -216,7 +218,7 @@ func (w *world) status() (r report, err error) {
 func (w *world) awaitStop(c *consumer, partition int) string {
 	w.t.Helper()
 	advice := fmt.Sprint("foldin resume ", partition)
-	w.awaitPage(c, "/readyz", http.StatusServiceUnavailable, advice)
+	w.awaitVerdict(c, advice)
 	w.awaitPage(c, "/metrics", http.StatusOK, fmt.Sprintf(`foldin_partition_stuck{partition="%d"} 1`, partition))
 	w.awaitOutput(c, advice)
 	r, err := w.status()

@@ -5,7 +5,6 @@ package faults
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -160,9 +159,10 @@ func TestFullMemory(t *testing.T) {
 			newcomers[i].Player = fmt.Sprint("filler", round, "-", i)
 		}
 		w.send(w.keyed, newcomers...)
-		w.awaitPage(c, "/readyz", http.StatusServiceUnavailable, "memory")
+		w.awaitVerdict(c, "memory")
 		w.must(w.redis.ConfigSet(t.Context(), "maxmemory", "0").Err())
 		w.recovered("a full memory", w.probe())
+		w.awaitHealth(c)
 	}
 	w.verify()
 }

@@ -102,7 +102,8 @@ async function followStatus() {
   $("login").hidden = true;
   $("main").hidden = false;
   $("main").classList.remove("stale");
-  showHealth(status.healthy ? "good" : "warn", status.healthy ? "Healthy" : count(status.problems.length, "problem"), status.problems);
+  showHealth(status.healthy ? "good" : "warn", status.healthy ? "Healthy" : count(status.problems.length, "problem"),
+    [...status.problems, ...status.warnings.map(warning => `Warning: ${warning}`)]);
   fill($("where"), `${status.namespace} · ${count(status.players, "player")} · ${count(status.games, "game")}`);
   if (status.at !== previous?.at) showFigures(status);
   showModels(status);

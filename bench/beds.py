@@ -147,9 +147,18 @@ class Bed:
         common.run([retrain], env)
         return self
 
+    def switch_to(self, name: str) -> None:
+        """Have a namespace that remembers another topic read this one. The first release remembers none."""
+        flags = [f"--redis={self.url}", f"--namespace={self.namespace}"]
+        shown = subprocess.run([common.program(), "source", "show", *flags], check=False, capture_output=True, text=True)
+        if shown.returncode == 0 and name not in shown.stdout.split():
+            common.run([common.program(), "source", "set", f"--topic={name}", "--start-at=oldest", *flags])
+
     @contextmanager
-    def foldin(self, name: str) -> Iterator[Running]:
+    def foldin(self, name: str, switch: bool = True) -> Iterator[Running]:
         """Run the consumer with its defaults."""
+        if switch:
+            self.switch_to(name)
         flags = [f"--topic={name}", f"--redis={self.url}", f"--namespace={self.namespace}", f"--listen={self.listen}"]
 
         with background([self.consumer, *flags], stderr=subprocess.PIPE) as process:

@@ -106,8 +106,9 @@ def chores(bed: Bed) -> str:
         start = time.perf_counter()
         with bed.peer(name, 4, 1) as (ready, _):
             peer_start = ready - start
+        bed.switch_to(name)  # before the clock starts
         start = time.perf_counter()
-        with bed.foldin(name) as (ready, _):
+        with bed.foldin(name, switch=False) as (ready, _):
             time.sleep(2)
             before = bed.metric("process_cpu_seconds_total")
             time.sleep(10)

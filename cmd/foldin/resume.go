@@ -35,6 +35,10 @@ func (c *resumeCmd) Run(ctx context.Context, env *cli.Env) error {
 	}
 	defer k.Close()
 	return change(ctx, env, c.Redis, func(o control.Operator) error {
+		k, err := k.Of(ctx, o.Namespace)
+		if err != nil {
+			return err
+		}
 		resumed, err := k.Resume(ctx, o.Namespace, c.Partitions)
 		if err != nil {
 			return err

@@ -58,7 +58,7 @@ func (r Redis) With(ctx context.Context, use func(*namespace.Namespace) error) e
 // Kafka is the flags that name a topic.
 type Kafka struct {
 	Brokers      []string `default:"127.0.0.1:9092" placeholder:"HOST:PORT" group:"Kafka" help:"Brokers to start from (default: 127.0.0.1:9092)."`
-	Topic        string   `default:"rounds" group:"Kafka" help:"Topic of the round events."`
+	Topic        string   `placeholder:"NAME" group:"Kafka" help:"Topic of the round events (default: the one that the namespace remembers, or else rounds)."`
 	ControlTopic string   `placeholder:"TOPIC" group:"Kafka" help:"Topic of the decisions about players and games (default: NAMESPACE.control)."`
 	TLS          bool     `name:"kafka-tls" group:"Kafka" help:"Connect with TLS."`
 	KafkaCA      string   `name:"kafka-ca" placeholder:"FILE" group:"Kafka" help:"PEM certificates to trust, instead of the system's. Implies --kafka-tls."`
@@ -83,7 +83,7 @@ func (k Kafka) Config() (stream.Config, error) {
 	switch {
 	case len(c.Brokers) == 0:
 		return c, errors.New("--brokers is empty")
-	case !topicPattern.MatchString(k.Topic):
+	case k.Topic != "" && !topicPattern.MatchString(k.Topic):
 		return c, fmt.Errorf("--topic %q must be letters, digits and . _ -", k.Topic)
 	case k.ControlTopic != "" && !topicPattern.MatchString(k.ControlTopic):
 		return c, fmt.Errorf("--control-topic %q must be letters, digits and . _ -", k.ControlTopic)

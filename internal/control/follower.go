@@ -35,7 +35,7 @@ type Follower struct {
 	caughtUp chan struct{}           // closed once Redis has first had all of known
 
 	reading, applying, refreshing, sending trouble
-	ambiguous                           atomic.Int64
+	ambiguous                              atomic.Int64
 }
 
 const (

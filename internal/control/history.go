@@ -45,7 +45,7 @@ func readHistory(ctx context.Context, topic *stream.ControlTopic, log stream.Con
 // source names the topic in the buckets' positions.
 func (h *history) source() string { return sourceOf(h.log.ID) }
 
-func sourceOf(topicID string) string { return "control/" + topicID }
+func sourceOf(topicID string) string { return store.ControlSource + topicID }
 
 func (h *history) clone() *history {
 	c := *h

@@ -17,7 +17,7 @@ import (
 // no model yet is left serving the popular list.
 func (o Operator) ImportHistory(ctx context.Context, name string, totals *files.Totals, mode string) (namespace.Imported, error) {
 	n := o.Namespace
-	if err := n.Prepare(ctx); err != nil {
+	if err := n.PrepareJob(ctx); err != nil {
 		return namespace.Imported{}, err
 	}
 	_, players, err := n.Counts(ctx)

@@ -30,7 +30,7 @@ func Dial(ctx context.Context, kafka stream.Config, name string, n *namespace.Na
 	if err != nil {
 		return nil, err
 	}
-	if name = cmp.Or(name, followed.Name, stream.DefaultControlTopic(n.Name())); name == kafka.Topic {
+	if name = cmp.Or(name, followed.Name, stream.DefaultControlTopic(n.Name())); name == cmp.Or(kafka.Topic, stream.DefaultTopic) {
 		return nil, fmt.Errorf("the control topic %q must not be the topic of the rounds", name)
 	}
 	return stream.DialControl(kafka, name)
@@ -80,6 +80,9 @@ func (o Operator) recordUnless(ctx context.Context, unreachable error, decisions
 	defer cancel()
 	if err := o.Namespace.KeepUnsent(ctx, records); err != nil {
 		return fmt.Errorf("the change is in Redis, but is not recorded, so run the command again: %w", errors.Join(unreachable, err))
+	}
+	if in, err := o.Namespace.Intake(ctx); err == nil && in.Move != nil { // no consumer may be left here to send them
+		return fmt.Errorf("the change is only in the old Redis, so run the command against the new one too: %w", errors.Join(unreachable, in.Move.Refusal()))
 	}
 	if o.Unsent != nil {
 		o.Unsent(unreachable)

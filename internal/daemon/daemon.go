@@ -22,16 +22,17 @@ import (
 
 // Config is the daemon's settings, apart from those of the HTTP server.
 type Config struct {
-	Kafka          stream.Config
-	ControlTopic   string        // by default, the namespace's own
-	SessionTimeout time.Duration // how long a dead consumer holds up its partitions
-	HealthWindow   time.Duration // see stream.Options
-	StartAt        stream.Start  // where a new namespace begins to read
-	Consume        bool          // if false, only HTTP is served, and Kafka is never contacted
-	Mapping        events.Mapping
-	Redis          store.Config
-	Lists          train.Lists
-	FixedTrends    bool // whether trends move only at a retrain
+	Kafka           stream.Config
+	ControlTopic    string        // by default, the namespace's own
+	SessionTimeout  time.Duration // how long a dead consumer holds up its partitions
+	HealthWindow    time.Duration // see stream.Options
+	StartAt         stream.Start  // where a new namespace begins to read
+	Consume         bool          // if false, only HTTP is served, and Kafka is never contacted
+	AllowCompaction bool
+	Mapping         events.Mapping
+	Redis           store.Config
+	Lists           train.Lists
+	FixedTrends     bool // whether trends move only at a retrain
 
 	// Play lets the dashboard send events. Only the demo sets it.
 	Play func(context.Context, ...events.Round) error
@@ -91,9 +92,16 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 			defer parts.Topic.Close()
 			return parts.Follower.Run(ctx)
 		})
-		options := stream.Options{Group: s.Name(), Mapping: c.Mapping, Start: c.StartAt, SessionTimeout: c.SessionTimeout, HealthWindow: c.HealthWindow}
+		options := stream.Options{Group: s.Name(), Mapping: c.Mapping, Start: c.StartAt, SessionTimeout: c.SessionTimeout, HealthWindow: c.HealthWindow, AllowCompaction: c.AllowCompaction}
 		parts.Kafka, parts.Consumer = k, stream.NewConsumer(k, s, options, log)
 		run(func() error { return chores.tend(ctx) })
+		run(func() error {
+			if err := parts.Follower.Wait(ctx); err != nil {
+				return err
+			}
+			recorder := control.Operator{Namespace: s, Topic: parts.Topic, Actor: "consumer"}
+			return chores.repeat(ctx, tendEvery, "recording the topic and mapping", func() error { return recorder.RecordSource(ctx) })
+		})
 		run(func() error {
 			defer k.Close()
 			if err := parts.Follower.Wait(ctx); err != nil {

@@ -7,10 +7,10 @@ import (
 )
 
 // Mapping says how to read a topic whose events have other field names. A path
-// is a chain of object keys joined by dots.
+// is a chain of object keys joined by dots. The JSON names are a stored format.
 type Mapping struct {
-	Field []string // NAME=PATH: read a field from another place
-	Where []string // PATH=VALUE or PATH!=VALUE: count only such records
+	Field []string `json:"field,omitempty"` // NAME=PATH: read a field from another place
+	Where []string `json:"where,omitempty"` // PATH=VALUE or PATH!=VALUE: count only such records
 }
 
 // The fields of an event, as indexes into fieldNames.

@@ -22,6 +22,9 @@ const (
 	Replace = "replace"
 )
 
+// fileSource starts the name of an import's position.
+const fileSource = "file/"
+
 // An importEntry is stored under the digest of a file's totals. The JSON names
 // are a stored format.
 type importEntry struct {
@@ -45,7 +48,7 @@ type Imported struct {
 // it stopped. Streamed rounds are never touched.
 func (n *Namespace) Import(ctx context.Context, name string, totals *files.Totals, mode string, report progress.Func) (Imported, error) {
 	var result Imported
-	if err := n.Prepare(ctx); err != nil {
+	if err := n.PrepareJob(ctx); err != nil {
 		return result, err
 	}
 	_, players, err := n.Counts(ctx)
@@ -60,6 +63,10 @@ func (n *Namespace) Import(ctx context.Context, name string, totals *files.Total
 		return err
 	})
 	if err != nil {
+		return result, err
+	}
+	// A move looks at the imports after it has begun, so one of the two sees the other.
+	if err := n.checkInPlace(ctx); err != nil {
 		return result, err
 	}
 	if err := n.NoteGames(ctx, totals.Games(), totals.Categories()); err != nil {

@@ -38,7 +38,7 @@ func (i ImportNote) Command() string {
 	return fmt.Sprintf("foldin import history --%s %q", i.Mode, i.Name)
 }
 
-func importSource(digest string) string { return "file/" + digest[:min(len(digest), 32)] }
+func importSource(digest string) string { return fileSource + digest[:min(len(digest), 32)] }
 
 // finishedImports returns the note that each finished import deserves now, by digest.
 func (n *Namespace) finishedImports(ctx context.Context) (map[string]ImportNote, error) {

@@ -54,6 +54,15 @@ func (n *Namespace) Prepare(ctx context.Context) error {
 	return n.upgrade(ctx)
 }
 
+// PrepareJob is Prepare for an import, a retrain or a rebuild. It refuses a namespace
+// that has moved, where the job's work would be left behind.
+func (n *Namespace) PrepareJob(ctx context.Context) error {
+	if err := n.Prepare(ctx); err != nil {
+		return err
+	}
+	return n.checkInPlace(ctx)
+}
+
 // upgrade gives an empty namespace its first edition, and one of an earlier format
 // an edition of today's. That is the whole migration: a record is read in any format,
 // and written in today's when it next changes.

@@ -30,6 +30,9 @@ type PartitionBatch struct {
 // last read or wrote. So a member that lost its partitions, a reply that was
 // lost, and a Redis that went back in time all end in store.ErrMoved. After any
 // error the Tally is spent: open another, and read on from its Next.
+//
+// A rebuild and a move stop it in the same way: each has a position in every
+// bucket, which the Tally's commits require to be as it expects.
 type Tally struct {
 	namespace  *Namespace
 	writer     *store.Writer
@@ -37,6 +40,8 @@ type Tally struct {
 	sources    []string
 	at         [][]int64 // by bucket and partition; 0 if never written
 	next       []int64   // by partition: every bucket has all records below it
+
+	fences [2]store.Move
 
 	written  []int // the buckets last written, oldest first
 	checks   int
@@ -49,9 +54,16 @@ const (
 	checkedBuckets = 256      // about how many are looked at, where looking at all would be slow
 )
 
-// OpenTally reads where every bucket stands in partitions.
+// OpenTally reads where every bucket stands in partitions, which are all of one rebuild.
 func (n *Namespace) OpenTally(ctx context.Context, partitions []store.Partition) (*Tally, error) {
 	if err := n.upgrade(ctx); err != nil {
+		return nil, err
+	}
+	var rebuild int64
+	if len(partitions) > 0 {
+		rebuild = partitions[0].Rebuild
+	}
+	if err := n.ForgetStream(ctx, rebuild, nil); err != nil {
 		return nil, err
 	}
 	at, next, err := n.Offsets(ctx, partitions)
@@ -59,11 +71,15 @@ func (n *Namespace) OpenTally(ctx context.Context, partitions []store.Partition)
 		return nil, err
 	}
 	t := &Tally{namespace: n, writer: n.newWriter(cacheBytes), partitions: partitions, at: at, next: next, batch: newBatch()}
+	t.fences = [...]store.Move{{Source: holdSource}, store.Finished(rebuildSource, rebuild)}
 	for _, p := range partitions {
 		t.sources = append(t.sources, p.Source())
 	}
 	return t, nil
 }
+
+// PassHold lets the Tally count while the namespace is held for a move, and only then.
+func (t *Tally) PassHold() { t.fences[0] = store.Move{Source: holdSource, From: held, To: held} }
 
 // Next returns the offset to read a partition from.
 func (t *Tally) Next(partition int) int64 { return t.next[partition] }
@@ -112,6 +128,7 @@ func (t *Tally) countBatch(ctx context.Context, parts []PartitionBatch, settled 
 func (t *Tally) commit(ctx context.Context, changes []*change, ends []int64, chosen func(bucket, partition int) bool) error {
 	for _, c := range changes {
 		moved := false
+		c.Moves = append(make([]store.Move, 0, len(t.fences)+1), t.fences[:]...)
 		for p, at := range t.at[c.Bucket] {
 			if chosen(c.Bucket, p) {
 				to := max(at, ends[p])

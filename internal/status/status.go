@@ -84,7 +84,7 @@ func Read(ctx context.Context, s *namespace.Namespace, k *stream.Kafka) (Report,
 	}
 	r.Problems = append(append(r.Problems, problems...), decided...)
 	if c := r.Counts; c.Events+c.Erased == 0 && slices.ContainsFunc(r.Partitions, func(p stream.PartitionStatus) bool { return p.Read > 0 }) {
-		r.Problems = append(r.Problems, "records have been read, and none has counted: check --field and --where; a new namespace reads them again")
+		r.Problems = append(r.Problems, "records have been read, and none has counted: correct --field and --where with foldin rebuild")
 	}
 	r.Healthy = len(r.Problems) == 0
 	return r, nil
@@ -111,6 +111,13 @@ func (r *Report) readStore(ctx context.Context, s *namespace.Namespace, e *recom
 	if err != nil {
 		return nil, err
 	}
+	intake, err := s.Intake(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if intake.Move != nil {
+		problems = append(problems, intake.Move.Refusal().Error())
+	}
 	r.Games, r.DamagedPlayers = len(games), append([]string{}, damaged...)
 	if len(damaged) > 0 {
 		problems = append(problems, fmt.Sprintf("the records of %d players, such as %q, are damaged: restore them from a backup, or erase the players", len(damaged), damaged[0]))
@@ -128,6 +135,10 @@ func (r *Report) readStore(ctx context.Context, s *namespace.Namespace, e *recom
 func (r *Report) readTopic(ctx context.Context, s *namespace.Namespace, k *stream.Kafka) (problems []string) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
+	k, err := k.Of(ctx, s)
+	if err != nil {
+		return []string{err.Error()}
+	}
 	r.Topic = k.Topic()
 	partitions, err := k.Positions(ctx, s)
 	if err != nil {

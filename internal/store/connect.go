@@ -36,6 +36,9 @@ var (
 	// The URL may hold a password, so no message repeats any part of it.
 	errURL = errors.New("the Redis URL must look like redis://[user:password@]host:6379[/database] (rediss:// for TLS) " +
 		"or redis+sentinel://host:26379,host:26379/master, with special characters in the password percent-encoded")
+
+	errClusterDatabase = SetupError{Err: errors.New("on a Cluster only database 0 is supported: " +
+		"leave the number out of the URL, and keep installations apart with --namespace")}
 )
 
 func init() { logging.Disable() } // every failure also reaches a caller, which logs it once
@@ -50,6 +53,9 @@ func Open(ctx context.Context, c Config) (*Store, error) {
 		return nil, SetupError{Err: err}
 	}
 	s := &Store{address: strings.Join(options.Addrs, ","), keys: keys{prefix: c.Namespace + ":", buckets: singleBuckets}}
+	if options.DB != 0 {
+		s.address += "/" + strconv.Itoa(options.DB)
+	}
 	if options.MasterName != "" {
 		s.redis = redis.NewFailoverClient(options.Failover())
 		err = s.redis.Ping(ctx).Err()
@@ -76,10 +82,14 @@ func (s *Store) dial(ctx context.Context, options *redis.UniversalOptions) (err 
 		single.Addr = address
 		s.redis = redis.NewClient(single)
 		var hello []any
-		if hello, err = s.redis.Do(ctx, "HELLO", 2).Slice(); err != nil {
+		if hello, err = s.redis.Do(ctx, "HELLO", 2).Slice(); redis.HasErrorPrefix(err, "SELECT is not allowed") {
+			return errClusterDatabase
+		} else if err != nil {
 			continue
 		}
 		switch i := slices.Index(hello, any("mode")); {
+		case i >= 0 && hello[i+1] == "cluster" && options.DB != 0:
+			err = errClusterDatabase // Valkey has them, but the Cluster client would use database 0
 		case i >= 0 && hello[i+1] == "cluster":
 			cluster := options.Cluster()
 			cluster.ClusterStateReloadInterval = 2 * time.Second

@@ -19,6 +19,9 @@ type Floor struct {
 	Offset int64
 }
 
+// ControlSource and a control topic's id are the source of the decisions in it.
+const ControlSource = "control/"
+
 // RefreshSource is the source of the walk that makes every list again.
 const RefreshSource = "refresh"
 

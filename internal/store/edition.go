@@ -10,7 +10,7 @@ import (
 )
 
 // The edition is one hash, so that a model and the word to serve it arrive
-// together. Its fields "number" and "buckets" are the store's, and the rest the caller's.
+// together. Its fields "number", "buckets" and "arriving" are the store's, and the rest the caller's.
 
 // EditionNumber returns the number of the stored edition, or 0 if there is none.
 func (s *Store) EditionNumber(ctx context.Context) (int64, error) {
@@ -21,7 +21,7 @@ func (s *Store) EditionNumber(ctx context.Context) (int64, error) {
 // EditionFields returns the edition's number and the named fields, all from one
 // moment. A missing field is "".
 func (s *Store) EditionFields(ctx context.Context, names ...string) (number int64, fields []string, err error) {
-	values, err := s.redis.HMGet(ctx, s.key("edition"), append([]string{"number", "buckets"}, names...)...).Result()
+	values, err := s.redis.HMGet(ctx, s.key("edition"), append([]string{"number", "buckets", arrivingField}, names...)...).Result()
 	if err != nil {
 		return 0, nil, s.fail("reading the edition", err)
 	}
@@ -29,12 +29,15 @@ func (s *Store) EditionFields(ctx context.Context, names ...string) (number int6
 	for i, value := range values {
 		fields[i], _ = value.(string)
 	}
+	if fields[2] != "" {
+		return 0, nil, s.fail("reading the edition", ErrArriving)
+	}
 	if buckets := fields[1]; buckets != "" && buckets != strconv.Itoa(s.buckets) {
 		return 0, nil, SetupError{Err: fmt.Errorf("the namespace has %s buckets, and this server needs %d, as after a copy between "+
-			"a single Redis and a Cluster (docs/operation.md says how to move one)", buckets, s.buckets)}
+			"a single Redis and a Cluster (foldin migrate moves one)", buckets, s.buckets)}
 	}
 	number, err = strconv.ParseInt(cmp.Or(fields[0], "0"), 10, 64)
-	return number, fields[2:], s.fail("reading the edition", err)
+	return number, fields[3:], s.fail("reading the edition", err)
 }
 
 // ARGV is the old number, whether it is urgent, a count of fields to remove, those fields, and the fields to set.

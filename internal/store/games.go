@@ -60,6 +60,17 @@ func (s *Store) AddGames(ctx context.Context, games []Game, limit int) (refused 
 	return refused, nil
 }
 
+// RemoveGames forgets games that AddGames has noted.
+func (s *Store) RemoveGames(ctx context.Context, ids []string) error {
+	pipe := s.redis.Pipeline()
+	for some := range slices.Chunk(ids, pageSize) {
+		pipe.HDel(ctx, s.key("games"), some...)
+		pipe.Set(ctx, s.keyBeside("games", "games-revision"), rand.Text(), 0)
+	}
+	_, err := pipe.Exec(ctx)
+	return s.fail("forgetting games", err)
+}
+
 // SeenGames returns every game that AddGames has noted, in no order.
 func (s *Store) SeenGames(ctx context.Context) ([]Game, error) {
 	stored, err := s.redis.HGetAll(ctx, s.key("games")).Result()

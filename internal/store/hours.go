@@ -47,3 +47,13 @@ func (s *Store) SumHourCounts(ctx context.Context, first, last int64) (map[strin
 	}
 	return sums, s.fail("reading activity", err)
 }
+
+// DropHourCounts removes the counts of every hour that can still matter.
+func (s *Store) DropHourCounts(ctx context.Context) error {
+	pipe := s.redis.Pipeline()
+	for _, name := range recentHours(s.keys, "trending") {
+		pipe.Expire(ctx, name, 0)
+	}
+	_, err := pipe.Exec(ctx)
+	return s.fail("dropping activity", err)
+}

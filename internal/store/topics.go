@@ -2,12 +2,15 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -17,11 +20,31 @@ type Partition struct {
 	Topic   string
 	TopicID string // differs once the topic is recreated
 	Number  int32
+	Rebuild int64 // as in its Binding
 	Bounds
 }
 
 // Source names the partition in the buckets' positions.
-func (p Partition) Source() string { return fmt.Sprintf("%s/%d/%d", p.TopicID, p.Number, p.Restarts) }
+func (p Partition) Source() string {
+	source := fmt.Sprintf("%s/%d/%d", p.TopicID, p.Number, p.Restarts)
+	if p.Rebuild > 0 {
+		source += fmt.Sprint("/", p.Rebuild)
+	}
+	return source
+}
+
+var sourcePattern = regexp.MustCompile(`^([^/]+)/(\d+)/(\d+)(?:/(\d+))?$`)
+
+// ParseSource is the inverse of Partition.Source. It reports false for any other source.
+func ParseSource(source string) (p Partition, ok bool) {
+	match := sourcePattern.FindStringSubmatch(source)
+	if match == nil {
+		return p, false
+	}
+	p.TopicID = match[1]
+	_, err := fmt.Sscan(match[2]+" "+match[3]+" "+cmp.Or(match[4], "0"), &p.Number, &p.Restarts, &p.Rebuild)
+	return p, err == nil
+}
 
 // OffsetMove returns the move of a bucket from one offset of a source to another.
 func OffsetMove(source string, from, to int64) Move {
@@ -39,23 +62,37 @@ func OffsetMove(source string, from, to int64) Move {
 type Binding struct {
 	ID         string           `json:"id"` // Kafka's id of the topic; "" if it has never been read
 	Partitions map[int32]Bounds `json:"partitions,omitempty"`
+	Rebuild    int64            `json:"rebuild,omitempty"` // the number of the rebuild that began this reading, or 0
 }
 
 // Bounds says which part of a partition is wanted.
 type Bounds struct {
 	Floor    int64  `json:"floor,omitempty"`    // offsets below it are not wanted
+	Skipped  bool   `json:"skipped,omitempty"`  // Floor was raised past a gap, so records below it may have been counted
 	Restarts int    `json:"restarts,omitempty"` // how often its offsets were begun anew, after a cut
 	Cut      *int64 `json:"cut,omitempty"`      // set if the log was found to end here, below what had been counted
 }
 
 // Partition returns one of the topic's partitions.
 func (b Binding) Partition(topic string, number int32) Partition {
-	return Partition{Topic: topic, TopicID: b.ID, Number: number, Bounds: b.Partitions[number]}
+	return Partition{Topic: topic, TopicID: b.ID, Number: number, Rebuild: b.Rebuild, Bounds: b.Partitions[number]}
 }
 
 // Binding returns a topic's binding.
 func (s *Store) Binding(ctx context.Context, topic string) (Binding, error) {
 	return s.Bind(ctx, topic, func(*Binding) {})
+}
+
+// Bindings returns the binding of every topic that has been read.
+func (s *Store) Bindings(ctx context.Context) (map[string]Binding, error) {
+	stored, err := s.redis.HGetAll(ctx, s.key("topics")).Result()
+	bindings := map[string]Binding{}
+	for topic, text := range stored {
+		var b Binding
+		err = cmp.Or(err, json.Unmarshal([]byte(text), &b))
+		bindings[topic] = b
+	}
+	return bindings, s.fail("reading "+s.key("topics"), err)
 }
 
 var swapScript = redis.NewScript(`
@@ -114,6 +151,17 @@ func (s *Store) Progress(ctx context.Context, partitions []Partition) ([]Progres
 		}
 	}
 	return progress, s.fail("reading progress", err)
+}
+
+// Counted returns each partition in which any bucket has a position, as ParseSource gives it.
+func (s *Store) Counted(ctx context.Context) (partitions []Partition, err error) {
+	fields, _, err := s.Counters(ctx, positionField)
+	for field := range fields {
+		if p, ok := ParseSource(strings.TrimPrefix(field, positionField)); ok {
+			partitions = append(partitions, p)
+		}
+	}
+	return partitions, err
 }
 
 func sourcesOf(partitions []Partition) []string {

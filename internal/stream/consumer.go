@@ -21,16 +21,18 @@ import (
 // Options are a Consumer's settings.
 type Options struct {
 	Group          string
-	Mapping        events.Mapping
+	Mapping        events.Mapping // if it has flags, they must be the namespace's
 	Start          Start
 	SessionTimeout time.Duration // how long a dead member holds up its partitions
 	HealthWindow   time.Duration // how long a partition may stand still, and how long a reject counts against health
+
+	AllowCompaction bool
 }
 
 // Consumer is one member of the consumer group. The group only shares out the
 // partitions: positions live in Redis, where the commit fences them.
 type Consumer struct {
-	kafka   *Kafka
+	brokers *Kafka
 	store   *namespace.Namespace
 	options Options
 	log     *slog.Logger
@@ -43,7 +45,7 @@ type Consumer struct {
 
 // NewConsumer returns a Consumer that has not started.
 func NewConsumer(k *Kafka, s *namespace.Namespace, o Options, log *slog.Logger) *Consumer {
-	return &Consumer{kafka: k, store: s, options: o, log: log, metrics: newMetrics()}
+	return &Consumer{brokers: k, store: s, options: o, log: log, metrics: newMetrics()}
 }
 
 // IsFatal reports whether err is a fault in the settings or the brokers that waiting cannot mend.
@@ -53,81 +55,115 @@ func IsFatal(err error) bool {
 
 // Run counts events until ctx ends. It waits out every fault that may pass.
 func (c *Consumer) Run(ctx context.Context) error {
-	// Joining first would create a mistyped topic, or get no partitions.
-	for _, err := c.kafka.describe(ctx); err != nil; _, err = c.kafka.describe(ctx) {
-		if IsFatal(err) {
+	for last := nobody(); ctx.Err() == nil; {
+		m, err := c.enrol(ctx, last)
+		if err == nil {
+			last = m
+			if err = m.run(ctx); !errors.Is(err, errIntakeChanged) {
+				return err
+			}
+			c.log.Info("leaving the consumer group", "reason", err)
+			continue
+		}
+		if _, fatal := errors.AsType[store.SetupError](err); fatal || IsFatal(err) {
 			return err
 		}
-		if c.fault(ctx, "waiting for Kafka", err); clock.Sleep(ctx, 250*time.Millisecond) != nil {
-			return nil
-		}
+		c.fault(ctx, "waiting to read the topic", err)
+		_ = clock.Sleep(ctx, 250*time.Millisecond) // the loop ends with ctx
 	}
-	balancer := &balancer{topic: c.kafka.topic}
+	return nil
+}
+
+// run stays in the group until ctx ends or the intake changes.
+func (m *member) run(ctx context.Context) error {
+	balancer := &balancer{topic: m.kafka.topic, identity: m.identity}
 	balancer.partitions.Store(-1)
 	group, err := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
-		ID: c.options.Group, Brokers: c.kafka.brokers, Dialer: c.kafka.dialer, Topics: []string{c.kafka.topic},
+		ID: m.options.Group, Brokers: m.kafka.brokers, Dialer: m.kafka.dialer, Topics: []string{m.kafka.topic},
 		GroupBalancers: []kafka.GroupBalancer{balancer},
-		SessionTimeout: c.options.SessionTimeout, HeartbeatInterval: min(time.Second, c.options.SessionTimeout/5),
-		RebalanceTimeout: max(c.options.SessionTimeout, 10*time.Second), JoinGroupBackoff: 250 * time.Millisecond,
+		SessionTimeout: m.options.SessionTimeout, HeartbeatInterval: min(time.Second, m.options.SessionTimeout/5),
+		RebalanceTimeout: max(m.options.SessionTimeout, 10*time.Second), JoinGroupBackoff: 250 * time.Millisecond,
 	})
 	if err != nil {
 		return err
 	}
 	defer leave(group)
-	for {
+	for admitted := time.Now(); ; {
 		generation, err := group.Next(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return nil
 		case errors.Is(err, kafka.InvalidSessionTimeout):
-			return fmt.Errorf("--session-timeout %v is outside the brokers' group.min.session.timeout.ms and group.max.session.timeout.ms", c.options.SessionTimeout)
+			return fmt.Errorf("--session-timeout %v is outside the brokers' group.min.session.timeout.ms and group.max.session.timeout.ms", m.options.SessionTimeout)
 		case errors.Is(err, kafka.RebalanceInProgress):
+		case errors.Is(err, kafka.InconsistentGroupProtocol):
+			if err := m.shutOut(ctx, admitted); err != nil {
+				return err
+			}
+			continue
 		case err != nil:
-			c.fault(ctx, "waiting to join the consumer group", fmt.Errorf("group %q in Kafka at %s: %w", c.options.Group, c.kafka.Address(), err))
+			m.fault(ctx, "waiting to join the consumer group", fmt.Errorf("group %q in Kafka at %s: %w", m.options.Group, m.kafka.Address(), err))
 		default:
-			if err := c.serve(ctx, generation, int(balancer.partitions.Swap(-1))); err != nil {
+			if err := m.serve(ctx, generation, int(balancer.partitions.Swap(-1))); err != nil {
 				return err
 			}
 		}
+		admitted = time.Now()
 	}
 }
 
+// shutOut handles a group whose members have another identity. They may be dead, as
+// when Redis and the consumers were lost together, so it refuses only once they
+// have outlived their session.
+func (m *member) shutOut(ctx context.Context, since time.Time) error {
+	if err := m.confirm(ctx); errors.Is(err, errIntakeChanged) {
+		return err
+	}
+	err := fmt.Errorf("the consumer group %q in Kafka at %s is in use by consumers of another Redis than %s, or by another program, and each would count only a part: "+
+		"give this installation its own --namespace, or stop those first", m.options.Group, m.kafka.Address(), m.store.Address())
+	if time.Since(since) > 2*m.options.SessionTimeout+5*time.Second {
+		return err
+	}
+	m.fault(ctx, "waiting to join the consumer group", err)
+	return nil
+}
+
 // serve runs sessions for as long as a generation lasts.
-func (c *Consumer) serve(ctx context.Context, generation *kafka.Generation, assigned int) error {
-	assignments := generation.Assignments[c.kafka.topic]
+func (m *member) serve(ctx context.Context, generation *kafka.Generation, assigned int) error {
+	assignments := generation.Assignments[m.kafka.topic]
 	numbers := make([]int, len(assignments))
 	for i, a := range assignments {
 		numbers[i] = a.ID
 	}
-	c.log.Info("joined the consumer group", "group", c.options.Group, "topic", c.kafka.topic, "partitions", numbers)
+	m.log.Info("joined the consumer group", "group", m.options.Group, "topic", m.kafka.topic, "mapping", m.source.Mapping.String(), "partitions", numbers)
 	result := make(chan error, 1)
-	generation.Start(func(member context.Context) {
+	generation.Start(func(lasting context.Context) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		defer context.AfterFunc(member, cancel)()
-		go c.publishOffsets(ctx, generation)
-		go c.followEnds(ctx)
-		result <- c.sessions(ctx, assignments, assigned)
+		defer context.AfterFunc(lasting, cancel)()
+		go m.publishOffsets(ctx, generation)
+		go m.followEnds(ctx)
+		result <- m.sessions(ctx, assignments, assigned)
 	})
-	defer c.health.failing(errors.New("the consumer group is rebalancing"))
+	defer m.health.failing(errors.New("the consumer group is rebalancing"))
 	return <-result
 }
 
-func (c *Consumer) sessions(ctx context.Context, assignments []kafka.PartitionAssignment, assigned int) error {
+func (m *member) sessions(ctx context.Context, assignments []kafka.PartitionAssignment, assigned int) error {
 	for delay := time.Duration(0); clock.Sleep(ctx, delay) == nil; {
-		started, s := time.Now(), &session{Consumer: c, assigned: assigned}
+		started, s := time.Now(), &session{member: m, assigned: assigned}
 		err := s.run(ctx, assignments)
-		if _, fatal := errors.AsType[store.SetupError](err); fatal {
+		if _, fatal := errors.AsType[store.SetupError](err); fatal || errors.Is(err, errIntakeChanged) {
 			return err
 		}
 		if errors.Is(err, errRepartitioned) {
-			c.log.Info("rebalancing", "reason", err)
+			m.log.Info("rebalancing", "reason", err)
 			return nil
 		}
 		if ctx.Err() == nil {
-			c.metrics.restarts.Inc()
+			m.metrics.restarts.Inc()
 		}
-		c.fault(ctx, "reading again from the stored positions", err)
+		m.fault(ctx, "reading again from the stored positions", err)
 		if delay = min(2*delay+20*time.Millisecond, time.Second); s.advanced || time.Since(started) > time.Second {
 			delay = 0
 		}
@@ -143,12 +179,12 @@ func (c *Consumer) fault(ctx context.Context, doing string, err error) {
 }
 
 // publishOffsets commits offsets to Kafka, for the lag dashboards that read them, and the verdict with them.
-func (c *Consumer) publishOffsets(ctx context.Context, generation *kafka.Generation) {
+func (m *member) publishOffsets(ctx context.Context, generation *kafka.Generation) {
 	var published map[int]int64
 	var noted string
 	for clock.Sleep(ctx, time.Second) == nil {
-		offsets, note := c.health.offsetsOf(generation.Assignments[c.kafka.topic]), c.note()
-		if len(offsets) > 0 && (note != noted || !maps.Equal(offsets, published)) && c.kafka.commitOffsets(ctx, generation, offsets, note) == nil {
+		offsets, note := m.health.offsetsOf(generation.Assignments[m.kafka.topic]), m.note()
+		if len(offsets) > 0 && (note != noted || !maps.Equal(offsets, published)) && m.kafka.commitOffsets(ctx, generation, offsets, note) == nil {
 			published, noted = offsets, note
 		}
 	}
@@ -156,18 +192,18 @@ func (c *Consumer) publishOffsets(ctx context.Context, generation *kafka.Generat
 
 // followEnds asks where the logs end when no fetch has said so lately. Fetching
 // stops while a commit waits for Redis, and the lag would otherwise stand still.
-func (c *Consumer) followEnds(ctx context.Context) {
+func (m *member) followEnds(ctx context.Context) {
 	stale := func(p partitionState) bool { return time.Since(p.endSeen) > 2*fetchWait }
 	for clock.Sleep(ctx, time.Second) == nil {
-		in := c.health.lastInbox()
+		in := m.health.lastInbox()
 		if !slices.ContainsFunc(in.snapshot(), stale) {
 			continue
 		}
-		t, err := c.kafka.describe(ctx)
+		t, err := m.kafka.describe(ctx)
 		if err != nil {
 			continue // the session reports a Kafka that cannot be reached
 		}
-		c.kafka.measure(ctx, t)
+		m.kafka.measure(ctx, t)
 		in.update(func(_ int, p *partitionState) {
 			if stale(*p) && p.TopicID == t.textID() && int(p.Number) < len(t.logs) && t.logs[p.Number].err == nil {
 				p.end, p.high = t.logs[p.Number].end, t.logs[p.Number].high

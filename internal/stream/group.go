@@ -86,8 +86,14 @@ func (k *Kafka) committed(ctx context.Context, group string, partitions int) ([]
 type balancer struct {
 	kafka.RoundRobinGroupBalancer
 	topic      string
+	identity   string
 	partitions atomic.Int64 // -1 unless this member leads
 }
+
+// ProtocolName holds the namespace's identity. A broker admits to a group only those
+// who share a protocol with its members, so a consumer of another Redis gets no
+// partition, and sets off no rebalance.
+func (b *balancer) ProtocolName() string { return "foldin-" + b.identity }
 
 func (b *balancer) AssignGroups(members []kafka.GroupMember, partitions []kafka.Partition) kafka.GroupMemberAssignments {
 	ours := slices.DeleteFunc(slices.Clone(partitions), func(p kafka.Partition) bool { return p.Topic != b.topic })

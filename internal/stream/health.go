@@ -55,6 +55,12 @@ func (h *health) failing(err error) {
 	h.err, h.failedAt = err, h.batches
 }
 
+func (h *health) failed() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.err != nil
+}
+
 // lastInbox is nil until a session has worked.
 func (h *health) lastInbox() *inbox {
 	h.mu.Lock()

@@ -7,6 +7,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -23,10 +24,13 @@ import (
 // Config names a topic and says how to reach it.
 type Config struct {
 	Brokers              []string
-	Topic                string
+	Topic                string      // "" for the namespace's, or else DefaultTopic
 	TLS                  *tls.Config // nil for none
 	SASL, User, Password string      // SASL is "", "plain", "scram-sha-256" or "scram-sha-512"
 }
+
+// DefaultTopic is read by a namespace that has never been given another.
+const DefaultTopic = "rounds"
 
 const (
 	clientID         = "foldin"
@@ -39,6 +43,7 @@ type Kafka struct {
 	config    Config
 	brokers   []string
 	topic     string
+	named     bool // the Config gave the topic
 	reader    *kgo.Client
 	transport *kafka.Transport // for the writes, and for questions about the group
 	dialer    *kafka.Dialer    // for the group's members
@@ -54,11 +59,12 @@ func Dial(c Config) (*Kafka, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the Kafka brokers %q: %w", strings.Join(c.Brokers, ","), err)
 	}
+	topic := cmp.Or(c.Topic, DefaultTopic)
 	return &Kafka{
-		config: c, brokers: c.Brokers, topic: c.Topic, reader: reader,
+		config: c, brokers: c.Brokers, topic: topic, named: c.Topic != "", reader: reader,
 		transport: &kafka.Transport{
 			ClientID: clientID, Dial: connector.dialLoggedIn, DialTimeout: dialTimeout,
-			MetadataTTL: 3 * time.Second, MetadataTopics: []string{c.Topic},
+			MetadataTTL: 3 * time.Second, MetadataTopics: []string{topic},
 		},
 		dialer: &kafka.Dialer{ClientID: clientID, DialFunc: connector.dialLoggedIn, Timeout: dialTimeout},
 	}, nil

@@ -137,11 +137,11 @@ func (k *Kafka) Resume(ctx context.Context, s *namespace.Namespace, partitions [
 	}
 	_, err = s.Bind(ctx, k.topic, func(b *store.Binding) {
 		if before.ID != t.textID() {
-			*b = store.Binding{ID: t.textID()} // from offset 0, so that a loss in the new topic is told as well
+			*b = store.Binding{ID: t.textID(), Rebuild: b.Rebuild} // from offset 0, so that a loss in the new topic is told as well
 			return
 		}
 		for _, p := range stopped {
-			bounds := store.Bounds{Floor: p.Stopped.resumeAt, Restarts: before.Partitions[p.Partition].Restarts}
+			bounds := store.Bounds{Floor: p.Stopped.resumeAt, Skipped: true, Restarts: before.Partitions[p.Partition].Restarts}
 			if p.Stopped.truncated {
 				bounds.Restarts++
 			}

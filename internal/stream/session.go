@@ -18,7 +18,7 @@ import (
 // until anything goes wrong. It keeps nothing that the next one needs, so
 // starting again is the answer to every fault.
 type session struct {
-	*Consumer
+	*member
 	assigned int // partitions in the topic when this member shared them out; -1 if another did
 
 	topicID    [16]byte
@@ -51,7 +51,7 @@ func (s *session) run(ctx context.Context, assignments []kafka.PartitionAssignme
 	// A commit that is under way when the session ends gets a moment to finish.
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	context.AfterFunc(ctx, func() { time.AfterFunc(3*time.Second, abandon) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(s.grace(), abandon) })
 
 	helpers.Go(func() { stop(s.watch(ctx, helpers.Go, func(weight int) { s.deliver(work, weight) })) })
 	if len(s.partitions) == 0 {
@@ -109,6 +109,9 @@ func (s *session) attempt(step func() error) error {
 }
 
 func (s *session) open(ctx context.Context, assignments []kafka.PartitionAssignment) error {
+	if err := s.confirm(ctx); err != nil {
+		return err
+	}
 	t, err := s.kafka.describe(ctx)
 	if err != nil {
 		return err
@@ -124,6 +127,9 @@ func (s *session) open(ctx context.Context, assignments []kafka.PartitionAssignm
 	if len(s.partitions) > 0 {
 		if s.tally, err = s.store.OpenTally(ctx, s.partitions); err != nil {
 			return err
+		}
+		if s.levels {
+			s.tally.PassHold()
 		}
 	}
 	s.inbox, s.filled = newInbox(s.partitions, s.tally.Next), make(chan struct{}, 1)

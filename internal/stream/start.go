@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,11 +16,14 @@ import (
 type Start struct {
 	time    int64           // Unix milliseconds
 	offsets map[int32]int64 // by partition
+	given   bool
 }
 
-// UnmarshalText reads a time, or pairs such as 0=120,1=98.
+// UnmarshalText reads a time, pairs such as 0=120,1=98, or the word oldest.
 func (s *Start) UnmarshalText(text []byte) (err error) {
-	*s = Start{}
+	if *s = (Start{given: len(text) > 0}); string(text) == "oldest" {
+		return nil
+	}
 	if !strings.Contains(string(text), "=") {
 		if s.time, err = events.ParseTime(string(text)); err == nil && s.time > time.Now().UnixMilli() {
 			err = errors.New("is in the future")
@@ -41,36 +45,62 @@ func (s *Start) UnmarshalText(text []byte) (err error) {
 	return nil
 }
 
-// bind returns the topic's binding, and makes it if the namespace has none.
-func (s *session) bind(ctx context.Context, t *topic) (store.Binding, error) {
-	binding, err := s.store.Binding(ctx, s.kafka.topic)
-	if err != nil || binding.ID != "" {
-		return binding, err
-	}
-	if err := s.findStart(ctx, t); err != nil {
-		return binding, err
-	}
-	first := store.Binding{ID: t.textID(), Partitions: map[int32]store.Bounds{}}
-	for p, l := range t.logs {
-		if l.start > 0 {
-			first.Partitions[int32(p)] = store.Bounds{Floor: l.start}
+// Given reports whether s was read from text.
+func (s *Start) Given() bool { return s.given }
+
+// bind returns the topic's binding, and makes it if the namespace has none, or one from before a rebuild.
+func (m *member) bind(ctx context.Context, t *topic) (store.Binding, error) {
+	isOld := func(b *store.Binding) bool { return b.ID == "" || b.Rebuild < m.source.Rebuild }
+	binding, err := m.store.Binding(ctx, m.kafka.topic)
+	if err == nil && isOld(&binding) {
+		if err := m.findStart(ctx, t); err != nil {
+			return binding, err
 		}
-	}
-	return s.store.Bind(ctx, s.kafka.topic, func(b *store.Binding) {
-		if b.ID == "" {
-			*b = first
+		first := store.Binding{ID: t.textID(), Partitions: map[int32]store.Bounds{}, Rebuild: m.source.Rebuild}
+		for p, l := range t.logs {
+			if l.start > 0 {
+				first.Partitions[int32(p)] = store.Bounds{Floor: l.start}
+			}
 		}
-	})
+		binding, err = m.store.Bind(ctx, m.kafka.topic, func(b *store.Binding) {
+			if isOld(b) {
+				*b = first
+			}
+		})
+	}
+	if err == nil && binding.Rebuild != m.source.Rebuild { // this mapping must not count for that rebuild
+		err = fmt.Errorf("rebuild %d has begun, and its mapping is not in Redis yet", binding.Rebuild)
+	}
+	return binding, err
 }
 
 // findStart sets each log's start to the first offset that the namespace wants.
-func (s *session) findStart(ctx context.Context, t *topic) error {
-	s.kafka.measure(ctx, t)
-	start, oldest := s.options.Start, make([]bool, len(t.logs))
+func (m *member) findStart(ctx context.Context, t *topic) error {
+	if remembered := m.source.Topic(); remembered.ID == t.textID() {
+		for p := range t.logs {
+			if t.logs[p].start = 0; p < len(remembered.From) {
+				t.logs[p].start = remembered.From[p]
+			}
+		}
+		return nil
+	}
+	m.kafka.measure(ctx, t)
+	held := slices.Clone(t.logs)
+	if err := m.kafka.seek(ctx, t, m.options.Start); err != nil || m.options.Start.offsets != nil {
+		return err
+	}
+	oldest := make([]bool, len(t.logs))
+	for p := range oldest {
+		oldest[p] = t.logs[p].start == held[p].start
+	}
+	return m.exposeLostRecords(ctx, t, oldest)
+}
+
+// seek moves each measured log's start to where start says.
+func (k *Kafka) seek(ctx context.Context, t *topic, start Start) error {
 	for p := range t.logs {
-		first := t.logs[p].start
 		if l := &t.logs[p]; start.time != 0 {
-			s.kafka.listOffsets(ctx, t, l.leader, []int32{int32(p)}, start.time, readCommitted, func(l *partitionLog) *int64 { return &l.start })
+			k.listOffsets(ctx, t, l.leader, []int32{int32(p)}, start.time, readCommitted, func(l *partitionLog) *int64 { return &l.start })
 			if l.start < 0 { // no record is that late
 				l.start = l.end
 			}
@@ -78,12 +108,11 @@ func (s *session) findStart(ctx context.Context, t *topic) error {
 		if err := t.logs[p].err; err != nil {
 			return err
 		}
-		oldest[p] = t.logs[p].start == first
 	}
 	if start.offsets != nil {
 		return start.place(t)
 	}
-	return s.exposeLostRecords(ctx, t, oldest)
+	return nil
 }
 
 func (s Start) place(t *topic) error {
@@ -103,8 +132,8 @@ func (s Start) place(t *topic) error {
 // exposeLostRecords handles a group that has read the topic before, whose Redis has
 // therefore lost its data. What Kafka has deleted since is a gap like any other,
 // in each partition that would begin at its oldest record.
-func (s *session) exposeLostRecords(ctx context.Context, t *topic, oldest []bool) error {
-	known, err := s.kafka.hasCommitted(ctx, s.options.Group, len(t.logs))
+func (m *member) exposeLostRecords(ctx context.Context, t *topic, oldest []bool) error {
+	known, err := m.kafka.hasCommitted(ctx, m.options.Group, len(t.logs))
 	if err != nil || !known {
 		return err
 	}
@@ -113,13 +142,13 @@ func (s *session) exposeLostRecords(ctx context.Context, t *topic, oldest []bool
 			t.logs[p].start = 0
 		}
 	}
-	if s.options.Start.time != 0 {
+	if m.options.Start.time != 0 {
 		return nil
 	}
-	exported, err := s.store.HoldsExport(ctx)
+	exported, err := m.store.HoldsExport(ctx)
 	if exported {
 		return store.SetupError{Err: fmt.Errorf("the namespace holds an export, and its group has read topic %q before, "+
-			"so reading from the start would count rounds twice: say where the export ends with --start-at", s.kafka.topic)}
+			"so reading from the start would count rounds twice: say where the export ends with --start-at", m.kafka.topic)}
 	}
 	return err
 }

@@ -26,7 +26,7 @@ func (s *session) watch(ctx context.Context, start func(func()), deliver func(we
 		}
 		for _, p := range s.inbox.snapshot() {
 			if p.leader != noLeader && !fetchers[p.leader] {
-				decoder, err := s.kafka.newBatchDecoder(s.options.Mapping)
+				decoder, err := s.kafka.newBatchDecoder(s.source.Mapping)
 				if err != nil {
 					return err
 				}
@@ -52,6 +52,9 @@ func (s *session) watch(ctx context.Context, start func(func()), deliver func(we
 
 // checkTopic looks at the topic, and tells each partition its leader or its gap.
 func (s *session) checkTopic(ctx context.Context) error {
+	if err := s.confirm(ctx); err != nil {
+		return err
+	}
 	binding, err := s.store.Binding(ctx, s.kafka.topic)
 	if err != nil {
 		return err

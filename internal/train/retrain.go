@@ -87,7 +87,7 @@ func (j Job) publisher(ctx context.Context, m *model.Model, games plays.Catalogu
 }
 
 func (j Job) learn(ctx context.Context) (*model.Model, plays.Catalogue, error) {
-	if err := j.Namespace.Prepare(ctx); err != nil {
+	if err := j.Namespace.PrepareJob(ctx); err != nil {
 		return nil, nil, err
 	}
 	d, damaged, err := j.Namespace.Dataset(ctx, j.Progress)

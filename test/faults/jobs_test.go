@@ -170,8 +170,8 @@ func TestExportImportsBack(t *testing.T) {
 	w.must(w.want.differs(w.exported(elsewhere...)))
 }
 
-// This is the procedure of docs/operation.md.
-func TestMovingToACluster(t *testing.T) {
+// An export has no positions, so its importer must be told where it ends.
+func TestExportIsReadOnFromGivenOffsets(t *testing.T) {
 	w := trainedWorld(t, setup{})
 	c := w.consumer()
 	w.send(w.keyed, w.plays(10_000)...)

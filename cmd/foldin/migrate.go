@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"foldin/internal/cli"
+	"foldin/internal/control"
+	"foldin/internal/namespace"
+)
+
+func init() {
+	register[migrateCmd]("migrate", groupOperate, "Move the namespace to another Redis, such as a Cluster.")
+}
+
+type migrateCmd struct {
+	To     string `placeholder:"URL" xor:"way" required:"" help:"The new Redis, written as --redis is. Prefer the environment variable if it has a password."`
+	ToCA   string `name:"to-ca" placeholder:"FILE" help:"PEM certificates to trust for it, instead of the system's."`
+	Cancel bool   `xor:"way" required:"" env:"-" help:"Give the move up, and count in the old Redis again."`
+	cli.Output
+	cli.Decider
+}
+
+func (*migrateCmd) Help() string {
+	return `It keeps the key names, the totals, every decision, the imports, the models, the positions and the counts. Consumers of the old Redis stop counting, and its lists stay readable. It is safe to kill, and to run again.
+
+Examples:
+
+  foldin migrate --to redis://node-1:6379,node-2:6379
+  foldin migrate --cancel`
+}
+
+func (c *migrateCmd) Run(ctx context.Context, env *cli.Env) error {
+	k, err := c.Dial()
+	if err != nil {
+		return err
+	}
+	defer k.Close()
+	return decide(ctx, env, c.Decider, func(o control.Operator) error {
+		if c.Cancel {
+			return c.cancel(ctx, env, o.Namespace)
+		}
+		to, err := cli.Redis{URL: c.To, RedisCA: c.ToCA, Namespace: c.Namespace}.Open(ctx)
+		if err != nil {
+			return fmt.Errorf("--to: %w", err)
+		}
+		defer to.Close()
+		players, err := o.Migrate(ctx, counter(env, k, o), to)
+		if err != nil {
+			return err
+		}
+		return c.Print(env.Out, map[string]any{"players": players, "redis": to.Address()}, func(t *cli.Table) {
+			t.Row(fmt.Sprintf("Moved %s to Redis at %s.", cli.Count(int(players), "player"), to.Address()))
+			t.Row("Start the consumers and retrain with that FOLDIN_REDIS, then point the lobbies at it, and then delete the old copy.")
+		})
+	})
+}
+
+func (c *migrateCmd) cancel(ctx context.Context, env *cli.Env, n *namespace.Namespace) error {
+	move, err := n.CancelMove(ctx)
+	if err != nil {
+		return err
+	}
+	return c.Print(env.Out, map[string]any{"cancelled": move != nil}, func(t *cli.Table) {
+		if move == nil {
+			t.Row("The namespace was not moving.")
+		} else {
+			t.Row(fmt.Sprintf("The namespace counts here again. Do not use what was copied to %s.", move.To))
+		}
+	})
+}

@@ -1,0 +1,26 @@
+package player
+
+import (
+	"slices"
+
+	"foldin/internal/plays"
+)
+
+// ForgetStream removes what rounds from Kafka have added, so that they can be
+// counted again. Imports, the market, every decision and the results of a finished
+// experiment stay. So do the ids of erased rounds, which must stay erased.
+type ForgetStream struct{}
+
+func (ForgetStream) apply(r *Record, _ int64) Facts {
+	r.Streamed, r.firstPlays, r.lastGame = r.Streamed[:0], r.firstPlays[:0], 0
+	r.Visits = slices.DeleteFunc(r.Visits, func(v plays.Visit) bool {
+		i, imported := r.Imported.Find(v.Game)
+		return !imported || v.At > r.Imported[i].Last
+	})
+	for _, p := range r.Imported { // streamed visits may have pushed these out, or moved them
+		r.Visits = r.Visits.Add(plays.Visit{Game: p.Game, At: p.Last})
+	}
+	erased := slices.DeleteFunc(r.seen.rounds, func(s seenRound) bool { return s.stamp != erasedStamp })
+	r.seen = seenRounds{rounds: erased, loaded: len(erased)}
+	return Facts{Outcome: Applied}
+}

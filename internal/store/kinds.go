@@ -1,0 +1,64 @@
+package store
+
+import (
+	"strconv"
+	"time"
+)
+
+// A kind is the keys whose names have the same word after the namespace.
+type kind struct {
+	// copied says that a Copy takes these keys as they are. Each other kind says
+	// beside its entry what becomes of it.
+	copied bool
+
+	// One of these finds the keys, unless they all expire or are overwritten.
+	shared   func(k keys, name string) []string
+	ofPlayer func(k keys, player string) string
+	ofBucket bool
+}
+
+// kinds has every kind of key, so that a Copy leaves none behind. A test reads this
+// package's source, and fails on a name that is missing here.
+var kinds = map[string]kind{
+	"topics":         {copied: true, shared: single},
+	"progress":       {copied: true, shared: single},
+	"imports":        {copied: true, shared: single},
+	"games":          {copied: true, shared: single},
+	"games-revision": {copied: true, shared: beside("games")},
+	"first-players":  {copied: true, shared: single},
+	"erasure":        {copied: true, shared: beside("first-players")},
+	"damaged":        {copied: true, shared: single},
+	"cool-offs":      {copied: true, shared: single},
+	"control":        {copied: true, shared: single},
+	"notes":          {copied: true, shared: single},
+	"unsent":         {copied: true, shared: single},
+	"game-markets":   {copied: true, shared: beside("games")},
+	"trending":       {copied: true, shared: recentHours},
+
+	"player":  {ofPlayer: keys.RecordKey}, // copied with the set of players
+	"players": {ofBucket: true},           // shared out anew
+	"bucket":  {ofBucket: true},           // split or merged
+	"rejects": {ofBucket: true},           // gathered in one bucket
+	"recs":    {ofPlayer: keys.listKey},   // made again, once the copy has every decision
+	"intake":  {shared: single},           // written by the caller; the copy gets an identity of its own
+	"edition": {},                         // comes last, and opens the copy
+	"lead":    {},                         // leases of running processes
+}
+
+func single(k keys, name string) []string { return []string{k.key(name)} }
+
+func beside(other string) func(keys, string) []string {
+	return func(k keys, name string) []string { return []string{k.keyBeside(other, name)} }
+}
+
+// hoursAround is how far from now an hour's counts can matter: those of the last day
+// are read, and an event may be dated a day ahead.
+const hoursAround = 26
+
+func recentHours(k keys, name string) (all []string) {
+	now := time.Now().Unix() / 3600
+	for hour := now - hoursAround; hour <= now+hoursAround; hour++ {
+		all = append(all, k.key(name+":"+strconv.FormatInt(hour, 10)))
+	}
+	return all
+}

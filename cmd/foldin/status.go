@@ -89,6 +89,9 @@ func statusSummary(t *cli.Table, r status.Report) {
 	}
 	n := r.Counts
 	t.Row("Events", fmt.Sprintf("%d counted, %d repeats left out", n.Events, n.Duplicates))
+	for _, odd := range n.Oddities() {
+		t.Row("", odd)
+	}
 	if n.FirstPlays > 0 {
 		t.Row("First plays", fmt.Sprintf("%d, of which %.1f%% were in the player's list and %.1f%% in the popular one",
 			n.FirstPlays, 100*float64(n.Hits)/float64(n.FirstPlays), 100*float64(n.PopularHits)/float64(n.FirstPlays)))

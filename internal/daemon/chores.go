@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"foldin/internal/edition"
 	"foldin/internal/namespace"
 	"foldin/internal/recommend"
 	"foldin/internal/store"
@@ -17,7 +18,7 @@ import (
 type chores struct {
 	namespace *namespace.Namespace
 	log       *slog.Logger
-	lists     train.Lists
+	settings  func(*edition.Draft) error
 }
 
 const (
@@ -50,7 +51,7 @@ func (c *chores) follow(ctx context.Context) error {
 			c.log.Error("a stored model cannot be read: run retrain", "reason", damage, "serving", e.Label())
 		}
 		if last = e; e.Number == 0 { // Redis has come back empty
-			return c.namespace.Amend(ctx, c.lists.Apply)
+			return c.namespace.Amend(ctx, c.settings)
 		}
 		return nil
 	})
@@ -96,6 +97,31 @@ func (c *chores) tend(ctx context.Context) error {
 			c.log.Debug("took in new games and players", "took", time.Since(started))
 		} else {
 			rested = time.Now().Add(min(100*time.Since(started), longestRest)) // so that looking costs an idle consumer little
+		}
+		return err
+	})
+}
+
+// sweepLedgers has one consumer of the namespace drop the old ledger entries of players
+// who have left. A sweep reads every record, so it waits for the stream's time to move
+// on by a part of the window, and takes a small share of the wall clock's.
+func (c *chores) sweepLedgers(ctx context.Context, readTo func() int64) error {
+	const sweepsInWindow, restFactor = 24, 20
+	holder := rand.Text()
+	var sweptTo int64
+	var rested time.Time
+	return c.repeat(ctx, tendEvery, "sweeping the round ledger", func() error {
+		started, to, every := time.Now(), readTo(), namespace.LedgerWindow(c.namespace.Serving())/sweepsInWindow
+		if to-sweptTo < every.Milliseconds() || started.Before(rested) {
+			return nil
+		}
+		if leads, err := c.namespace.Lead(ctx, "sweep", holder, max(every, leaseTerm)); !leads {
+			return err
+		}
+		players, err := c.namespace.SweepLedgers(ctx, to)
+		if rested = time.Now().Add(restFactor * time.Since(started)); err == nil {
+			sweptTo = to
+			c.log.Debug("swept the round ledger", "players", players, "took", time.Since(started))
 		}
 		return err
 	})

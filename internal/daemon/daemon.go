@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"foldin/internal/control"
+	"foldin/internal/edition"
 	"foldin/internal/events"
 	"foldin/internal/namespace"
 	"foldin/internal/store"
@@ -32,7 +33,8 @@ type Config struct {
 	Mapping         events.Mapping
 	Redis           store.Config
 	Lists           train.Lists
-	FixedTrends     bool // whether trends move only at a retrain
+	LedgerWindow    *time.Duration // nil leaves the namespace's as it is
+	FixedTrends     bool           // whether trends move only at a retrain
 
 	// Play lets the dashboard send events. Only the demo sets it.
 	Play func(context.Context, ...events.Round) error
@@ -63,6 +65,9 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 	if c.HealthWindow != 0 && c.HealthWindow < 2*time.Second {
 		return fmt.Errorf("--health-window is %v, and must be 2s or more", c.HealthWindow)
 	}
+	if c.LedgerWindow != nil && *c.LedgerWindow < time.Second {
+		return fmt.Errorf("--ledger-window is %v, and must be 1s or more", *c.LedgerWindow)
+	}
 	k, err := stream.Dial(c.Kafka)
 	if err = errors.Join(err, c.Mapping.Validate(), c.Lists.Validate()); err != nil {
 		return err
@@ -73,7 +78,7 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 	}
 	*opened = s
 	log.Info("started", "listen", server.Addr(), "redis", s.Address(), "namespace", s.Name(), "model", s.Serving().Label())
-	chores, parts := &chores{namespace: s, log: log, lists: c.Lists}, web.Parts{Namespace: s, Play: c.Play}
+	chores, parts := &chores{namespace: s, log: log, settings: c.applySettings}, web.Parts{Namespace: s, Play: c.Play}
 	run(func() error { return chores.follow(ctx) })
 	if !c.FixedTrends {
 		run(func() error { return chores.shareTrends(ctx) })
@@ -95,6 +100,7 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 		options := stream.Options{Group: s.Name(), Mapping: c.Mapping, Start: c.StartAt, SessionTimeout: c.SessionTimeout, HealthWindow: c.HealthWindow, AllowCompaction: c.AllowCompaction}
 		parts.Kafka, parts.Consumer = k, stream.NewConsumer(k, s, options, log)
 		run(func() error { return chores.tend(ctx) })
+		run(func() error { return chores.sweepLedgers(ctx, parts.Consumer.ReadTo) })
 		run(func() error {
 			if err := parts.Follower.Wait(ctx); err != nil {
 				return err
@@ -118,5 +124,13 @@ func (c Config) prepare(ctx context.Context, s *namespace.Namespace) error {
 	if err := s.Prepare(ctx); err != nil {
 		return err
 	}
-	return s.Amend(ctx, c.Lists.Apply)
+	return s.Amend(ctx, c.applySettings)
+}
+
+// applySettings puts the flags that the namespace remembers into the next edition.
+func (c Config) applySettings(d *edition.Draft) error {
+	if c.LedgerWindow != nil {
+		d.LedgerWindow = *c.LedgerWindow
+	}
+	return c.Lists.Apply(d)
 }

@@ -2,6 +2,7 @@ package edition
 
 import (
 	"slices"
+	"time"
 
 	"foldin/internal/model"
 )
@@ -18,6 +19,8 @@ type State struct {
 	InterimBasis string `json:"interim_basis,omitempty"` // a digest of what it was made from
 	// TrialPlayers is about how many players each unknown game has had, which may be more than Model knows of.
 	TrialPlayers map[string]int `json:"trial_players,omitempty"`
+
+	LedgerWindow time.Duration `json:"ledger_window,omitempty"` // 0 is ledger.DefaultWindow
 
 	Offers        Offers      `json:"offers,omitzero"`
 	ListSize      int         `json:"list_size,omitempty"`

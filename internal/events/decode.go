@@ -80,8 +80,8 @@ func (d *Decoder) Decode(data []byte) (Round, error) {
 		Category: d.label(fieldCategory, plays.Category),
 		Total:    d.total(),
 		Voided:   d.voided(),
-		Time:     d.time(),
 	}
+	r.Time, r.BadTime = d.time()
 	if r.Rounds > 0 {
 		d.require(fieldGame)
 		if r.Game == "" {
@@ -97,7 +97,7 @@ func (d *Decoder) Decode(data []byte) (Round, error) {
 	case r.Rounds == 0 && (r.Market == "" || r.Voided):
 		return Round{}, ErrIgnored
 	case r.Rounds == 0:
-		return Round{Player: r.Player, Market: r.Market, Time: r.Time}, nil
+		return Round{Player: r.Player, Market: r.Market, Time: r.Time, BadTime: r.BadTime}, nil
 	}
 	return r, nil
 }
@@ -275,14 +275,12 @@ func (d *Decoder) voided() bool {
 	return voided
 }
 
-func (d *Decoder) time() int64 {
+// time reads the timestamp. It is optional, so one that cannot be read never loses the round.
+func (d *Decoder) time() (millis int64, bad bool) {
 	v := d.values[fieldTimestamp]
 	if v.absent() || v.kind == jx.String && len(v.text) == 0 {
-		return 0
+		return 0, false
 	}
 	millis, err := ParseTime(string(v.text))
-	if err != nil {
-		d.fail(fieldTimestamp, err.Error())
-	}
-	return millis
+	return millis, err != nil
 }

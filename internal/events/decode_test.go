@@ -69,7 +69,6 @@ func TestDecodeRejects(t *testing.T) {
 		with(`"seconds":288000001`):              "bad_seconds",
 		with(`"seconds":"NaN"`):                  "bad_seconds",
 		with(`"voided":"perhaps"`):               "bad_voided",
-		with(`"timestamp":"01/02/2027"`):         "bad_timestamp",
 		with(`"round_id":"` + strings.Repeat("r", plays.MaxIDBytes+1) + `"`):         "bad_round_id",
 		with(`"x":"` + strings.Repeat("x", MaxBytes) + `"`):                          "too_large",
 		with(`"x":` + strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth)): "too_deep",
@@ -116,6 +115,20 @@ func TestWhereCanLeaveOutAndIgnoresCase(t *testing.T) {
 	} {
 		if _, err := d.Decode([]byte(`{"player_id":"p","game_id":"g",` + fields + `}`)); (err == nil) != want {
 			t.Errorf("%s gave %v", fields, err)
+		}
+	}
+}
+
+func TestTimestampNeverLosesTheRound(t *testing.T) {
+	const bad = -1
+	for text, want := range map[string]int64{
+		`1798920904.007`: 1798920904007, `1798920904007999`: 1798920904007, `"1798920904007999999"`: 1798920904007, `1.798920904007e18`: 1798920904007,
+		`0`: 0, `"0001-01-01T00:00:00Z"`: 0, `"2999-01-01"`: 32472144000000,
+		`20270104`: bad, `"01/02/2027"`: bad, `-5`: bad, `1e30`: bad, `"NaN"`: bad, `true`: bad, `{"$date":1}`: bad,
+	} {
+		r, err := decoder(t, Mapping{}).Decode([]byte(`{"player_id":"p","game_id":"g","timestamp":` + text + `}`))
+		if err != nil || r.Time != max(want, 0) || r.BadTime != (want == bad) {
+			t.Errorf("%s: got %+v, %v", text, r, err)
 		}
 	}
 }

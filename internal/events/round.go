@@ -17,6 +17,7 @@ type Round struct {
 	plays.Total        // as sent: never negative, also in a void
 	Voided       bool  // take Total back
 	Time         int64 // Unix milliseconds, or 0 if the event has none
+	BadTime      bool  // it has a timestamp that cannot be read
 }
 
 // OnlyMarket reports whether the event has no rounds, and so no game. All that it

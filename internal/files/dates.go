@@ -71,11 +71,16 @@ func (d dates) parse(text string) (int64, error) {
 			return int64(n), nil
 		}
 	}
-	millis, err := events.ParseTime(text)
-	if err != nil {
-		return d.parseLocal(text)
+	if millis, err := events.ParseTime(text); err == nil {
+		return millis / 1000, nil
 	}
-	return millis / 1000, nil
+	if at, err := parseCompact(text); err == nil {
+		return at, nil
+	}
+	if n, err := strconv.ParseFloat(text, 64); err == nil && n >= 0 && n < 1e8 { // data sets that count seconds from their own start
+		return int64(n), nil
+	}
+	return d.parseLocal(text)
 }
 
 func parseSerial(text string) (int64, error) {

@@ -140,7 +140,10 @@ func (h *historyReader) each(visit func(player string, g *listedGame, e *entry) 
 func (h *historyReader) times(e *entry, isVoid bool) (err error) {
 	h.visits = h.visits[:0]
 	if cell := h.cell(timestamp); filled(cell) && e.flags&noAmount == 0 {
-		at, err := h.dates.parse(cell)
+		at, err := strconv.ParseInt(cell, 10, 64)
+		if err != nil || !h.isExport() { // an export's are Unix seconds, whatever their size
+			at, err = h.dates.parse(cell)
+		}
 		if err != nil {
 			return h.failField(timestamp, err)
 		}

@@ -2,8 +2,11 @@ package namespace
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
+	"foldin/internal/player"
+	"foldin/internal/plays"
 	"foldin/internal/store"
 )
 
@@ -15,6 +18,14 @@ type Counts struct {
 	Erased     int64            `json:"erased"`     // from before their player was erased
 	Rejected   map[string]int64 `json:"rejected"`   // by reason
 
+	// These are among Events.
+	UnmatchedVoids int64 `json:"unmatched_voids"` // voids by id whose round has not come
+	EarlyVoids     int64 `json:"early_voids"`     // those whose round has come since, and that are no longer unmatched
+	WrongTimes     int64 `json:"wrong_times"`     // with a timestamp that cannot be read or lies in the future
+	LongRounds     int64 `json:"long_rounds"`     // of over plays.LongRound each, as when seconds holds milliseconds
+
+	LostChunks int64 `json:"lost_ledger_chunks"` // found damaged or missing
+
 	// A void that leaves a game unplayed takes its first play out of these again.
 	FirstPlays  int64 `json:"first_plays"`  // of a game by a player
 	Hits        int64 `json:"hits"`         // first plays that were in the player's list
@@ -24,10 +35,44 @@ type Counts struct {
 // The names of the stored counters.
 const rejectedPrefix = "rejected:"
 
-var counterNames = [...]string{"n:events", "n:duplicates", "n:erased", "n:first_plays", "n:hits", "n:popular_hits"}
+var counterNames = [...]string{
+	"n:events", "n:duplicates", "n:erased", "n:first_plays", "n:hits", "n:popular_hits",
+	"n:unmatched_voids", "n:early_voids", "n:wrong_times", "n:long_rounds", "n:lost_chunks",
+}
 
 func (c *Counts) counters() [len(counterNames)]*int64 {
-	return [...]*int64{&c.Events, &c.Duplicates, &c.Erased, &c.FirstPlays, &c.Hits, &c.PopularHits}
+	return [...]*int64{
+		&c.Events, &c.Duplicates, &c.Erased, &c.FirstPlays, &c.Hits, &c.PopularHits,
+		&c.UnmatchedVoids, &c.EarlyVoids, &c.WrongTimes, &c.LongRounds, &c.LostChunks,
+	}
+}
+
+// countEvent counts an event that has been applied, and what is odd about it.
+func (c *Counts) countEvent(round *player.Round, facts *player.Facts, now int64) {
+	c.Events++
+	if c.UnmatchedVoids += facts.Unmatched; facts.Unmatched < 0 {
+		c.EarlyVoids++
+	}
+	if round.HasWrongTime(now) {
+		c.WrongTimes++
+	}
+	if !round.Voided && round.HasLongRounds() {
+		c.LongRounds++
+	}
+}
+
+// Oddities describes the counted events that point to a fault in their producer.
+func (c *Counts) Oddities() (lines []string) {
+	note := func(n int64, what string) {
+		if n > 0 {
+			lines = append(lines, fmt.Sprint(n, " ", what))
+		}
+	}
+	note(c.UnmatchedVoids, "unmatched voids took nothing back: no round with their round_id is known")
+	note(c.WrongTimes, "had a timestamp that cannot be read or lies in the future, and took their Kafka record's")
+	note(c.LongRounds, fmt.Sprintf("took over %.0f minutes a round: check that seconds does not hold milliseconds", plays.LongRound.Minutes()))
+	note(c.LostChunks, "parts of the round ledger were damaged or missing, so their repeats and voids were not recognised")
+	return lines
 }
 
 func (c *Counts) reject(reason string, n int64) {

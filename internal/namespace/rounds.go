@@ -34,13 +34,14 @@ func (u *recordUpdate) countRounds(t *Tally, messages []*Message, settled int64)
 		}
 		for i := range scattered {
 			m := &u.rounds.messages[i]
+			m.ReadTo = t.readTo
 			if reason, err := u.countRound(t, &m.Round); err != nil {
 				from := t.partitions[m.partition]
 				u.refused = append(u.refused, Reject{from.Topic, from.Number, m.Offset, m.Stamp, reason, err.Error(), string(m.AppendJSON(nil)), m.Player})
 			}
 		}
 	}
-	u.apply(player.ForgetRounds{Settled: settled})
+	u.apply(player.SealLedger{Horizon: horizon(u.edition, settled)})
 	return u.counts.Events > counted
 }
 
@@ -59,8 +60,9 @@ func (u *recordUpdate) countRound(t *Tally, round *player.Round) (reason string,
 		u.counts.Erased++
 	case player.Duplicate:
 		u.counts.Duplicates++
+	case player.NeedsChunk: // the later rounds still show what else is wanted
 	default:
-		u.counts.Events++
+		u.counts.countEvent(round, &facts, u.now)
 		if !round.OnlyMarket() {
 			u.noteActivity(round, &facts)
 			if at := recommend.TrendTime(&facts, u.now); at != 0 {
@@ -85,7 +87,8 @@ func (u *recordUpdate) measure(round *player.Round, facts *player.Facts) {
 	}
 	m := &u.rounds.measurement
 	if *m = (player.Measurement{At: facts.At, Voided: round.Voided}); inExperiment {
-		m.Experiment, m.Millis = x.Started, int64(math.Round(round.Seconds(u.edition.Speed(round.Game))*1000))
+		speed := u.edition.Speed(round.Game)
+		m.Experiment, m.Millis = x.Started, int64(math.Round((facts.Added.Seconds(speed)-facts.Removed.Seconds(speed))*1000))
 	}
 	if facts.FirstPlay {
 		m.FirstPlay = u.firstPlayOf(round.Game)

@@ -43,6 +43,7 @@ type Tally struct {
 
 	fences [2]store.Move
 
+	readTo   int64 // the latest time up to which every partition is known to have been counted
 	written  []int // the buckets last written, oldest first
 	checks   int
 	activity activityBuffer
@@ -92,6 +93,7 @@ func (t *Tally) Conflicts() int64 { return t.writer.Conflicts() }
 // partition of the topic must have been counted up to the time settled. With an
 // error, it returns the counts of what is known to have been committed.
 func (t *Tally) Count(ctx context.Context, parts []PartitionBatch, settled int64) (counts Counts, err error) {
+	t.readTo = max(t.readTo, settled)
 	for len(parts) > 0 && err == nil {
 		parts, err = t.countBatch(ctx, parts, settled, &counts)
 	}

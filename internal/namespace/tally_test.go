@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"slices"
 	"testing"
-	"time"
 
 	"foldin/internal/edition"
 	"foldin/internal/events"
@@ -152,29 +151,6 @@ func TestTwoConsumersShareAPlayer(t *testing.T) {
 	}
 }
 
-func TestARepeatIsKnownForThirtyTwoEvents(t *testing.T) {
-	s := open(t)
-	f := newFeed(t, s, 1)
-	settled := time.Now().Add(time.Hour).UnixMilli() // nothing lags, so as little as possible is remembered
-	count := func(id int) namespace.Counts {
-		stretch := f.stretch(0, round("p", "g", fmt.Sprint(id)))
-		stretch.Messages[0].Stamp -= 1000 * (100 - int64(id))
-		return must(f.tally.Count(t.Context(), []namespace.PartitionBatch{stretch}, settled))(t)
-	}
-	for id := range 80 {
-		count(id)
-	}
-	if counts := count(80 - 32); counts.Duplicates != 1 {
-		t.Errorf("a repeat of the 32nd last round gave %+v", counts)
-	}
-	if counts := count(80 - 34); counts.Events != 1 {
-		t.Errorf("the record keeps more ids than a repeat can need: %+v", counts)
-	}
-	if counts := f.send(t, round("p", "other", "79"), round("q", "g", "79")); counts.Events != 2 {
-		t.Errorf("the same id for another game or player gave %+v", counts)
-	}
-}
-
 func TestRepeatsAreFoundInBatchesOfAnySize(t *testing.T) {
 	s := open(t)
 	f, distinct := newFeed(t, s, 1), 0
@@ -199,9 +175,6 @@ func TestUnkeyedRetryCountsOnceHoweverFarItsPartitionLags(t *testing.T) {
 	}
 	for partition := range 2 {
 		stretch := f.stretch(partition, rounds...)
-		for i := range stretch.Messages {
-			stretch.Messages[i].Unkeyed = true
-		}
 		must(f.tally.Count(t.Context(), []namespace.PartitionBatch{stretch}, 0))(t)
 	}
 	wantMinutes(t, s, "p", "g", 3*2048)

@@ -15,8 +15,9 @@ import (
 // A change is one bucket's part of a batch.
 type change struct {
 	store.Change
-	rejects []Reject // that belong to no player
-	outcome          // of the latest attempt
+	rejects []Reject           // that belong to no player
+	edition *recommend.Edition // of the latest attempt
+	outcome                    // of the latest attempt
 }
 
 // An outcome is what one attempt at a change found, beside the records.
@@ -28,7 +29,8 @@ type outcome struct {
 }
 
 // An edit applies events to the record of a change's i-th player, and reports whether
-// it has changed. It runs again after a conflict, so it may change nothing but u.
+// it has changed. It runs again after a conflict, or once the ledger has the chunks
+// that it wanted, so it may change nothing but u.
 type edit func(i int, u *recordUpdate) (changed bool)
 
 // A recordUpdate is one player's record on its way through a commit.
@@ -55,12 +57,20 @@ func (n *Namespace) newChange(bucket int, players []string, edit edit) *change {
 	c.Prepare = func(commit *store.Commit) (err error) {
 		u := recordUpdates.Get().(*recordUpdate) //nolint:forcetypeassert // the pool holds nothing else
 		defer recordUpdates.Put(u)
-		c.outcome = outcome{}
-		u.edition, u.now, u.outcome = n.Serving(), time.Now().UnixMilli(), &c.outcome
+		if !commit.Resumed() {
+			c.outcome, c.edition = outcome{}, n.Serving()
+		}
+		u.edition, u.now, u.outcome = c.edition, time.Now().UnixMilli(), &c.outcome
 		for i, id := range players {
+			if !commit.Pending(i) {
+				continue
+			}
 			if err := u.update(commit, i, id, edit); err != nil {
 				return err
 			}
+		}
+		if commit.Awaiting() {
+			return nil
 		}
 		commit.Rejects, err = c.counts.addRejects(c.rejects, c.refused, n.KeptRejectsIn(bucket))
 		commit.Edition, commit.Counts = u.edition.Number, c.counts.stored()
@@ -77,10 +87,22 @@ func (u *recordUpdate) update(commit *store.Commit, i int, id string, edit edit)
 	} else if u.damage != nil {
 		return u.damage
 	}
-	switch {
-	case edit != nil && edit(i, u):
+	before := *u.outcome // its lists only grow, and its map is filled after the last player
+	lost, err := loadChunks(&u.Record, commit.Chunks(i))
+	if err != nil {
+		return err
+	}
+	u.counts.LostChunks += lost
+	changed := edit != nil && (edit(i, u) || u.Ledger.Changed())
+	switch wanted := u.Ledger.Wanted(); {
+	case wanted != nil:
+		*u.outcome = before
+		commit.AwaitChunks(i, wanted)
+		return nil
+	case changed:
 		u.encoded = u.Append(u.encoded[:0], rand.Uint64())
 		commit.SetRecord(i, u.encoded)
+		u.storeLedger(commit, i)
 	case u.damage != nil:
 		u.failClosed()
 	case edit != nil || !u.found:

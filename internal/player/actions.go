@@ -14,9 +14,9 @@ func (e Erase) apply(r *Record, now int64) Facts {
 	if e.At != 0 && e.At <= r.ErasedAt {
 		return Facts{}
 	}
-	for i := range r.seen.rounds {
-		r.seen.rounds[i].stamp = erasedStamp
+	if !r.Ledger.Erase(now) {
+		return Facts{Outcome: NeedsChunk}
 	}
-	*r = Record{Protection: r.Protection, ErasedAt: cmp.Or(e.At, now), seen: r.seen}
+	*r = Record{Protection: r.Protection, ErasedAt: cmp.Or(e.At, now), Ledger: r.Ledger}
 	return Facts{Outcome: Applied}
 }

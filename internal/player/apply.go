@@ -1,7 +1,9 @@
 package player
 
+import "foldin/internal/plays"
+
 // Event is anything that changes a record: a *Round, a file's rows (Import), an
-// operator's action, a Measurement, or ForgetRounds.
+// operator's action, a Measurement, or SealLedger.
 type Event interface {
 	apply(r *Record, now int64) Facts
 }
@@ -15,7 +17,7 @@ func Apply(r *Record, e Event, now int64) Facts { return e.apply(r, now) }
 // Outcome is what became of an event.
 type Outcome uint8
 
-// The outcomes. The record has changed only after Applied.
+// The outcomes. Only Applied changes more than the ledger, which tells if it has Changed.
 const (
 	Unchanged      Outcome = iota // there was nothing to do
 	Applied                       // it was taken in
@@ -23,6 +25,7 @@ const (
 	Erased                        // it is play from before the player was erased
 	HistoryTooLong                // it would give the player more than plays.MaxGamesPerPlayer games
 	Ambiguous                     // it is a Restore that does not say which of several suppressions it lifts
+	NeedsChunk                    // nothing was done, for lack of what the ledger says is Wanted
 )
 
 // Facts is what Apply found out. Only a Round fills in more than Outcome.
@@ -31,6 +34,12 @@ type Facts struct {
 
 	At         int64 // the time that the round was given, in Unix milliseconds
 	LastBefore int64 // the Unix seconds of the game's latest streamed round until then, or 0
+
+	// Added and Removed are what the totals have gained and lost. A void by id removes
+	// what its round added, and a round whose void came first adds nothing.
+	Added, Removed plays.Total
+	// Unmatched is 1 for a void whose round is unknown, and -1 when that round comes.
+	Unmatched int64
 
 	// FirstPlay says that the game counted as unplayed before this round.
 	FirstPlay bool

@@ -52,7 +52,11 @@ var sections = [...]section{
 	},
 	{func(r *Record) bool { return r.Experiment == ExperimentPlay{} }, (*Record).appendExperiment, (*Record).readExperiment},
 	{func(r *Record) bool { return len(r.firstPlays) == 0 }, (*Record).appendFirstPlays, (*Record).readFirstPlays},
-	{func(r *Record) bool { return len(r.seen.rounds) == 0 }, (*Record).appendSeen, (*Record).readSeen},
+	{
+		func(r *Record) bool { return r.Ledger.IsEmpty() },
+		func(r *Record, dst []byte) []byte { return r.Ledger.Append(dst) },
+		(*Record).readLedger,
+	},
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -119,7 +123,7 @@ func (r *Record) readFormat1(in *reader) {
 	r.readProtection1(in)
 	r.readExperiment(in)
 	r.Streamed, r.Imported = in.history(r.Streamed, 1), in.history(r.Imported, 1)
-	r.readSeen(in)
+	r.readRoundIDs(in)
 }
 
 // appendHistory writes a count and, for each game, its id, its rounds, timed rounds
@@ -268,26 +272,24 @@ func (r *Record) readFirstPlays(in *reader) {
 	}
 }
 
-const hashBytes = hashBits / 8
-
-// appendSeen writes a count and, for each round, its hash and its stamp less the one before.
-func (r *Record) appendSeen(dst []byte) []byte {
-	dst = appendNumbers(dst, int64(len(r.seen.rounds)))
-	var stamp uint32
-	for _, seen := range r.seen.rounds {
-		dst = binary.LittleEndian.AppendUint64(dst, seen.hash)[:len(dst)+hashBytes]
-		dst, stamp = binary.AppendVarint(dst, int64(seen.stamp)-int64(stamp)), seen.stamp
-	}
-	return dst
+func (r *Record) readLedger(in *reader) {
+	rest, ok := r.Ledger.Read(in.data[in.at:])
+	in.at, in.broken = len(in.data)-len(rest), !ok
 }
 
-func (r *Record) readSeen(in *reader) {
+// readRoundIDs reads what format 1 has for a ledger: a count and, for each round or
+// void, six bytes of hash and its Kafka record's Unix seconds less those of the one before.
+func (r *Record) readRoundIDs(in *reader) {
 	var stamp int64
 	for n := in.length(); n > 0 && !in.broken; n-- {
 		var hash [8]byte
-		copy(hash[:], in.bytes(hashBytes))
+		copy(hash[:], in.bytes(6))
 		stamp += in.number()
-		r.seen.rounds = append(r.seen.rounds, seenRound{binary.LittleEndian.Uint64(hash[:]), uint32(stamp)})
+		r.Ledger.Remember(binary.LittleEndian.Uint64(hash[:]), stamp*1000)
 	}
-	r.seen.loaded = len(r.seen.rounds)
+	for _, h := range [...]plays.History{r.Streamed, r.Imported} {
+		for i := range h {
+			r.Ledger.NoteUnlisted(h[i].Last*1000 + 999)
+		}
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"foldin/internal/format"
+	"foldin/internal/ledger"
 	"foldin/internal/plays"
 )
 
@@ -26,7 +27,15 @@ var fullRecord = Record{
 	Market:   "US-PA", MarketAt: 1_798_920_904_007, Protection: Protection{suppressions: []Suppression{{Exclusion, Forever, LongAgo}}}, ErasedAt: 7,
 	Experiment: ExperimentPlay{Started: 1, FirstPlays: 2, Hits: 3, Millis: 4, First: 5, Last: 6},
 	firstPlays: []FirstPlay{{Game: "a", Listed: true}, {Game: "b, é", InPopular: true, InExperiment: true}},
-	seen:       seenRounds{rounds: []seenRound{{1<<hashBits - 1, 1_798_920_904}, {9, 3}}, loaded: 2},
+	Ledger:     ledgerOfFormat1(),
+}
+
+func ledgerOfFormat1() (l ledger.Ledger) {
+	l.Remember(1<<48-1, 1_798_920_904_000)
+	l.Remember(9, 3000)
+	l.NoteUnlisted(1_798_920_904_999)
+	l.Read(l.Append(nil))
+	return l
 }
 
 func TestRecordSurvivesStoringAndTheReuseOfItsBytes(t *testing.T) {
@@ -48,12 +57,12 @@ func TestRecordOfFormat1Opens(t *testing.T) {
 		},
 		Imported: plays.History{{Game: "a", Total: plays.Total{Rounds: math.MaxInt64, Millis: math.MaxInt64}, Last: 5}},
 		Market:   "US-PA", MarketAt: 1_798_920_904_007, Protection: Protection{suppressions: []Suppression{{Exclusion, Forever, LongAgo}}}, ErasedAt: 7,
-		Experiment: fullRecord.Experiment, seen: fullRecord.seen,
+		Experiment: fullRecord.Experiment, Ledger: fullRecord.Ledger,
 	}
 	stored, _ := hex.DecodeString("0119588ffdbefaa9750a55532d50418ef5d480db68feffffffffffffffff010e020406080a0c0402610604b8880590ebcab30d0a622c20c3a9010000" +
 		"8febcab30d020261feffffffffffffffff01feffffffffffffffff01feffffffffffffffff010a04ffffffffffff90ebcab30d09000000000089ebcab30d58b44060")
 	var got Record
-	if err := got.Decode(stored); err != nil || !reflect.DeepEqual(got, want) {
+	if err := got.Decode(stored); err != nil || !bytes.Equal(got.Append(nil, 1), want.Append(nil, 1)) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

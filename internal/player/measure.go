@@ -27,7 +27,7 @@ type Measurement struct {
 	FirstPlay *FirstPlay // nil if the round was none
 
 	Experiment int64 // the start of the experiment that the round belongs to, or 0
-	At, Millis int64 // the round's time, and its active time
+	At, Millis int64 // the round's time, and the active time that it added; negative for a void
 	Voided     bool
 }
 
@@ -54,7 +54,7 @@ func (r *Record) addExperimentPlay(e *Measurement) {
 		}
 	}
 	if e.Voided {
-		x.Millis = max(0, x.Millis-e.Millis)
+		x.Millis = max(0, x.Millis+e.Millis)
 		return
 	}
 	if x.First == 0 || e.At < x.First {

@@ -12,6 +12,9 @@ import (
 type ForgetStream struct{}
 
 func (ForgetStream) apply(r *Record, _ int64) Facts {
+	if !r.Ledger.DropStreamed() {
+		return Facts{Outcome: NeedsChunk}
+	}
 	r.Streamed, r.firstPlays, r.lastGame = r.Streamed[:0], r.firstPlays[:0], 0
 	r.Visits = slices.DeleteFunc(r.Visits, func(v plays.Visit) bool {
 		i, imported := r.Imported.Find(v.Game)
@@ -20,7 +23,5 @@ func (ForgetStream) apply(r *Record, _ int64) Facts {
 	for _, p := range r.Imported { // streamed visits may have pushed these out, or moved them
 		r.Visits = r.Visits.Add(plays.Visit{Game: p.Game, At: p.Last})
 	}
-	erased := slices.DeleteFunc(r.seen.rounds, func(s seenRound) bool { return s.stamp != erasedStamp })
-	r.seen = seenRounds{rounds: erased, loaded: len(erased)}
 	return Facts{Outcome: Applied}
 }

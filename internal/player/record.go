@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"foldin/internal/ledger"
 	"foldin/internal/plays"
 )
 
@@ -27,10 +28,10 @@ type Record struct {
 	ErasedAt int64 // play up to this time is not taken in again
 
 	Experiment ExperimentPlay
+	Ledger     ledger.Ledger
 
 	firstPlays []FirstPlay // the latest, oldest first
-	seen       seenRounds
-	lastGame   int // where in Streamed the last round went, which is where most rounds go
+	lastGame   int         // where in Streamed the last round went, which is where most rounds go
 	hints      placeHints
 }
 
@@ -66,8 +67,9 @@ func (r *Record) Reset() {
 		Protection: r.Protection.emptied(),
 
 		Streamed: r.Streamed[:0], Imported: r.Imported[:0], Visits: r.Visits[:0],
-		firstPlays: r.firstPlays[:0], seen: r.seen.emptied(),
+		firstPlays: r.firstPlays[:0], Ledger: r.Ledger,
 	}
+	r.Ledger.Reset()
 }
 
 // Clone returns a record that shares no memory with r.
@@ -75,6 +77,6 @@ func (r *Record) Clone() *Record {
 	c := *r
 	c.Protection = r.Protection.clone()
 	c.Streamed, c.Imported, c.Visits = slices.Clone(r.Streamed), slices.Clone(r.Imported), slices.Clone(r.Visits)
-	c.firstPlays, c.seen = slices.Clone(r.firstPlays), seenRounds{rounds: slices.Clone(r.seen.rounds), loaded: len(r.seen.rounds)}
+	c.firstPlays, c.Ledger = slices.Clone(r.firstPlays), r.Ledger.Clone()
 	return &c
 }

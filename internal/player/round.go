@@ -1,85 +1,174 @@
 package player
 
 import (
+	"cmp"
 	"slices"
-	"time"
 
 	"foldin/internal/events"
+	"foldin/internal/ledger"
 	"foldin/internal/plays"
 )
 
-// Round is a round event, or a void, as it was delivered.
+// Round is a round event, or a void, as it was delivered. Its times are Unix milliseconds.
 type Round struct {
 	events.Round
-	Stamp   int64 // of the Kafka record, in Unix milliseconds
-	Unkeyed bool  // the record has no key, so a repeat may come in any partition
+	Stamp  int64 // of the Kafka record
+	ReadTo int64 // the stream's time when it was read, if known; see ledger.Horizon
 
 	hash uint64 // of its id; see Hash
 }
+
+// retryMargin is how many milliseconds after its first attempt a retry with
+// no timestamp may reach the log, and still be found behind any number of rounds.
+const retryMargin = 10_000
 
 // Hash works out what repeats of the round are known by. Apply does it if the
 // caller has not; it is cheaper early, while the round's text is in the processor's cache.
 func (e *Round) Hash() {
 	if e.hash == 0 && e.ID != "" {
-		e.hash = hashOf(&e.Round)
+		e.hash = ledger.HashOf(e.Game, e.ID)
 	}
 }
 
-// When returns the round's time. One that is over a day ahead comes from a wrong clock.
+// When returns the round's time: its timestamp or, if that cannot be believed, its Kafka record's.
 func (e *Round) When(now int64) int64 {
-	if e.Time == 0 || e.Time > now+24*time.Hour.Milliseconds() {
+	if e.Time == 0 || events.InFuture(e.Time, now) {
 		return min(e.Stamp, now)
 	}
 	return e.Time
 }
 
+// HasWrongTime reports whether the round's timestamp cannot be read, or lies in the future.
+func (e *Round) HasWrongTime(now int64) bool { return e.BadTime || events.InFuture(e.Time, now) }
+
 func (e *Round) apply(r *Record, now int64) Facts {
 	at := e.When(now)
-	if r.ErasedAt != 0 && (min(at, e.Stamp) <= r.ErasedAt || e.Voided && r.voidsErasedPlay(e)) {
-		return Facts{Outcome: Erased}
+	if r.ErasedAt != 0 && (min(at, e.Stamp) <= r.ErasedAt || e.Voided && e.ID == "" && !r.hasStreamed(e.Game)) {
+		return Facts{Outcome: Erased} // such a void would name a game of the erased history again
 	}
 	if e.OnlyMarket() {
-		e.moveMarket(r, at, now)
+		e.moveMarket(r, cmp.Or(e.Time, at), now)
 		return Facts{Outcome: Applied, At: at}
 	}
-	known := r.lastGame < len(r.Streamed) && r.Streamed[r.lastGame].Game == e.Game
-	if !known {
-		if r.lastGame, known = r.Streamed.Find(e.Game); !known && len(r.Streamed) >= plays.MaxGamesPerPlayer {
+	if len(r.Streamed) >= plays.MaxGamesPerPlayer {
+		if _, known := r.Streamed.Find(e.Game); !known {
 			return Facts{Outcome: HistoryTooLong}
 		}
 	}
-	if e.ID != "" && !r.seen.add(e) {
+	entry := ledger.Entry{Total: e.Total, At: at, Claimed: e.Time}
+	effect := e.enter(r, &entry, now)
+	switch {
+	case effect.Verdict == ledger.NeedsChunk:
+		return Facts{Outcome: NeedsChunk}
+	case effect.Verdict == ledger.OfErased && e.Voided:
+		return Facts{Outcome: Erased}
+	case effect.Verdict != ledger.Entered:
 		return Facts{Outcome: Duplicate}
 	}
-	if !known {
-		r.Streamed = slices.Insert(r.Streamed, r.lastGame, plays.Play{Game: e.Game})
+	e.moveMarket(r, cmp.Or(e.Time, at), now)
+	facts := Facts{Outcome: Applied, At: at, Unmatched: effect.Unmatched}
+	if e.ID == "" && e.Voided {
+		effect.Removed = []ledger.Entry{entry}
+	} else if e.ID == "" {
+		effect.Added = &entry
 	}
-	e.moveMarket(r, at, now)
-	play := &r.Streamed[r.lastGame]
-	facts, playedBefore := Facts{Outcome: Applied, At: at, LastBefore: play.Last}, isPlayed(play.Total)
-	if e.Voided {
-		if play.Merge(plays.Play{Total: e.Neg()}); playedBefore && !isPlayed(play.Total) {
-			facts.Withdrawn = r.withdrawFirstPlay(e.Game)
-		}
-		return facts
+	for i := range effect.Removed {
+		r.takeBack(e.Game, &effect.Removed[i], &facts)
 	}
-	play.Merge(plays.Play{Total: e.Total, First: at / 1000, Last: at / 1000})
-	r.Visits = r.Visits.Add(plays.Visit{Game: e.Game, At: at / 1000})
-	if !playedBefore && isPlayed(play.Total) {
-		i, imported := r.Imported.Find(e.Game)
-		facts.FirstPlay = !imported || !isPlayed(r.Imported[i].Total)
+	if !e.Voided {
+		facts.LastBefore = r.noteVisit(e.Game, at)
+	}
+	if effect.Added != nil {
+		r.count(e.Game, effect.Added, &facts)
 	}
 	return facts
 }
 
+// enter gives the ledger the round's entry, if the round has an id.
+func (e *Round) enter(r *Record, entry *ledger.Entry, now int64) ledger.Effect {
+	if e.ID == "" {
+		r.Ledger.NoteUnlisted(entry.At)
+		return ledger.Effect{}
+	}
+	e.Hash()
+	if entry.Hash = e.hash; e.Voided {
+		entry.Flags = ledger.Void
+	}
+	// A producer may set a Kafka record's time, and an old one must not age a round that has just come.
+	d := ledger.Delivery{Arrived: min(max(e.Stamp, e.ReadTo), now), Since: e.Stamp - retryMargin, Garbled: e.BadTime}
+	return r.Ledger.Enter(entry, d)
+}
+
+func (r *Record) hasStreamed(game string) bool {
+	i, found := r.Streamed.Find(game)
+	return found && r.Streamed[i].Rounds > 0
+}
+
+// streamed returns the streamed play of a game, which it adds if there is none.
+func (r *Record) streamed(game string) *plays.Play {
+	if r.lastGame >= len(r.Streamed) || r.Streamed[r.lastGame].Game != game {
+		var known bool
+		if r.lastGame, known = r.Streamed.Find(game); !known {
+			r.Streamed = slices.Insert(r.Streamed, r.lastGame, plays.Play{Game: game})
+		}
+	}
+	return &r.Streamed[r.lastGame]
+}
+
+// noteVisit says that a game was played at a time, and returns its last play until
+// then. A round that is voided leaves its time too, so that order cannot matter.
+func (r *Record) noteVisit(game string, at int64) (lastBefore int64) {
+	play := r.streamed(game)
+	lastBefore = play.Last
+	play.Merge(plays.Play{First: at / 1000, Last: at / 1000})
+	r.Visits = r.Visits.Add(plays.Visit{Game: game, At: at / 1000})
+	return lastBefore
+}
+
+// count adds a round to the totals of the source that it came from.
+func (r *Record) count(game string, round *ledger.Entry, facts *Facts) {
+	if facts.Added = round.Total; round.IsImported() {
+		r.Imported = r.Imported.Add(plays.Play{Game: game, Total: round.Total})
+		return
+	}
+	play := r.streamed(game)
+	playedBefore := isPlayed(play.Total)
+	if play.Total = play.Add(round.Total); !playedBefore && isPlayed(play.Total) {
+		i, imported := r.Imported.Find(game)
+		facts.FirstPlay = !imported || !isPlayed(r.Imported[i].Total)
+	}
+}
+
+// takeBack undoes count.
+func (r *Record) takeBack(game string, round *ledger.Entry, facts *Facts) {
+	if facts.Removed = facts.Removed.Add(round.Total); round.IsImported() {
+		r.Imported = r.Imported.Add(plays.Play{Game: game, Total: round.Neg()})
+		return
+	}
+	play := r.streamed(game)
+	playedBefore := isPlayed(play.Total)
+	if play.Total = play.Add(round.Neg()); playedBefore && !isPlayed(play.Total) {
+		facts.Withdrawn = r.withdrawFirstPlay(game)
+	}
+}
+
 func isPlayed(t plays.Total) bool { return t.Rounds > 0 || t.Standing().Seconds(1) > 0 }
 
-// voidsErasedPlay reports whether a void is of a round from before the erasure,
-// or finds no later round to take back. Counting it would name a game of the
-// erased history again.
-func (r *Record) voidsErasedPlay(void *Round) bool {
-	round := void.Round
-	round.Voided = false
-	i, found := r.Streamed.Find(void.Game)
-	return !found || r.Streamed[i].Rounds <= 0 || slices.Contains(r.seen.rounds, seenRound{hashOf(&round), erasedStamp})
+// SealLedger readies the ledger for storing, after rounds have been applied. With
+// Sweep, it drops all that is too old, as befits a player who has left.
+type SealLedger struct {
+	ledger.Horizon
+	Sweep bool
+}
+
+func (e SealLedger) apply(r *Record, _ int64) Facts {
+	if e.Sweep {
+		r.Ledger.Sweep(e.Horizon)
+	} else {
+		r.Ledger.Seal(e.Horizon)
+	}
+	if r.Ledger.Changed() {
+		return Facts{Outcome: Applied}
+	}
+	return Facts{}
 }

@@ -85,11 +85,17 @@ func TestMissingSpeedsFallBack(t *testing.T) {
 	}
 }
 
+func TestRoundsOfNoTimeCountAsPlayed(t *testing.T) {
+	if got := (Total{Rounds: 200}).Seconds(3); got != 600 {
+		t.Errorf("got %v seconds, want 200 rounds at the game's speed", got)
+	}
+}
+
 func TestDatasetHoldsOnlyWhatWasPlayed(t *testing.T) {
 	c := Catalogue{"b": {Speed: 10}, "z": {Speed: 2}}
 	b := NewBuilder(c, 0)
 	b.Add("p", History{{"m", Total{Millis: -1}, 0, 0}, {"z", Total{3, 3, 0}, 0, 7}})
-	b.Add("q", History{{"a", Total{Rounds: 1}, 0, 0}})
+	b.Add("q", History{{"a", Total{}, 0, 0}})
 	b.Add("r", History{{"b", Total{2, 1, 500}, 0, math.MaxInt64}, {"z", Total{Millis: 1000}, 0, -1}})
 	got := b.Dataset()
 	want := &Dataset{

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"time"
 )
 
 // Total is an amount of play in whole numbers, so that sums do not depend on
@@ -51,16 +52,28 @@ func (t Total) Standing() Total {
 // means that the game counts as unplayed.
 //
 // A void may differ from its round in whether it gives a time. If that would
-// take all the time from rounds that stand, they keep their share of it.
+// take all the time from rounds that stand, they keep their share of it. Rounds that
+// all took no time come from a producer that writes 0 for unknown, and count as untimed.
 func (t Total) Seconds(speed float64) float64 {
 	timed, untimed := float64(t.Millis)/1000, float64(t.Untimed)*speed
 	switch {
+	case t.Rounds > 0 && t.Untimed == 0 && t.Millis == 0:
+		return float64(t.Rounds) * speed
 	case timed+untimed > 0 || t.Rounds <= 0 || t.Untimed == 0:
 		return timed + untimed
 	case t.Untimed < 0:
 		return timed * float64(t.Rounds) / (float64(t.Rounds) - float64(t.Untimed))
 	}
 	return float64(min(t.Rounds, t.Untimed)) * speed
+}
+
+// LongRound is more than one round is likely to take. A round of a second seems
+// longer still if its milliseconds are sent as seconds.
+const LongRound = 15 * time.Minute
+
+// HasLongRounds reports whether t's rounds took over LongRound each.
+func (t Total) HasLongRounds() bool {
+	return t.Rounds > 0 && t.Millis > t.Rounds*LongRound.Milliseconds()
 }
 
 // Play is one player's total in one game.

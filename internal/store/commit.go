@@ -27,7 +27,7 @@ type Change struct {
 
 	// Prepare is given the players' records, and says what to write. If a record or
 	// the edition changes before the commit, Prepare is called again with a fresh
-	// Commit, so it must start from nothing each time.
+	// Commit, so it must start from nothing each time, unless the Commit is Resumed.
 	Prepare func(*Commit) error
 
 	// SkipChanged leaves out a player whose record has changed since it was read,
@@ -70,7 +70,10 @@ type Commit struct {
 	Rejects [][]byte // oldest first
 
 	entries []entry
-	lists   *[]byte // the worker's memory for the lists in flight
+	lists   *[]byte // the worker's memory for the lists and chunks in flight
+
+	chunks, deleted   []chunkWrite
+	awaiting, resumed []int // the players who await chunks: in this call of Prepare, and in the last
 }
 
 // headBytes is the start of a record, which must differ each time that one is written.
@@ -89,6 +92,9 @@ type entry struct {
 	absent  bool
 	damaged bool
 	written bool
+
+	chunks     []Chunk
+	chunksRead int
 }
 
 // Record appends player i's stored record to dst, and reports whether there is one.
@@ -132,7 +138,7 @@ func (c *Change) onConflict() string {
 func (w *Writer) command(ctx context.Context, c *Change, loadScript bool) *redis.Cmd {
 	n, commit := len(c.Players), &c.commit
 	heads := make([]byte, 0, n*headBytes)
-	keys, values := make([]string, 2*n), slices.Repeat([]any{""}, 2*n)
+	keys, values := make([]string, 2*n, 2*n+len(commit.chunks)), slices.Repeat([]any{""}, 2*n+len(commit.chunks))[:2*n]
 	var newcomers []any
 	for i, id := range c.Players {
 		e := &commit.entries[i]
@@ -154,14 +160,20 @@ func (w *Writer) command(ctx context.Context, c *Change, loadScript bool) *redis
 			}
 		}
 	}
+	for _, chunk := range commit.chunks {
+		keys, values = append(keys, w.ChunkKey(c.Players[chunk.player], chunk.Number)), append(values, chunk.Value)
+	}
+	for _, chunk := range commit.deleted {
+		keys = append(keys, w.ChunkKey(c.Players[chunk.player], chunk.Number))
+	}
 	keep := w.KeptRejectsIn(c.Bucket)
 	rejects := commit.Rejects[max(0, len(commit.Rejects)-keep):]
 
-	args := make([]any, 0, 20+4*n+len(newcomers)+3*len(c.Moves)+2*len(commit.Counts)+len(rejects))
+	args := make([]any, 0, 20+len(keys)+len(values)+len(newcomers)+3*len(c.Moves)+2*len(commit.Counts)+len(rejects))
 	if args = append(args, "evalsha", commitScript.Hash()); loadScript {
 		args[0], args[1] = "eval", commitSource
 	}
-	args = append(args, 3+2*n, w.bucketKey("bucket", c.Bucket), w.bucketKey("players", c.Bucket), w.bucketKey("rejects", c.Bucket))
+	args = append(args, 3+len(keys), w.bucketKey("bucket", c.Bucket), w.bucketKey("players", c.Bucket), w.bucketKey("rejects", c.Bucket))
 	for i := range keys {
 		args = append(args, &keys[i]) // a pointer spares an allocation
 	}

@@ -1,19 +1,21 @@
 -- The one commit. A script cannot roll back, so it checks everything first.
 --
--- KEYS: the bucket, its set of players, its rejects, n records, n lists.
+-- KEYS: the bucket, its set of players, its rejects, n records, n lists,
+--   chunks to write, chunks to delete.
 -- ARGV: the header below, then
 --   moves:   field, expected position, new position
 --   counts:  field, increment
 --   rejects, ids of new players
---   n records, n lists ('' leaves one as it is)
+--   n records, n lists ('' leaves one as it is), the chunks to write
 local bucket, edition, writer, onChange, heads, keepRejects = KEYS[1], ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
-local n = (#KEYS - 3) / 2
+local n = #heads / 9
 local urgent, floorField, floor = ARGV[10], ARGV[11], ARGV[12]
 local moves = 13
 local counts = moves + 3 * ARGV[6]
 local rejects = counts + 2 * ARGV[7]
 local newcomers = rejects + ARGV[8]
 local values = newcomers + ARGV[9]
+local written = #ARGV - values + 1
 local step = 2000 -- unpack has a limit
 local sub, call = string.sub, redis.call
 
@@ -79,8 +81,8 @@ for from = rejects, newcomers - 1, step do
   call('LTRIM', KEYS[3], 0, keepRejects - 1)
 end
 
--- Lists before records: a refusal can then only come before any total has changed.
-for from = 2 * n, 1, -step do
+-- Chunks and lists before records: a refusal can then only come before any total has changed.
+for from = written, 1, -step do
   local set, size = {}, 0
   for i = from, math.max(from - step + 1, 1), -1 do
     local value = ARGV[values + i - 1]
@@ -94,4 +96,7 @@ if #changes > 2 then call('HSET', bucket, unpack(changes)) end
 
 for i = counts, rejects - 1, 2 do call('HINCRBY', bucket, ARGV[i], ARGV[i + 1]) end
 if n > 0 and state[2] then call('HDEL', bucket, 'turn') end
+
+-- EXPIRE deletes as DEL would, and is among the rights that operators have given.
+for i = 4 + written, #KEYS do call('EXPIRE', KEYS[i], 0) end
 return 'ok'

@@ -124,11 +124,11 @@ func (w *worker) send(ctx context.Context, changes []*Change, loadScript bool) (
 		return nil, err
 	}
 	w.lists = w.lists[:0]
+	if err := w.prepare(ctx, changes); err != nil {
+		return nil, err
+	}
 	pipe, cmds := w.redis.Pipeline(), make([]*redis.Cmd, len(changes))
 	for i, c := range changes {
-		if err := c.Prepare(&c.commit); err != nil {
-			return nil, err
-		}
 		cmds[i] = w.command(ctx, c, loadScript)
 		if err := pipe.Process(ctx, cmds[i]); err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -39,6 +40,7 @@ type Consumer struct {
 
 	health  health
 	metrics *metrics
+	readTo  atomic.Int64
 
 	faultLog, stuckLog, rejectLog logLimiter
 }
@@ -52,6 +54,10 @@ func NewConsumer(k *Kafka, s *namespace.Namespace, o Options, log *slog.Logger) 
 func IsFatal(err error) bool {
 	return errors.Is(err, kerr.SaslAuthenticationFailed) || errors.Is(err, kerr.UnsupportedSaslMechanism) || errors.Is(err, errNoTopicIDs)
 }
+
+// ReadTo returns the Unix milliseconds up to which every partition of the topic is known
+// to have been counted, or 0.
+func (c *Consumer) ReadTo() int64 { return c.readTo.Load() }
 
 // Run counts events until ctx ends. It waits out every fault that may pass.
 func (c *Consumer) Run(ctx context.Context) error {

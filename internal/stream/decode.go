@@ -187,7 +187,7 @@ func (d *batchDecoder) decodeRecord(r *kgo.Record) {
 	out.End, out.lastStamp = r.Offset+1, stamp
 	round, err := d.events.Decode(r.Value)
 	if err == nil {
-		out.Messages = append(out.Messages, namespace.Message{Round: player.Round{Round: round, Stamp: stamp, Unkeyed: len(r.Key) == 0}, Offset: r.Offset})
+		out.Messages = append(out.Messages, namespace.Message{Round: player.Round{Round: round, Stamp: stamp}, Offset: r.Offset})
 		out.weight += eventWeight + len(round.Player) + len(round.ID) + len(round.Game)
 	} else if bad, ok := errors.AsType[*events.Error](err); ok {
 		d.reject(r.Offset, stamp, bad, r.Value)

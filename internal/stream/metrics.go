@@ -58,11 +58,12 @@ func (c *netCounter) add(n int64) {
 }
 
 type metrics struct {
-	events, duplicates, ignored, erased prometheus.Counter
-	conflicts, restarts                 prometheus.Counter
-	firstPlays, ownHits, popularHits    netCounter
-	rejects                             *prometheus.CounterVec
-	all                                 []prometheus.Collector
+	events, duplicates, ignored, erased                            prometheus.Counter
+	conflicts, restarts                                            prometheus.Counter
+	firstPlays, ownHits, popularHits                               netCounter
+	unmatchedVoids, earlyVoids, wrongTimes, longRounds, lostChunks prometheus.Counter
+	rejects                                                        *prometheus.CounterVec
+	all                                                            []prometheus.Collector
 
 	mu        sync.Mutex
 	latencies Latencies
@@ -80,6 +81,11 @@ func newMetrics() *metrics {
 	m.ignored = counter("ignored", "Records that --where left out, or that had zero rounds.").WithLabelValues()
 	m.erased = counter("erased_events", "Events from before their player was erased.").WithLabelValues()
 	m.rejects = counter("rejects", "Records that could not be used.", "reason")
+	m.unmatchedVoids = counter("unmatched_voids", "Voids by id that came when their round was unknown.").WithLabelValues()
+	m.earlyVoids = counter("early_voids", "Unmatched voids whose round has come since.").WithLabelValues()
+	m.wrongTimes = counter("wrong_times", "Counted events whose timestamp could not be read or lay in the future.").WithLabelValues()
+	m.longRounds = counter("long_rounds", "Counted events of over 15 minutes a round.").WithLabelValues()
+	m.lostChunks = counter("lost_ledger_chunks", "Parts of the round ledger that were found damaged or missing.").WithLabelValues()
 	m.conflicts = counter("conflicts", "Commits done again because another writer changed a player first.").WithLabelValues()
 	m.restarts = counter("restarts", "Times that reading began again from the stored positions.").WithLabelValues()
 	m.firstPlays.counter = counter("first_plays", "First plays of a game by a player.").WithLabelValues()
@@ -93,6 +99,11 @@ func (m *metrics) addCounts(counts namespace.Counts) {
 	m.events.Add(float64(counts.Events))
 	m.duplicates.Add(float64(counts.Duplicates))
 	m.erased.Add(float64(counts.Erased))
+	m.unmatchedVoids.Add(float64(counts.UnmatchedVoids + counts.EarlyVoids))
+	m.earlyVoids.Add(float64(counts.EarlyVoids))
+	m.wrongTimes.Add(float64(counts.WrongTimes))
+	m.longRounds.Add(float64(counts.LongRounds))
+	m.lostChunks.Add(float64(counts.LostChunks))
 	for reason, n := range counts.Rejected {
 		m.rejects.WithLabelValues(reason).Add(float64(n))
 	}

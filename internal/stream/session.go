@@ -35,10 +35,6 @@ type session struct {
 	noted    []store.Progress
 }
 
-// retryMargin is how much later than its first attempt a producer's retry may
-// reach the log, beyond the 32 events that are always remembered.
-const retryMargin = 10 * time.Second
-
 func (s *session) run(ctx context.Context, assignments []kafka.PartitionAssignment) error {
 	if err := s.open(ctx, assignments); err != nil {
 		return err
@@ -142,7 +138,7 @@ func (s *session) count(ctx context.Context) error {
 	if len(batches) == 0 {
 		return nil
 	}
-	counts, err := s.tally.Count(ctx, batches, s.settled-retryMargin.Milliseconds())
+	counts, err := s.tally.Count(ctx, batches, s.settled)
 	s.metrics.conflicts.Add(float64(s.tally.Conflicts()))
 	s.metrics.addCounts(counts) // even with an error: what was committed before it is not counted again
 	if err != nil {
@@ -170,6 +166,7 @@ func (s *session) doChores(ctx context.Context, sweep bool) error {
 			return err
 		}
 		s.settled = slices.MinFunc(progress, func(a, b store.Progress) int { return cmp.Compare(a.Time, b.Time) }).Time
+		s.readTo.Store(s.settled)
 	}
 	if err := s.noteProgress(ctx, sweep); err != nil {
 		return err

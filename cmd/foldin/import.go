@@ -25,7 +25,7 @@ type importCmd struct {
 
 type importHistoryCmd struct {
 	File    string `arg:"" help:"CSV, TSV or JSON Lines, plain or gzipped. - is standard input."`
-	Add     bool   `xor:"overlap" env:"-" help:"Where an earlier import has the same player and game, add this file's play to it."`
+	Add     bool   `xor:"overlap" env:"-" help:"The file holds further play: add it, whatever its times say. A round_id still counts once."`
 	Replace bool   `xor:"overlap" env:"-" help:"Where an earlier import has the same player and game, take this file's total instead."`
 	cli.Output
 	cli.Layout
@@ -33,7 +33,7 @@ type importHistoryCmd struct {
 }
 
 func (*importHistoryCmd) Help() string {
-	return `The file has player_id, game_id and one of rounds, seconds, minutes and hours. The same file counts once, however often it is imported, and rounds from Kafka are never changed.
+	return `The file has player_id, game_id and one of rounds, seconds, minutes and hours. Rows may have round_id, timestamp, voided and market, as events do. Play that Kafka or an earlier file has brought counts once, and a file of which ids and times cannot show that is refused.
 
 Examples:
 
@@ -70,7 +70,8 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 			files.Stats
 			namespace.Imported
 			Unlisted []string `json:"unlisted_games"`
-		}{stats, imported, withheld}
+			Ignored  []string `json:"ignored_columns"`
+		}{stats, imported, withheld, append([]string{}, totals.Ignored()...)}
 		return c.Print(env.Out, result, func(t *cli.Table) {
 			if n := len(totals.Markets()); n > 0 {
 				t.Row(fmt.Sprintf("Took the market of %s, unless a later one was known.", cli.Count(n, "player")))
@@ -87,10 +88,31 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 			if imported.Erased > 0 {
 				t.Row(fmt.Sprintf("Left out %s.", cli.Count(imported.Erased, "erased player")))
 			}
+			noteRows(t, stats, imported)
+			if len(totals.Ignored()) > 0 {
+				t.Row("Columns that were not read: " + strings.Join(totals.Ignored(), ", "))
+			}
+			if totals.Latest() == 0 && !totals.HasIDs() {
+				t.Row("The file has no timestamps or round ids, so all rounds from Kafka are added to it. If the topic goes back further, give the first consumer --start-at.")
+			}
 			warnOfWithheld(t, withheld)
 			t.Row("Run retrain to learn from them.")
 		})
 	})
+}
+
+// noteRows points out the rows that were not simply added.
+func noteRows(t *cli.Table, stats files.Stats, imported namespace.Imported) {
+	note := func(n int, format string) {
+		if n > 0 {
+			t.Row(fmt.Sprintf(format, cli.Count(n, "row")))
+		}
+	}
+	note(stats.Repeats, "Left out %s with a round_id that the file has already.")
+	note(imported.Known, "Counted once: %s with play that Kafka or an earlier file had brought.")
+	note(stats.UnmatchedVoids, "Voids of rounds that the file lacks, which take back only a round that the ledger knows: %s.")
+	note(stats.WrongTimes, "Counted with no time: %s dated in the future.")
+	note(stats.LongRounds, "Over 15 minutes a round: %s. Check the unit of the column.")
 }
 
 type importGamesCmd struct {

@@ -23,6 +23,7 @@ const (
 // ReadHistory reads a history file and adds up its rows. The path "-" is
 // standard input. Of several bad rows, the error is about the first.
 func ReadHistory(path string, o Options) (*Totals, error) {
+	o.keepRows = true
 	return readTotals(path, o, asTotals, rawRowBytes)
 }
 
@@ -34,8 +35,11 @@ func readTotals(path string, o Options, m meaning, rawBytes int) (*Totals, error
 	defer file.close()
 	var list gameList
 	writers := make([]*shardWriter, workerCount())
+	logRoom := min(rawBytes, spillAfter)
+	logged := &spill{room: logRoom}
 	inParallel(len(writers), func(i int) {
 		w := &shardWriter{historyReader: newHistoryReader(file, o, m, &list), rawBytes: rawBytes / shardCount / len(writers)}
+		w.logsTimes, w.log.spill, w.logRoom = o.keepRows, logged, logRoom
 		writers[i], w.err = w, w.each(w.write)
 	})
 	slices.SortFunc(writers, func(a, b *shardWriter) int { return cmp.Compare(a.chunk.line, b.chunk.line) })
@@ -47,11 +51,18 @@ func readTotals(path string, o Options, m meaning, rawBytes int) (*Totals, error
 		}
 		t.export, t.voidColumn = t.export || w.export, t.voidColumn || w.voidColumn
 		w.markets.addTo(t.markets)
+		t.hasSpans, t.latest = t.hasSpans || w.hasSpans, max(t.latest, w.latest)
+		t.ignored = append(t.ignored, w.unread()...)
+		t.stats.WrongTimes, t.stats.LongRounds = t.stats.WrongTimes+w.wrongTimes, t.stats.LongRounds+w.longRounds
 		t.stats.Rows += w.count
 		t.stats.Skipped += w.skipped + w.unselected
 		unselected += w.unselected
 	}
 	if err := file.checkSelection(t.stats.Rows, unselected); err != nil {
+		return nil, err
+	}
+	t.listed, t.ignored = list.ids, slices.Compact(slices.Sorted(slices.Values(t.ignored)))
+	if err := t.sortOutRows(writers, o.keepRows); err != nil {
 		return nil, err
 	}
 	if err := t.addUp(writers, list.ids); err != nil {

@@ -59,6 +59,17 @@ func newDates(flag string, sample []string) (dates, error) {
 	return d, nil
 }
 
+// parseMillis is parse for Unix milliseconds. Only the spellings of events keep fractions of a second.
+func (d dates) parseMillis(text string) (int64, error) {
+	if len(text) > len("1700000000") && !d.serial && !d.compact {
+		if millis, err := events.ParseTime(text); err == nil {
+			return millis, nil
+		}
+	}
+	seconds, err := d.parse(text)
+	return seconds * 1000, err
+}
+
 // parse returns Unix seconds. A time without a zone is in UTC.
 func (d dates) parse(text string) (int64, error) {
 	switch {

@@ -23,6 +23,7 @@ const (
 	category
 	timestamp
 	voided
+	roundID
 	untimedRounds
 	timedMillis
 	firstUnix
@@ -45,7 +46,7 @@ const (
 var fieldNames = [fieldCount][]string{
 	playerID: {"player_id"}, gameID: {"game_id"}, rounds: {"rounds"}, seconds: {"seconds"},
 	minutes: {"minutes"}, hours: {"hours"}, category: {"game_category", "category"},
-	timestamp: {"timestamp"}, voided: {"voided"}, untimedRounds: {"untimed_rounds"}, timedMillis: {"timed_ms"},
+	timestamp: {"timestamp"}, voided: {"voided"}, roundID: {"round_id"}, untimedRounds: {"untimed_rounds"}, timedMillis: {"timed_ms"},
 	firstUnix: {"first_unix"}, visitsUnix: {"visits_unix"}, market: {"market"},
 	gameName: {"name", "game_name"}, speed: {"speed"}, markets: {"markets", "market"},
 	enabled: {"enabled"}, released: {"released"}, provider: {"provider"}, tags: {"tags"}, blockedMarkets: {"blocked_markets"},
@@ -66,7 +67,7 @@ type schema struct {
 }
 
 var (
-	historySchema   = schema{[][]field{{playerID}, {gameID}, {rounds, seconds, minutes, hours}}, []field{category, timestamp, voided, untimedRounds, timedMillis, firstUnix, visitsUnix, market}}
+	historySchema   = schema{[][]field{{playerID}, {gameID}, {rounds, seconds, minutes, hours, roundID}}, []field{category, timestamp, voided, untimedRounds, timedMillis, firstUnix, visitsUnix, market}}
 	pairsSchema     = schema{[][]field{{playerID}, {gameID}}, amountFields}
 	playersSchema   = schema{[][]field{{playerID}}, []field{untimedRounds, timedMillis}}
 	registerSchema  = schema{playersSchema.required, []field{untimedRounds, timedMillis, until, reason}}
@@ -171,6 +172,9 @@ func (q request) bind(headings []string) (b binding, err error) {
 	for f := range fieldCount {
 		if b.column[f] = -1; q.mapped[f] != "" {
 			b.column[f] = named("--column", q.mapped[f])
+			if other := slices.Index(b.column[:f], b.column[f]); other >= 0 && b.column[f] >= 0 && !sharesColumn(field(other), f) {
+				fail("--column takes both %s and %s from the column %s", field(other), f, quote(headings[b.column[f]]))
+			}
 		}
 	}
 	timeMapped := slices.ContainsFunc(timeFields, func(f field) bool { return q.mapped[f] != "" })
@@ -198,6 +202,13 @@ func (q request) bind(headings []string) (b binding, err error) {
 		b.tests = append(b.tests, t)
 	}
 	return b, err
+}
+
+// sharesColumn reports whether two fields may come from one column: a game's id may
+// serve as its name, and so on, but no id is an amount, a time or another id.
+func sharesColumn(a, b field) bool {
+	isLabel := func(f field) bool { return f == gameName || f == category || f == provider || f == tags }
+	return (a == gameID || isLabel(a)) && isLabel(b) || a == timestamp && (b == firstUnix || b == visitsUnix || b == roundID)
 }
 
 // quote shows a user's text in a message: escaped, and cut short.

@@ -8,8 +8,11 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
+	"foldin/internal/events"
+	"foldin/internal/ledger"
 	"foldin/internal/plays"
 )
 
@@ -30,7 +33,8 @@ var millisPer = [fieldCount]float64{seconds: 1e3, minutes: 60e3, hours: 3600e3}
 // stops at the first error. The caller may keep the strings.
 //
 // A row is read as an event is, so one that gives no rounds is one round. A void
-// has a negative total and no First. Its Last is its own time, to order it by.
+// has a negative total and no First. Its Last is its own time, to order it by. Of
+// the rows of one round_id, it gives only those that change the totals.
 func ScanHistory(path string, o Options, row func(player string, p plays.Play) error) error {
 	return scan(path, historySchema, o, asTotals, row)
 }
@@ -48,12 +52,19 @@ func scan(path string, s schema, o Options, m meaning, visit func(string, plays.
 	defer t.close()
 	h := newHistoryReader(t, o, m, &gameList{})
 	var kept string
+	ledgers := map[string]*ledger.Ledger{}
 	err = h.each(func(player string, g *listedGame, e *entry) error {
 		if player != "" {
 			kept = strings.Clone(player)
 		}
 		if e.flags&noAmount != 0 {
 			return nil
+		}
+		if h.round.Hash != 0 {
+			if ledgers[kept] == nil {
+				ledgers[kept] = new(ledger.Ledger)
+			}
+			return visitChanges(ledgers[kept].Enter(&h.round, ledger.Delivery{}), g.id, int64(e.latest), func(p plays.Play) error { return visit(kept, p) })
 		}
 		p := e.play(g.id, e.total(true))
 		p.Last = int64(e.latest)
@@ -65,18 +76,35 @@ func scan(path string, s schema, o Options, m meaning, visit func(string, plays.
 	return t.checkSelection(h.count, h.unselected)
 }
 
+// visitChanges calls visit for what a row with an id, of the given time, does to the totals.
+func visitChanges(effect ledger.Effect, game string, at int64, visit func(plays.Play) error) error {
+	for _, removed := range effect.Removed {
+		if err := visit(plays.Play{Game: game, Total: removed.Neg(), Last: at}); err != nil {
+			return err
+		}
+	}
+	if effect.Added == nil {
+		return nil
+	}
+	return visit(plays.Play{Game: game, Total: effect.Added.Total, First: at, Last: at})
+}
+
 // historyReader turns one goroutine's rows into plays.
 type historyReader struct {
 	*row
-	meaning      meaning
-	skipOutliers bool
-	list         *gameList
-	games        map[string]*listedGame // by their spelling in the file
-	player       []byte                 // the cell of the previous row with play
-	skipped      int                    // rows with no play, and outliers
-	entry        entry                  // of the current row
-	visits       []uint32               // the times in its visits_unix
-	markets      *marketReader
+	meaning                meaning
+	skipOutliers           bool
+	list                   *gameList
+	games                  map[string]*listedGame // by their spelling in the file
+	player                 []byte                 // the cell of the previous row with play
+	skipped                int                    // rows with no play, and outliers
+	entry                  entry                  // of the current row
+	visits                 []uint32               // the times in its visits_unix
+	markets                *marketReader
+	round                  ledger.Entry // the current row, as the ledger has rounds; its hash is 0 if it has no id
+	now                    int64        // Unix milliseconds
+	latest                 int64        // of any row, in Unix milliseconds
+	wrongTimes, longRounds int          // rows dated in the future, and rows of long rounds
 }
 
 // listedGame is what one reader knows of a game.
@@ -89,7 +117,7 @@ type listedGame struct {
 }
 
 func newHistoryReader(t *table, o Options, m meaning, list *gameList) *historyReader {
-	return &historyReader{row: t.newRow(), meaning: m, skipOutliers: o.SkipOutliers, list: list, games: map[string]*listedGame{}, markets: newMarketReader()}
+	return &historyReader{row: t.newRow(), meaning: m, skipOutliers: o.SkipOutliers, list: list, games: map[string]*listedGame{}, markets: newMarketReader(), now: time.Now().UnixMilli()}
 }
 
 // each calls visit for the rows with play or visits. The player's id is empty if
@@ -109,7 +137,7 @@ func (h *historyReader) each(visit func(player string, g *listedGame, e *entry) 
 				return err
 			}
 		}
-		if outlier || e.Total == (plays.Total{}) {
+		if outlier || e.Total == (plays.Total{}) && (e.bareRows == 0 || !h.hasID()) {
 			if h.skipped++; outlier || isVoid || r.cell(visitsUnix) == "" {
 				return nil
 			}
@@ -130,24 +158,67 @@ func (h *historyReader) each(visit func(player string, g *listedGame, e *entry) 
 		if err := h.times(e, isVoid); err != nil {
 			return err
 		}
+		h.describeRound(g, e, isVoid)
 		return visit(player, g, e)
 	})
+}
+
+// hasID reports whether the row names its round.
+func (h *historyReader) hasID() bool {
+	return h.column[roundID] >= 0 && h.meaning == asTotals && filled(h.cell(roundID)) && !h.isExport()
+}
+
+// describeRound completes h.round, which has the row's time.
+func (h *historyReader) describeRound(g *listedGame, e *entry, isVoid bool) {
+	row := &h.round
+	if row.Total, row.Flags, row.Hash = e.total(true), ledger.Imported, 0; isVoid {
+		row.Total, row.Flags = row.Neg(), ledger.Imported|ledger.Void
+	} else if h.meaning == asTotals && (e.bareRows == 0 || h.hasID()) && row.HasLongRounds() {
+		h.longRounds++
+	}
+	if h.hasID() {
+		row.Hash = ledger.HashOf(g.id, h.cell(roundID))
+	}
+}
+
+// believed returns a row's time in Unix seconds, or 0 if it lies in the future.
+func (h *historyReader) believed(millis int64) uint32 {
+	if events.InFuture(millis, h.now) {
+		return 0
+	}
+	return uint32(millis / 1000)
+}
+
+// timestamp reads the row's into h.round, and returns it in Unix seconds. A row dated
+// in the future has no record's time to take instead, and counts as having none.
+func (h *historyReader) timestamp(cell string) (uint32, error) {
+	if h.isExport() {
+		if at, err := strconv.ParseUint(cell, 10, 32); err == nil { // Unix seconds, whatever their size
+			h.latest = max(h.latest, 1000*int64(h.believed(1000*int64(at))))
+			return uint32(at), nil
+		}
+	}
+	millis, err := h.dates.parseMillis(cell)
+	if err != nil {
+		return 0, h.failField(timestamp, err)
+	}
+	if h.round.At, h.round.Claimed = millis, millis; events.InFuture(millis, h.now) {
+		h.wrongTimes++
+	} else {
+		h.latest = max(h.latest, millis)
+	}
+	return h.believed(millis), nil
 }
 
 // times reads when a row was played. Its timestamp is its first play, its last
 // and one visit, unless first_unix and visits_unix say more. A void is not play,
 // so its time moves none of them.
 func (h *historyReader) times(e *entry, isVoid bool) (err error) {
-	h.visits = h.visits[:0]
+	h.visits, h.round.At, h.round.Claimed = h.visits[:0], 0, 0
 	if cell := h.cell(timestamp); filled(cell) && e.flags&noAmount == 0 {
-		at, err := strconv.ParseInt(cell, 10, 64)
-		if err != nil || !h.isExport() { // an export's are Unix seconds, whatever their size
-			at, err = h.dates.parse(cell)
+		if e.latest, err = h.timestamp(cell); err != nil {
+			return err
 		}
-		if err != nil {
-			return h.failField(timestamp, err)
-		}
-		e.latest = uint32(at)
 	}
 	if isVoid {
 		return nil
@@ -232,6 +303,9 @@ func (r *row) id(f field) (string, error) {
 	if looksRounded(id) {
 		return "", r.failField(f, errors.New("is a long number that a spreadsheet has rounded; save the file again with that column formatted as text"))
 	}
+	if (id == `\N` || id == "NULL" || id == "#N/A") && !r.isExport() && !r.isQuoted(id) {
+		return "", r.failField(f, errors.New("stands for a missing value; leave such rows out with --where, or put it in quotes if it is an id"))
+	}
 	if id != "" && id[0] == textMark && r.isExport() {
 		id = id[1:]
 	}
@@ -239,6 +313,15 @@ func (r *row) id(f field) (string, error) {
 		return "", r.failText(f, err)
 	}
 	return id, nil
+}
+
+// isQuoted reports whether the row has text in quotes. In JSON, null is the missing value.
+func (r *row) isQuoted(text string) bool {
+	line := r.chunk.text[r.offset:]
+	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
+		line = line[:end]
+	}
+	return r.sep == 0 || strings.Contains(line, `"`+text+`"`)
 }
 
 // failText is failField for an error of plays.CheckID.
@@ -325,10 +408,10 @@ func (h *historyReader) amounts(e *entry) (isVoid bool, err error) {
 	switch {
 	case err != nil:
 		return false, err
-	case !given && !isVoid:
+	case !given && !isVoid && !h.hasID():
 		return false, h.fail(errNoAmount)
-	case !given: // as in an event
-		e.Total = plays.Total{Rounds: 1, Untimed: 1}
+	case !given || isVoid && h.hasID(): // as in an event
+		e.Total, e.bareRows = plays.Total{Rounds: 1, Untimed: 1}, 0
 	}
 	if isVoid {
 		e.Total, e.bareRows = e.Neg(), -e.bareRows

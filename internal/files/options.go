@@ -28,6 +28,8 @@ type Options struct {
 	// SkipOutliers skips and counts a row with more than plays.MaxSeconds or
 	// plays.MaxRounds, which is otherwise an error.
 	SkipOutliers bool
+
+	keepRows bool // for Totals.Rows
 }
 
 // Source names a history file and its catalogue.

@@ -100,6 +100,21 @@ func (t *table) checkSelection(rows, unselected int) error {
 	return nil
 }
 
+// unread returns the headings, or the keys that r has met, that serve no field and no --where.
+func (r *row) unread() (names []string) {
+	for i, heading := range r.headings {
+		if heading != "" && !slices.Contains(r.column[:], i) && !slices.ContainsFunc(r.tests, func(t test) bool { return t.column == i }) {
+			names = append(names, heading)
+		}
+	}
+	for key, column := range r.json.columns {
+		if column < 0 {
+			names = append(names, key)
+		}
+	}
+	return names
+}
+
 // has reports whether the file has f's column or, in JSON, this row has its key.
 func (r *row) has(f field) bool {
 	return r.column[f] >= 0 && (r.sep != 0 || r.json.present[r.column[f]])

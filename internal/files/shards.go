@@ -23,27 +23,53 @@ type shardWriter struct {
 	shards     [shardCount]shardBuffer
 	current    *shardBuffer // of the previous row
 	currentID  []byte       // the player of the previous row
-	rawBytes   int          // what a buffer may hold before it is added up
+	named      bool         // current ends with an entry of that player
+	hasSpans   bool         // some row has first_unix
+	logsTimes  bool         // rows with a time are logged, and not only those with an id
+	log        rowLog
+	logRoom    int // bytes of rows that may be kept in memory
+	rawBytes   int // what a buffer may hold before it is added up
 	adder      shardAdder
 }
 
-// write puts a row into its player's shard. An empty player is the previous row's.
+// write takes in a row. An empty player is the previous row's.
 func (w *shardWriter) write(player string, _ *listedGame, e *entry) error {
 	if player != "" {
-		w.current, w.export = &w.shards[xxhash.Sum64String(player)%shardCount], w.isExport()
-		w.currentID = append(w.currentID[:0], player...)
+		w.setPlayer(player)
+		w.export = w.isExport()
 	}
+	hasID, isSum := w.round.Hash != 0, w.has(firstUnix)
+	w.voidColumn, w.hasSpans = w.voidColumn || hasID || w.has(voided), w.hasSpans || isSum
+	if !hasID {
+		w.add(e)
+		for _, at := range w.visits {
+			w.add(new(visitEntry(e.game, at)))
+		}
+	}
+	if hasID || w.logsTimes && e.latest != 0 && !isSum && !w.export {
+		return w.log.add(w.currentID, e.game, &w.round, e.bareRows != 0)
+	}
+	return nil
+}
+
+func (w *shardWriter) setPlayer(player string) {
+	w.current, w.named = &w.shards[xxhash.Sum64String(player)%shardCount], false
+	w.currentID = append(w.currentID[:0], player...)
+}
+
+// add puts an entry of the current player into their shard.
+func (w *shardWriter) add(e *entry) {
 	b := w.current
 	if b.size > w.rawBytes+3*b.summed {
 		w.compact(b)
-		player = string(w.currentID) // the buffer may now end with another player
+		w.named = false
 	}
-	b.add(player, e)
-	for _, at := range w.visits {
-		b.add("", new(visitEntry(e.game, at)))
+	if w.named {
+		b.add("", e)
+	} else {
+		b.add(string(w.currentID), e)
 	}
-	w.voidColumn = w.voidColumn || w.has(voided)
-	return nil
+	w.named = true
 }
 
 // compact replaces b's rows with their sums, so that a long log takes memory

@@ -20,6 +20,14 @@ type Totals struct {
 	unit       string
 	stats      Stats
 	export     bool
+	ignored    []string
+
+	listed          []string              // the games, as pairs numbers them
+	pairs           map[string][]pairRows // by player
+	kept            *spill
+	idSum           uint64 // 0 if no row has a round_id
+	latest          int64
+	isLog, hasSpans bool
 
 	// voidColumn makes the file a log of rounds, in which a row that gives no
 	// rounds is one, as an event is. Otherwise a void of one round could not
@@ -34,6 +42,11 @@ type Stats struct {
 	Players int `json:"players"`
 	Games   int `json:"games"`
 	Pairs   int `json:"pairs"`
+
+	Repeats        int `json:"repeats"`         // rows that repeat a round_id of the file
+	UnmatchedVoids int `json:"unmatched_voids"` // voids by id whose round is not in the file
+	WrongTimes     int `json:"wrong_times"`     // rows dated in the future, which count as having no time
+	LongRounds     int `json:"long_rounds"`     // rows of over plays.LongRound a round
 }
 
 // Stats returns the file's counts.
@@ -41,6 +54,19 @@ func (t *Totals) Stats() Stats { return t.stats }
 
 // IsExport reports whether a HistoryWriter wrote the file.
 func (t *Totals) IsExport() bool { return t.export }
+
+// Ignored returns the headings or keys that were not read, so that a misspelt one can be pointed out.
+func (t *Totals) Ignored() []string { return t.ignored }
+
+// Latest returns the Unix milliseconds of the latest row, or 0 if none has a time.
+func (t *Totals) Latest() int64 { return t.latest }
+
+// HasIDs reports whether any row has a round_id.
+func (t *Totals) HasIDs() bool { return t.idSum != 0 }
+
+// IsTotals reports whether each row may sum up all of its pair's play: no pair has an
+// id or several times, and no row says when its play began.
+func (t *Totals) IsTotals() bool { return !t.isLog && !t.hasSpans }
 
 // Players returns the sorted ids. The caller must not change them.
 func (t *Totals) Players() []string { return t.players }
@@ -95,11 +121,20 @@ func (t *Totals) tail(stops []plays.Stop, buf plays.Visits) plays.Visits {
 	return buf
 }
 
-// Digest identifies each pair's amounts as the file writes them, and the time of
+// Digest identifies the file by its amounts and its round ids. It is a stored format.
+func (t *Totals) Digest() string {
+	if !t.HasIDs() {
+		return t.AmountsDigest()
+	}
+	hash := sha256.Sum256(binary.LittleEndian.AppendUint64([]byte(t.AmountsDigest()), t.idSum))
+	return hex.EncodeToString(hash[:16])
+}
+
+// AmountsDigest identifies each pair's amounts as the file writes them, and the time of
 // its latest row, whatever the file's format, spelling or order of rows. Imports
 // are remembered by it, so it is a stored format: a change to it would let an old
 // file count twice. First plays and visits are therefore no part of it.
-func (t *Totals) Digest() string {
+func (t *Totals) AmountsDigest() string {
 	numbers, games := make([]uint32, len(t.games)), uint32(0)
 	var sums []entry
 	for i := range t.histories {

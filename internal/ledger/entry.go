@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"iter"
+
 	"github.com/cespare/xxhash/v2"
 
 	"foldin/internal/plays"
@@ -104,4 +106,19 @@ func Standing(rows []Entry) *Entry {
 		entries = append(entries, &rows[i])
 	}
 	return standing(entries)
+}
+
+// ByID yields the rows of each id together, and each row with the hash 0 alone. The rows
+// must be in order of hash.
+func ByID(rows []Entry) iter.Seq[[]Entry] {
+	return func(yield func([]Entry) bool) {
+		for from, to := 0, 0; from < len(rows); from = to {
+			for to++; to < len(rows) && rows[to].Hash == rows[from].Hash && rows[to].Hash != 0; {
+				to++
+			}
+			if !yield(rows[from:to]) {
+				return
+			}
+		}
+	}
 }

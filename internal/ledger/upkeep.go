@@ -128,7 +128,7 @@ func (l *Ledger) keepLast(p *page, rounds int) {
 		}
 	}
 	for i := range from {
-		l.NoteUnlisted(p.entries[i].At)
+		l.NoteUnlisted(min(p.entries[i].At, l.arrived))
 		l.changed = true
 	}
 	p.entries = slices.Delete(p.entries, 0, from)

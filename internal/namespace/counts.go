@@ -21,6 +21,7 @@ type Counts struct {
 	// These are among Events.
 	UnmatchedVoids int64 `json:"unmatched_voids"` // voids by id whose round has not come
 	EarlyVoids     int64 `json:"early_voids"`     // those whose round has come since, and that are no longer unmatched
+	InFiles        int64 `json:"in_files"`        // rounds that an imported file has too, by their times, and that count once
 	WrongTimes     int64 `json:"wrong_times"`     // with a timestamp that cannot be read or lies in the future
 	LongRounds     int64 `json:"long_rounds"`     // of over plays.LongRound each, as when seconds holds milliseconds
 
@@ -37,13 +38,13 @@ const rejectedPrefix = "rejected:"
 
 var counterNames = [...]string{
 	"n:events", "n:duplicates", "n:erased", "n:first_plays", "n:hits", "n:popular_hits",
-	"n:unmatched_voids", "n:early_voids", "n:wrong_times", "n:long_rounds", "n:lost_chunks",
+	"n:unmatched_voids", "n:early_voids", "n:wrong_times", "n:long_rounds", "n:lost_chunks", "n:in_files",
 }
 
 func (c *Counts) counters() [len(counterNames)]*int64 {
 	return [...]*int64{
 		&c.Events, &c.Duplicates, &c.Erased, &c.FirstPlays, &c.Hits, &c.PopularHits,
-		&c.UnmatchedVoids, &c.EarlyVoids, &c.WrongTimes, &c.LongRounds, &c.LostChunks,
+		&c.UnmatchedVoids, &c.EarlyVoids, &c.WrongTimes, &c.LongRounds, &c.LostChunks, &c.InFiles,
 	}
 }
 
@@ -53,6 +54,9 @@ func (c *Counts) countEvent(round *player.Round, facts *player.Facts, now int64)
 	if c.UnmatchedVoids += facts.Unmatched; facts.Unmatched < 0 {
 		c.EarlyVoids++
 	}
+	if facts.InFile {
+		c.InFiles++
+	}
 	if round.HasWrongTime(now) {
 		c.WrongTimes++
 	}
@@ -61,7 +65,7 @@ func (c *Counts) countEvent(round *player.Round, facts *player.Facts, now int64)
 	}
 }
 
-// Oddities describes the counted events that point to a fault in their producer.
+// Oddities describes the counted events that were out of the ordinary.
 func (c *Counts) Oddities() (lines []string) {
 	note := func(n int64, what string) {
 		if n > 0 {
@@ -69,6 +73,7 @@ func (c *Counts) Oddities() (lines []string) {
 		}
 	}
 	note(c.UnmatchedVoids, "unmatched voids took nothing back: no round with their round_id is known")
+	note(c.InFiles, "lie in the span of an imported file, and count once")
 	note(c.WrongTimes, "had a timestamp that cannot be read or lies in the future, and took their Kafka record's")
 	note(c.LongRounds, fmt.Sprintf("took over %.0f minutes a round: check that seconds does not hold milliseconds", plays.LongRound.Minutes()))
 	note(c.LostChunks, "parts of the round ledger were damaged or missing, so their repeats and voids were not recognised")

@@ -40,12 +40,14 @@ type importEntry struct {
 type Imported struct {
 	Repeat bool `json:"already_imported"` // nothing was left to do
 	Erased int  `json:"erased_players"`   // left out, because they were erased
+	Known  int  `json:"known_rows"`       // rows that count once, as the namespace had their play
 }
 
 // Import adds a file's totals to the imported part of each record, and makes
 // the lists again. The same totals count once, however often and however many
 // at a time they are imported, and an import that was cut short goes on where
-// it stopped. Streamed rounds are never touched.
+// it stopped. Play that the namespace has already counts once, and a file of which
+// that cannot be told is refused.
 func (n *Namespace) Import(ctx context.Context, name string, totals *files.Totals, mode string, report progress.Func) (Imported, error) {
 	var result Imported
 	if err := n.PrepareJob(ctx); err != nil {
@@ -55,10 +57,14 @@ func (n *Namespace) Import(ctx context.Context, name string, totals *files.Total
 	if err != nil {
 		return result, err
 	}
-	digest, empty := totals.Digest(), players == 0
+	digest, err := n.digestOf(ctx, totals)
+	if err != nil {
+		return result, err
+	}
+	empty := players == 0
 	entry, resumed, err := n.register(ctx, digest, importEntry{Name: name, Mode: mode, Export: totals.IsExport()}, func(others []importEntry) (err error) {
 		if err = checkUnfinished(mode, others); err == nil && (!empty || len(others) > 0) {
-			result.Erased, err = n.checkImport(ctx, totals, mode, report)
+			result, err = n.checkImport(ctx, totals, mode, report)
 		}
 		return err
 	})
@@ -88,6 +94,19 @@ func (n *Namespace) Import(ctx context.Context, name string, totals *files.Total
 	entry.Finished = true
 	text, _ := json.Marshal(entry) // it always marshals
 	return result, n.SetImport(ctx, digest, text)
+}
+
+// digestOf returns what a file is remembered by. The first release did not read round
+// ids, so a file that it imported is known by its amounts alone.
+func (n *Namespace) digestOf(ctx context.Context, totals *files.Totals) (string, error) {
+	if !totals.HasIDs() {
+		return totals.Digest(), nil
+	}
+	entries, err := n.Imports(ctx)
+	if digest := totals.AmountsDigest(); entries[digest] != "" {
+		return digest, err
+	}
+	return totals.Digest(), err
 }
 
 // HoldsExport reports whether a file that foldin export wrote has been imported.
@@ -130,17 +149,36 @@ func (n *Namespace) importWalk(digest string, entry importEntry, totals *files.T
 	}
 	walk.Players = func(context.Context) ([][]string, error) { return byBucket, nil }
 	walk.NewChange = func(bucket int, players []string) *store.Change {
-		rows := player.Import{Replace: entry.Mode == Replace}
+		rows := n.newImport(totals, entry.Mode)
 		c := n.newChange(bucket, players, func(_ int, u *recordUpdate) bool {
-			i := indexOf(totals, u.id)
-			rows.History, rows.Visits = totals.History(i, rows.History), totals.Visits(i, rows.Visits)
-			rows.Market = marketIn(totals, u.id)
-			return u.apply(&rows)
+			if u.err = readRows(rows, totals, u.id, &u.Record); u.err != nil {
+				return false
+			}
+			changed := u.apply(rows)
+			u.apply(player.SealLedger{Horizon: horizon(u.edition, 0)})
+			return changed
 		})
 		c.AssumeNew = empty
 		return &c.Change
 	}
 	return walk
+}
+
+func (n *Namespace) newImport(totals *files.Totals, mode string) *player.Import {
+	return &player.Import{
+		Latest: totals.Latest(), Window: LedgerWindow(n.Serving()).Milliseconds(), IsTotals: totals.IsTotals(),
+		Add: mode == Add, Replace: mode == Replace,
+	}
+}
+
+// readRows fills e with the rows of the player whose record is r.
+func readRows(e *player.Import, totals *files.Totals, id string, r *player.Record) (err error) {
+	i := indexOf(totals, id)
+	e.History, e.Visits, e.Market, e.Rows = totals.History(i, e.History), totals.Visits(i, e.Visits), marketIn(totals, id), nil
+	if totals.HasIDs() || len(r.Streamed)+len(r.Imported) > 0 { // otherwise the sums say all
+		e.Rows, err = totals.Rows(i)
+	}
+	return err
 }
 
 func marketIn(totals *files.Totals, id string) player.SetMarket {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"foldin/internal/files"
 	"foldin/internal/format"
 	"foldin/internal/invalid"
 	"foldin/internal/player"
-	"foldin/internal/plays"
 	"foldin/internal/progress"
 )
 
@@ -22,35 +22,69 @@ func checkUnfinished(mode string, others []importEntry) error {
 	return nil
 }
 
-// checkImport compares a file with its players' records, to refuse it before anything
-// changes. It counts those of its players who have been erased.
-func (n *Namespace) checkImport(ctx context.Context, totals *files.Totals, mode string, report progress.Func) (erased int, err error) {
+// checkImport tries a file on copies of its players' records, to refuse it before
+// anything changes. It says what the import will leave out.
+func (n *Namespace) checkImport(ctx context.Context, totals *files.Totals, mode string, report progress.Func) (result Imported, err error) {
 	var r player.Record
-	var history plays.History
-	var imported, streamed overlap
+	var imported, streamed, exported overlap
+	rows, now := n.newImport(totals, mode), time.Now().UnixMilli()
 	damaged, err := n.Scan(ctx, totals.Players(), &r, report, func(id string) error {
-		if r.ErasedAt != 0 {
-			erased++
+		if err := readRows(rows, totals, id, &r); err != nil {
+			return err
 		}
-		if mode != Add {
-			history = totals.History(indexOf(totals, id), history)
-			imported.add(id, history, r.Imported)
-			streamed.add(id, history, r.Streamed)
+		for _, play := range rows.History {
+			if _, found := r.Streamed.Find(play.Game); found && totals.IsExport() && mode != Add {
+				exported.add(id, play.Game)
+			}
 		}
-		return nil
+		facts, err := n.try(ctx, id, &r, rows, now)
+		if facts.Outcome == player.Erased {
+			result.Erased++
+		} else if o := facts.Overlap; o != nil {
+			result.Known += o.Rows
+			imported.add(id, o.UnsureOfFiles...)
+			streamed.add(id, o.UnsureOfStream...)
+		}
+		return err
 	})
 	switch {
 	case err != nil:
-		return 0, err
+		return result, err
 	case len(damaged) > 0:
-		return 0, fmt.Errorf("the record of player %q is %w: restore or erase it first", damaged[0], format.ErrDamaged)
-	case streamed.pairs > 0 && totals.IsExport():
-		return 0, invalid.Errorf("the file is an export, and shares %v with rounds from Kafka, which would count twice if it holds them too: "+
-			"import it into an empty namespace, or use --add if it holds other play", streamed)
-	case imported.pairs > 0 && mode == Refuse:
-		return 0, invalid.Errorf("the file overlaps an earlier import in %v: %s", imported, overlapAdvice)
+		return result, fmt.Errorf("the record of player %q is %w: restore or erase it first", damaged[0], format.ErrDamaged)
+	case exported.pairs > 0:
+		return result, invalid.Errorf("the file is an export, and shares %v with rounds from Kafka, which would count twice if it holds them too: "+
+			"import it into an empty namespace, or use --add if it holds other play", exported)
+	case imported.pairs > 0:
+		return result, invalid.Errorf("the file overlaps an earlier import in %v, and %s: %s", imported, whyUnsure(totals), overlapAdvice)
+	case streamed.pairs > 0 && (mode == Refuse || totals.Latest() != 0):
+		return result, invalid.Errorf("the file shares %v with rounds from Kafka, which would count twice if it holds them too, and %s: "+
+			"give each round a row with its round_id and timestamp, end the file before the topic begins, or use --add if it holds other play", streamed, whyUnsure(totals))
 	}
-	return erased, nil
+	return result, nil
+}
+
+func whyUnsure(totals *files.Totals) string {
+	switch {
+	case totals.Latest() == 0:
+		return "it has no timestamps to show whether that is the same play"
+	case totals.IsTotals():
+		return "a row that sums up a pair does not show which rounds it holds"
+	}
+	return "neither round ids nor times show whether that is the same play"
+}
+
+// try applies an event to a record that will not be stored.
+func (n *Namespace) try(ctx context.Context, id string, r *player.Record, e player.Event, now int64) (player.Facts, error) {
+	facts := player.Apply(r, e, now)
+	if facts.Outcome != player.NeedsChunk {
+		return facts, nil
+	}
+	chunks, err := n.LedgerChunks(ctx, id, r)
+	if err == nil {
+		_, err = loadChunks(r, chunks)
+	}
+	return player.Apply(r, e, now), err
 }
 
 // overlap counts the pairs that a file shares with stored totals.
@@ -59,14 +93,11 @@ type overlap struct {
 	player, game string // of the first
 }
 
-func (o *overlap) add(player string, file, stored plays.History) {
-	for _, play := range file {
-		if _, found := stored.Find(play.Game); found {
-			if o.pairs++; o.pairs == 1 {
-				o.player, o.game = player, play.Game
-			}
-		}
+func (o *overlap) add(player string, games ...string) {
+	if o.pairs == 0 && len(games) > 0 {
+		o.player, o.game = player, games[0]
 	}
+	o.pairs += len(games)
 }
 
 func (o overlap) String() string {

@@ -38,6 +38,7 @@ type recordUpdate struct {
 	id string
 	player.Record
 	damage  error // if set, Record is empty
+	err     error // set by an edit, to fail the whole change
 	edition *recommend.Edition
 	now     int64 // Unix milliseconds
 	*outcome
@@ -80,7 +81,7 @@ func (n *Namespace) newChange(bucket int, players []string, edit edit) *change {
 }
 
 func (u *recordUpdate) update(commit *store.Commit, i int, id string, edit edit) error {
-	u.id = id
+	u.id, u.err = id, nil
 	u.stored, u.found = commit.Record(u.stored[:0], i)
 	if u.damage = decode(&u.Record, u.stored, u.found); errors.Is(u.damage, format.ErrDamaged) {
 		commit.MarkDamaged(i)
@@ -95,6 +96,8 @@ func (u *recordUpdate) update(commit *store.Commit, i int, id string, edit edit)
 	u.counts.LostChunks += lost
 	changed := edit != nil && (edit(i, u) || u.Ledger.Changed())
 	switch wanted := u.Ledger.Wanted(); {
+	case u.err != nil:
+		return u.err
 	case wanted != nil:
 		*u.outcome = before
 		commit.AwaitChunks(i, wanted)

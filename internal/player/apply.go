@@ -28,7 +28,7 @@ const (
 	NeedsChunk                    // nothing was done, for lack of what the ledger says is Wanted
 )
 
-// Facts is what Apply found out. Only a Round fills in more than Outcome.
+// Facts is what Apply found out. All but Outcome and Overlap are about a Round.
 type Facts struct {
 	Outcome Outcome
 
@@ -41,8 +41,13 @@ type Facts struct {
 	// Unmatched is 1 for a void whose round is unknown, and -1 when that round comes.
 	Unmatched int64
 
+	// InFile says that the round's time shows it to be in an imported file, so that it adds nothing more.
+	InFile bool
+
 	// FirstPlay says that the game counted as unplayed before this round.
 	FirstPlay bool
 	// Withdrawn is the measured first play that this void has left with no round, if there is one.
 	Withdrawn *FirstPlay
+
+	Overlap *Overlap // of an Import, or nil if it found none
 }

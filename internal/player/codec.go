@@ -57,6 +57,7 @@ var sections = [...]section{
 		func(r *Record, dst []byte) []byte { return r.Ledger.Append(dst) },
 		(*Record).readLedger,
 	},
+	{func(r *Record) bool { return r.cover == fileCover{} && len(r.shared) == 0 }, (*Record).appendOverlap, (*Record).readOverlap},
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -272,6 +273,20 @@ func (r *Record) readFirstPlays(in *reader) {
 	}
 }
 
+func (r *Record) appendOverlap(dst []byte) []byte {
+	var totals int64
+	if r.cover.totals {
+		totals = 1
+	}
+	return appendHistory(appendNumbers(dst, r.cover.until, r.cover.until-r.cover.unlisted, totals), r.shared)
+}
+
+func (r *Record) readOverlap(in *reader) {
+	until := in.number()
+	r.cover = fileCover{until, until - in.number(), in.number() != 0}
+	r.shared = in.history(nil, Format)
+}
+
 func (r *Record) readLedger(in *reader) {
 	rest, ok := r.Ledger.Read(in.data[in.at:])
 	in.at, in.broken = len(in.data)-len(rest), !ok
@@ -289,7 +304,7 @@ func (r *Record) readRoundIDs(in *reader) {
 	}
 	for _, h := range [...]plays.History{r.Streamed, r.Imported} {
 		for i := range h {
-			r.Ledger.NoteUnlisted(h[i].Last*1000 + 999)
+			r.Ledger.NoteUnlisted(endOf(h[i].Last))
 		}
 	}
 }

@@ -1,23 +1,60 @@
 package player
 
 import (
+	"cmp"
 	"slices"
 
+	"foldin/internal/events"
+	"foldin/internal/ledger"
 	"foldin/internal/plays"
 )
 
-// Import is one player's rows of a history file, added up. Streamed rounds stay
-// as they are, and a player who has been erased takes in nothing.
+// Import is one player's rows of a history file. What the record has already counts
+// once, as overlap.go explains. A player who has been erased takes in nothing.
 type Import struct {
-	History plays.History
+	History plays.History // the rows added up, each id once
 	Visits  plays.Visits
-	Market  SetMarket // with no Market, the file gives none
-	Replace bool      // the file's totals take the place of those imported before, and are not added to them
+	Rows    map[string][]ledger.Entry // by game, as files.Totals.Rows gives them
+	Market  SetMarket                 // with no Market, the file gives none
+
+	Latest   int64 // the Unix milliseconds of the whole file's latest row, or 0
+	Window   int64 // the rows of that many milliseconds before it go into the ledger
+	IsTotals bool  // the file has one row for each pair, which may sum up all its play
+
+	Add     bool // the file holds further play, whatever its times say
+	Replace bool // its totals take the place of those imported before
+}
+
+// Overlap is what an Import found that the record had already.
+type Overlap struct {
+	Rows int // that count once, by their ids or times
+
+	// These are the games of which neither ids nor times can show whether an earlier
+	// file, or the stream, has the same play. The Import has added it.
+	UnsureOfFiles, UnsureOfStream []string
+}
+
+// mostUndated is how many rows of a pair the ledger takes if they have no time.
+const mostUndated = 4096
+
+// An importer takes one Import into one record.
+type importer struct {
+	*Import
+	Overlap
+	r   *Record
+	now int64
+
+	next   fileCover      // the record's, once the whole file is in
+	listed []ledger.Entry // for the ledger; the totals have them
 }
 
 func (e *Import) apply(r *Record, now int64) Facts {
 	if r.ErasedAt != 0 {
 		return Facts{Outcome: Erased}
+	}
+	hashes := e.hashes()
+	if len(hashes) > 0 && !r.Ledger.LoadedWhole() {
+		return Facts{Outcome: NeedsChunk}
 	}
 	var facts Facts
 	if e.Market.Market != "" {
@@ -27,21 +64,225 @@ func (e *Import) apply(r *Record, now int64) Facts {
 		return facts
 	}
 	if e.Replace {
-		r.dropImported(e.History)
+		if r.dropImported(e.History); len(hashes) > 0 {
+			r.Ledger.DropImported(hashes)
+		}
 	}
-	if len(r.Imported) == 0 {
+	m := importer{Import: e, r: r, now: now, next: r.cover}
+	if len(r.Imported)+len(r.Streamed)+len(e.Rows) == 0 { // as at going live, when files are longest
 		r.Imported = append(r.Imported, e.History...)
+		for i := range e.History {
+			m.next.noteUnlisted(e.History[i].Last)
+		}
 	} else {
 		for _, play := range e.History {
-			r.Imported = r.Imported.Add(play)
+			m.takeGame(play)
 		}
+	}
+	m.finish()
+	if facts = (Facts{Outcome: Applied}); m.Overlap.Rows+len(m.UnsureOfFiles)+len(m.UnsureOfStream) > 0 {
+		facts.Overlap = new(m.Overlap)
+	}
+	return facts
+}
+
+// endOf returns the last millisecond of a Unix second, or 0 for 0.
+func endOf(second int64) int64 {
+	if second == 0 {
+		return 0
+	}
+	return second*1000 + 999
+}
+
+func (e *Import) hashes() (hashes map[uint64]bool) {
+	for _, rows := range e.Rows {
+		for i := range rows {
+			if rows[i].Hash != 0 && hashes == nil {
+				hashes = map[uint64]bool{}
+			}
+			if rows[i].Hash != 0 {
+				hashes[rows[i].Hash] = true
+			}
+		}
+	}
+	return hashes
+}
+
+func (m *importer) finish() {
+	r := m.r
+	slices.SortStableFunc(m.listed, func(a, b ledger.Entry) int { return cmp.Compare(a.At, b.At) })
+	for i := range m.listed {
+		r.Ledger.Enter(&m.listed[i], ledger.Delivery{Arrived: m.now})
 	}
 	// A game whose rounds were all voided keeps its times, as it does in the stream.
 	r.Imported = slices.DeleteFunc(r.Imported, func(p plays.Play) bool { return p == plays.Play{Game: p.Game} })
-	for _, visit := range e.Visits {
+	for _, visit := range m.Visits {
 		r.Visits = r.Visits.Add(visit)
 	}
-	return Facts{Outcome: Applied}
+	if r.cover = m.next; !m.Add && m.Latest != 0 {
+		r.cover.until, r.cover.totals = max(r.cover.until, endOf(m.Latest/1000)), r.cover.totals || m.IsTotals
+	}
+}
+
+// takeGame adds what is new of one game.
+func (m *importer) takeGame(sum plays.Play) {
+	var files, stream side
+	if unlisted := m.r.Ledger.Unlisted(); !m.Add {
+		files = side{Play: m.r.importedSpan(sum.Game), voidsUntil: m.r.cover.until, unlisted: max(m.r.cover.unlisted, unlisted)}
+		if i, found := m.r.Streamed.Find(sum.Game); found {
+			stream = side{Play: new(m.r.Streamed[i]), voidsUntil: unlisted, unlisted: unlisted}
+			_, stream.known = m.r.shared.Find(sum.Game)
+		}
+	}
+	rows := m.Import.Rows[sum.Game]
+	if rows == nil && sum.Last != 0 && sum.First == sum.Last && sum.Rounds >= 0 && (!m.IsTotals || sum.Rounds == 1) {
+		rows = []ledger.Entry{{Total: sum.Total, At: sum.Last * 1000}}
+	}
+	if rows == nil {
+		m.takeSum(sum, &files, &stream)
+	} else {
+		m.takeRows(sum, rows, &files, &stream)
+	}
+	if !files.decided(rows) {
+		m.UnsureOfFiles = append(m.UnsureOfFiles, sum.Game)
+	}
+	if !stream.decided(rows) {
+		m.UnsureOfStream = append(m.UnsureOfStream, sum.Game)
+	}
+}
+
+// takeSum takes play of which only the total and the span are known.
+func (m *importer) takeSum(sum plays.Play, files, stream *side) {
+	from := sum.First
+	if m.IsTotals {
+		from = 0
+	}
+	if files.Play != nil && sum.Last != 0 && sum.Last == files.Last && sum.Total == files.Total {
+		m.Overlap.Rows++
+		return
+	}
+	files.unsure = !files.apart(from, sum.Last)
+	switch {
+	case stream.apart(from, sum.Last):
+	case m.IsTotals && stream.Last != 0 && sum.Last > stream.Last && exceeds(stream.Total, sum.Total): // too little to hold the stream's
+	case sum.Last != 0 && sum.Last == stream.Last && from <= stream.First && !exceeds(stream.Total, sum.Total):
+		m.Overlap.Rows++
+		m.r.share(sum.Game, stream.Total)
+	default:
+		stream.unsure = true
+	}
+	m.r.Imported = m.r.Imported.Add(sum)
+	m.next.noteUnlisted(sum.Last)
+}
+
+// takeRows takes a game's play id by id, and row by row where there are no ids.
+func (m *importer) takeRows(sum plays.Play, all []ledger.Entry, files, stream *side) {
+	fresh, rest := plays.Play{Game: sum.Game}, sum.Total
+	for rows := range ledger.ByID(all) {
+		amount, at := amountOf(rows), m.believed(&rows[0])
+		rest = rest.Add(amount.Neg())
+		hasID, isVoid := rows[0].Hash != 0, rows[0].Hash == 0 && rows[0].IsVoid()
+		if hasID && m.r.Ledger.Knows(rows[0].Hash) {
+			m.enter(sum.Game, rows, &fresh)
+			files.known, stream.known = true, true
+			continue
+		}
+		if hasID {
+			at = rows[0].At // one that is dated in the future is in the ledger, if it has come before
+		}
+		var within *side
+		switch {
+		case files.covers(at, hasID, isVoid):
+			within = files
+		case stream.r.covers(at, hasID, isVoid):
+			within = stream
+			m.r.share(sum.Game, amount)
+		}
+		if within != nil {
+			if m.Overlap.Rows += len(rows); !hasID {
+				within.inside = within.inside.Add(amount)
+			}
+		}
+		if within == files {
+			fresh.Total = fresh.Add(m.changeSince(rows, amount))
+		} else {
+			fresh.Total = fresh.Add(amount)
+		}
+		// The ledger takes only the latest word on a round: earlier files may go further than this one.
+		isLatest := within == nil || within == files && endOf(m.Latest/1000) >= m.r.cover.until
+		last := m.noteTimes(rows, &fresh)
+		if hasID && isLatest && m.isRecent(rows, len(all)) {
+			m.listed = append(m.listed, rows...)
+		} else {
+			m.next.noteUnlisted(last / 1000)
+		}
+	}
+	if rest != (plays.Total{}) { // rows with neither id nor time
+		files.covers(0, false, false)
+		stream.r.covers(0, false, false)
+		m.next.noteUnlisted(0)
+	}
+	fresh.Total = fresh.Add(rest)
+	m.r.Imported = m.r.Imported.Add(fresh)
+}
+
+// amountOf returns what the rows of one id, or one row with none, add to the totals.
+func amountOf(rows []ledger.Entry) plays.Total {
+	if rows[0].Hash == 0 && rows[0].IsVoid() {
+		return rows[0].Neg()
+	}
+	if stands := ledger.Standing(rows); stands != nil {
+		return stands.Total
+	}
+	return plays.Total{}
+}
+
+// believed returns a row's Unix milliseconds, or 0 if they lie in the future.
+func (m *importer) believed(row *ledger.Entry) int64 {
+	if events.InFuture(row.At, m.now) {
+		return 0
+	}
+	return row.At
+}
+
+// noteTimes widens p's span to the rounds among rows, and returns the last row's time.
+func (m *importer) noteTimes(rows []ledger.Entry, p *plays.Play) (last int64) {
+	for i := range rows {
+		if last = m.believed(&rows[i]); !rows[i].IsVoid() {
+			p.Merge(plays.Play{First: last / 1000, Last: last / 1000})
+		}
+	}
+	return last
+}
+
+// changeSince returns what has become of a round since the earlier files, which have it.
+func (m *importer) changeSince(rows []ledger.Entry, amount plays.Total) plays.Total {
+	later := slices.IndexFunc(rows, func(row ledger.Entry) bool { return row.At > m.r.cover.until })
+	if later <= 0 || m.r.cover.until == 0 {
+		return plays.Total{}
+	}
+	return amount.Add(amountOf(rows[:later]).Neg())
+}
+
+// isRecent reports whether the rows of one id belong in the ledger.
+func (m *importer) isRecent(rows []ledger.Entry, rowsOfPair int) bool {
+	if latest := rows[len(rows)-1].At; latest != 0 {
+		return latest >= m.Latest-m.Window
+	}
+	return rowsOfPair <= mostUndated
+}
+
+// enter gives the ledger the rows of an id that it knows, just as if they were events.
+func (m *importer) enter(game string, rows []ledger.Entry, fresh *plays.Play) {
+	for i := range rows {
+		effect := m.r.Ledger.Enter(&rows[i], ledger.Delivery{Arrived: m.now})
+		if effect.Verdict != ledger.Entered {
+			m.Overlap.Rows++
+			continue
+		}
+		m.r.settle(game, &effect, rows[i].At, new(Facts))
+		m.noteTimes(rows[i:i+1], fresh)
+	}
 }
 
 // dropImported removes what earlier files said of the games of h.
@@ -50,6 +291,7 @@ func (r *Record) dropImported(h plays.History) {
 		_, found := h.Find(game)
 		return found
 	}
-	r.Imported = slices.DeleteFunc(r.Imported, func(p plays.Play) bool { return has(h, p.Game) })
+	inFile := func(p plays.Play) bool { return has(h, p.Game) }
+	r.Imported, r.shared = slices.DeleteFunc(r.Imported, inFile), slices.DeleteFunc(r.shared, inFile)
 	r.Visits = slices.DeleteFunc(r.Visits, func(v plays.Visit) bool { return has(h, v.Game) && !has(r.Streamed, v.Game) })
 }

@@ -30,6 +30,8 @@ type Record struct {
 	Experiment ExperimentPlay
 	Ledger     ledger.Ledger
 
+	shared     plays.History // what is in both Streamed and Imported
+	cover      fileCover
 	firstPlays []FirstPlay // the latest, oldest first
 	lastGame   int         // where in Streamed the last round went, which is where most rounds go
 	hints      placeHints
@@ -46,17 +48,17 @@ func (r *Record) History(dst plays.History) plays.History {
 	}
 	for _, p := range r.Streamed {
 		for ; len(imported) > 0 && imported[0].Game < p.Game; imported = imported[1:] {
-			keep(imported[0])
+			keep(r.unshared(imported[0]))
 		}
 		if len(imported) > 0 && imported[0].Game == p.Game {
-			earlier := imported[0]
+			earlier := r.unshared(imported[0])
 			p.Total, earlier.Total, imported = p.Standing(), earlier.Standing(), imported[1:]
 			p.Merge(earlier)
 		}
 		keep(p)
 	}
 	for _, p := range imported {
-		keep(p)
+		keep(r.unshared(p))
 	}
 	return dst
 }
@@ -78,5 +80,6 @@ func (r *Record) Clone() *Record {
 	c.Protection = r.Protection.clone()
 	c.Streamed, c.Imported, c.Visits = slices.Clone(r.Streamed), slices.Clone(r.Imported), slices.Clone(r.Visits)
 	c.firstPlays, c.Ledger = slices.Clone(r.firstPlays), r.Ledger.Clone()
+	c.shared = slices.Clone(r.shared)
 	return &c
 }

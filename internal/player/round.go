@@ -72,27 +72,38 @@ func (e *Round) apply(r *Record, now int64) Facts {
 	} else if e.ID == "" {
 		effect.Added = &entry
 	}
-	for i := range effect.Removed {
-		r.takeBack(e.Game, &effect.Removed[i], &facts)
-	}
 	if !e.Voided {
 		facts.LastBefore = r.noteVisit(e.Game, at)
 	}
-	if effect.Added != nil {
-		r.count(e.Game, effect.Added, &facts)
-	}
+	r.settle(e.Game, &effect, at, &facts)
 	return facts
+}
+
+// settle changes a game's totals as the ledger says, for a round or void of the given time.
+func (r *Record) settle(game string, effect *ledger.Effect, at int64, facts *Facts) {
+	for i := range effect.Removed {
+		removed := &effect.Removed[i]
+		if r.takeBack(game, removed, facts); at <= r.cover.until && !removed.IsImported() && r.inFiles(game, removed) {
+			r.share(game, removed.Neg()) // the file has this void too
+		}
+	}
+	if added := effect.Added; added != nil {
+		if facts.InFile = r.inFiles(game, added); facts.InFile {
+			r.share(game, added.Total)
+		}
+		r.count(game, added, facts)
+	}
 }
 
 // enter gives the ledger the round's entry, if the round has an id.
 func (e *Round) enter(r *Record, entry *ledger.Entry, now int64) ledger.Effect {
-	if e.ID == "" {
-		r.Ledger.NoteUnlisted(entry.At)
-		return ledger.Effect{}
-	}
 	e.Hash()
 	if entry.Hash = e.hash; e.Voided {
 		entry.Flags = ledger.Void
+	}
+	if e.ID == "" {
+		r.Ledger.NoteUnlisted(entry.At)
+		return ledger.Effect{}
 	}
 	// A producer may set a Kafka record's time, and an old one must not age a round that has just come.
 	d := ledger.Delivery{Arrived: min(max(e.Stamp, e.ReadTo), now), Since: e.Stamp - retryMargin, Garbled: e.BadTime}

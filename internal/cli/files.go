@@ -15,7 +15,12 @@ type Layout struct {
 }
 
 // Options returns the flags as the file reader takes them.
-func (l Layout) Options() files.Options { return files.Options(l) }
+func (l Layout) Options() files.Options {
+	return files.Options{
+		Column: l.Column, Where: l.Where, NoHeader: l.NoHeader, Separator: l.Separator,
+		Decimal: l.Decimal, DateOrder: l.DateOrder, SkipOutliers: l.SkipOutliers,
+	}
+}
 
 // OtherColumns is the flag of a command that serves lists from a catalogue file.
 type OtherColumns struct {

@@ -32,7 +32,7 @@ func TestSlotsVeteransWhoTurnToLiveTablesAreOfferedThem(t *testing.T) {
 		for _, g := range ranker.Rank(nil, fold.Query{Size: len(m.Games)}).Games {
 			byCategory[catalogue[m.Games[g]].Category] = append(byCategory[catalogue[m.Games[g]].Category], m.Games[g])
 		}
-		slots, live, now := byCategory["slots"], byCategory[], int64(slices.Max(d.Last))
+		slots, live, now := byCategory["slots"], byCategory["roulette"], int64(slices.Max(d.Last))
 		const veterans = 50
 		offered := func(liveAgo int64) (n int) {
 			random := rand.New(rand.NewPCG(1, 1))

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"foldin/internal/invalid"
+	"foldin/internal/player"
 	"foldin/internal/progress"
 	"foldin/internal/store"
 )
@@ -101,7 +102,7 @@ func (n *Namespace) MoveTo(ctx context.Context, to *Namespace, level Leveller, r
 	if err := n.checkImportsFinished(ctx, to); err != nil {
 		return err
 	}
-	c, err := store.BeginCopy(ctx, n.Store, to.Store, replaced)
+	c, err := store.BeginCopy(ctx, n.Store, to.Store, replaced, ledgerChunks)
 	if err != nil {
 		return err
 	}
@@ -119,6 +120,15 @@ func (n *Namespace) MoveTo(ctx context.Context, to *Namespace, level Leveller, r
 		return fmt.Errorf("%w (no round is counted until you run foldin migrate again, or with --cancel)", err)
 	}
 	return nil
+}
+
+// ledgerChunks is a store.ChunksOf. A damaged record names none.
+func ledgerChunks(stored string) []int {
+	var r player.Record
+	if r.Decode([]byte(stored)) != nil {
+		return nil
+	}
+	return r.Ledger.Chunks()
 }
 
 // checkDestination returns the number of the edition that the move may replace there,

@@ -194,7 +194,7 @@ func (m *importer) takeRows(sum plays.Play, all []ledger.Entry, files, stream *s
 		switch {
 		case files.covers(at, hasID, isVoid):
 			within = files
-		case stream.r.covers(at, hasID, isVoid):
+		case stream.covers(at, hasID, isVoid):
 			within = stream
 			m.r.share(sum.Game, amount)
 		}
@@ -219,7 +219,7 @@ func (m *importer) takeRows(sum plays.Play, all []ledger.Entry, files, stream *s
 	}
 	if rest != (plays.Total{}) { // rows with neither id nor time
 		files.covers(0, false, false)
-		stream.r.covers(0, false, false)
+		stream.covers(0, false, false)
 		m.next.noteUnlisted(0)
 	}
 	fresh.Total = fresh.Add(rest)

@@ -253,14 +253,15 @@ func (w *threeWays) retrain() {
 
 func (w *threeWays) suppress() {
 	for _, id := range []string{"p1", "p2", "p3"} {
-		w.check(w.streamed.Suppress(w.Context(), []string{id}, player.Forever))
-		w.replayed.Act(id, player.Suppress{Until: player.Forever}, now())
+		w.check(w.streamed.Suppress(w.Context(), []string{id}, player.Forever, ""))
+		w.replayed.Act(id, player.Suppress{Suppression: player.Suppression{Until: player.Forever, At: now()}}, now())
 	}
 }
 
 func (w *threeWays) restore() {
-	w.check(w.streamed.Restore(w.Context(), []string{"p2"}))
-	w.replayed.Act("p2", player.Restore{}, now())
+	_, err := w.streamed.Restore(w.Context(), []string{"p2"}, "")
+	w.check(err)
+	w.replayed.Act("p2", player.Restore{At: now()}, now())
 }
 
 func (w *threeWays) erase() {

@@ -84,7 +84,7 @@ func (s *Store) readChunks(ctx context.Context, reads []chunkRead) error {
 	for i, r := range reads {
 		keys[i] = s.ChunkKey(r.player, r.into.Number)
 	}
-	for i, cmd := range s.getEach(ctx, keys, func(key string) string { return key }) {
+	for i, cmd := range s.getEach(ctx, s.redis.Pipeline(), keys, func(key string) string { return key }) {
 		if value, err := cmd.Bytes(); err == nil {
 			reads[i].into.Value = value
 		} else if !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "WRONGTYPE") {

@@ -27,7 +27,11 @@ var ErrArriving = errors.New("the namespace is being moved here: wait for foldin
 type Copy struct {
 	from, to *Store
 	token    string
+	chunksOf ChunksOf
 }
+
+// ChunksOf returns the numbers of the chunks that a stored record names.
+type ChunksOf func(record string) []int
 
 // ARGV is the edition's expected number, the field and the token.
 var claimScript = redis.NewScript(`
@@ -38,8 +42,8 @@ return 1`)
 
 // BeginCopy closes the namespace to, and empties it. It refuses unless an earlier
 // Copy left it closed, or its edition has the given number, which is 0 for none.
-func BeginCopy(ctx context.Context, from, to *Store, edition int64) (*Copy, error) {
-	c := &Copy{from, to, rand.Text()}
+func BeginCopy(ctx context.Context, from, to *Store, edition int64, chunksOf ChunksOf) (*Copy, error) {
+	c := &Copy{from, to, rand.Text(), chunksOf}
 	claimed, err := claimScript.Run(ctx, to.redis, []string{to.key("edition")}, edition, arrivingField, c.token).Bool()
 	if err == nil && !claimed {
 		err = errors.New("another program has begun to use it")
@@ -50,13 +54,22 @@ func BeginCopy(ctx context.Context, from, to *Store, edition int64) (*Copy, erro
 	return c, c.empty(ctx)
 }
 
-// empty deletes the sets of players last, as the players' keys are found through them.
+// empty deletes chunks, then records, then the sets of players, as each is found through the next.
 func (c *Copy) empty(ctx context.Context) error {
 	players, err := c.to.Players(ctx)
 	if err != nil {
 		return err
 	}
-	var first, last []string
+	var chunks, first, last []string
+	err = c.to.ScanRecords(ctx, players, func(ids []string, records []Record) error {
+		for _, chunk := range c.chunksNamed(ids, records) {
+			chunks = append(chunks, c.to.ChunkKey(chunk.player, chunk.into.Number))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
 	for name, k := range kinds {
 		switch {
 		case k.shared != nil:
@@ -71,7 +84,7 @@ func (c *Copy) empty(ctx context.Context) error {
 			}
 		}
 	}
-	for _, names := range [][]string{first, last} {
+	for _, names := range [][]string{chunks, first, last} {
 		for some := range slices.Chunk(names, 4*pageSize) {
 			err := c.write(ctx, func(pipe redis.Pipeliner) {
 				for _, name := range some {
@@ -202,18 +215,44 @@ func (c *Copy) Players(ctx context.Context, report progress.Func) (int, error) {
 	return len(players), err
 }
 
-func (c *Copy) somePlayers(ctx context.Context, ids []string, records []Record) error {
-	members := map[int][]any{}
-	var others []string
-	for _, id := range ids {
-		members[c.to.Bucket(id)] = append(members[c.to.Bucket(id)], id)
-		for _, k := range kinds {
-			if k.copied && k.ofPlayer != nil {
-				others = append(others, k.ofPlayer(c.from.keys, id))
-			}
+func (c *Copy) chunksNamed(ids []string, records []Record) (chunks []chunkRead) {
+	for i, id := range ids {
+		for _, number := range c.chunksOf(records[i].Value) {
+			chunks = append(chunks, chunkRead{id, &Chunk{Number: number}})
 		}
 	}
-	err := c.write(ctx, func(pipe redis.Pipeliner) {
+	return chunks
+}
+
+// withChunks returns records together with the chunks that they name. A held namespace
+// still erases players, so it reads again until no record has changed meanwhile.
+func (c *Copy) withChunks(ctx context.Context, ids []string, records []Record) ([]Record, []chunkRead, error) {
+	for {
+		chunks := c.chunksNamed(ids, records)
+		if len(chunks) == 0 {
+			return records, nil, nil
+		}
+		if err := c.from.readChunks(ctx, chunks); err != nil {
+			return nil, nil, err
+		}
+		after, err := c.from.Records(ctx, ids)
+		if err != nil || slices.Equal(records, after) {
+			return records, chunks, err
+		}
+		records = after
+	}
+}
+
+func (c *Copy) somePlayers(ctx context.Context, ids []string, records []Record) error {
+	records, chunks, err := c.withChunks(ctx, ids, records)
+	if err != nil {
+		return err
+	}
+	members := map[int][]any{}
+	for _, id := range ids {
+		members[c.to.Bucket(id)] = append(members[c.to.Bucket(id)], id)
+	}
+	return c.write(ctx, func(pipe redis.Pipeliner) {
 		for b, some := range members {
 			pipe.SAdd(ctx, c.to.bucketKey("players", b), some...)
 		}
@@ -222,11 +261,12 @@ func (c *Copy) somePlayers(ctx context.Context, ids []string, records []Record) 
 				pipe.Set(ctx, c.to.RecordKey(id), records[i].Value, 0)
 			}
 		}
+		for _, chunk := range chunks {
+			if chunk.into.Value != nil {
+				pipe.Set(ctx, c.to.ChunkKey(chunk.player, chunk.into.Number), chunk.into.Value, 0)
+			}
+		}
 	})
-	if err != nil {
-		return err
-	}
-	return copyValues(ctx, c.from, c.to, others)
 }
 
 // Shared copies the keys that belong to no bucket, and stores rejects, latest first.

@@ -7,7 +7,7 @@ import (
 
 // A kind is the keys whose names have the same word after the namespace.
 type kind struct {
-	// copied says that a Copy takes these keys as they are. Each other kind says
+	// copied says that a Copy takes these shared keys as they are. Each other kind says
 	// beside its entry what becomes of it.
 	copied bool
 
@@ -33,9 +33,11 @@ var kinds = map[string]kind{
 	"notes":          {copied: true, shared: single},
 	"unsent":         {copied: true, shared: single},
 	"game-markets":   {copied: true, shared: beside("games")},
+	"trends":         {copied: true, shared: single},
 	"trending":       {copied: true, shared: recentHours},
 
 	"player":  {ofPlayer: keys.RecordKey}, // copied with the set of players
+	"ledger":  {},                         // chunks, which are copied with the record that names them
 	"players": {ofBucket: true},           // shared out anew
 	"bucket":  {ofBucket: true},           // split or merged
 	"rejects": {ofBucket: true},           // gathered in one bucket

@@ -109,9 +109,9 @@ func (c Counter) count(ctx context.Context, source *namespace.Source, until []in
 		for _, p := range in.snapshot() {
 			left += max(0, until[p.Number]-p.counted.Offset)
 		}
-		err := in.stuck()
+		err := in.stuck(consumer.healthWindow())
 		if err == nil && time.Since(started) > 2*faultGrace && (in != nil || consumer.health.failed()) {
-			err = consumer.Ready()
+			err = consumer.advancing()
 		}
 		if in != nil && left == 0 {
 			stop()

@@ -70,6 +70,14 @@ func (h *health) lastInbox() *inbox {
 
 // Ready says why events are not being counted, or returns nil.
 func (c *Consumer) Ready() error {
+	err := c.advancing()
+	c.health.mu.Lock()
+	defer c.health.mu.Unlock()
+	return errors.Join(err, c.health.rejects.check(time.Now(), c.healthWindow()))
+}
+
+// advancing says why records are not being read and committed, or returns nil.
+func (c *Consumer) advancing() error {
 	h := &c.health
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -81,7 +89,7 @@ func (c *Consumer) Ready() error {
 	case len(h.inbox.partitions) > 0 && time.Since(h.lastChore) > longestBatch:
 		return fmt.Errorf("no batch has finished for over %v: check that Redis at %s answers", longestBatch, c.store.Address())
 	}
-	return errors.Join(h.inbox.stuck(c.healthWindow()), h.rejects.check(time.Now(), c.healthWindow()))
+	return h.inbox.stuck(c.healthWindow())
 }
 
 // A logLimiter logs a lasting fault now and then, and a different one soon.

@@ -51,7 +51,7 @@ func TestTotalsEqualTheWallets(t *testing.T) {
 				c.Start()
 				w.awaitMembers(2)
 			}
-			counts := w.awaitEvents(int64(len(books.Topic)))
+			counts := w.awaitRecords(int64(len(books.Topic)))
 			importNext()
 
 			got := map[wallet.Pair]wallet.Total{}
@@ -68,8 +68,8 @@ func TestTotalsEqualTheWallets(t *testing.T) {
 	}
 }
 
-// awaitEvents waits until n events have been counted or found to be repeats.
-func (w *world) awaitEvents(n int64) (counts namespace.Counts) {
+// awaitRecords waits until n events have been counted or found to be repeats.
+func (w *world) awaitRecords(n int64) (counts namespace.Counts) {
 	w.t.Helper()
 	testbed.Eventually(w.t, "the end of the topic", func() error {
 		return w.inStore(func(ctx context.Context, s *namespace.Namespace) (err error) {

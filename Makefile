@@ -7,7 +7,7 @@ BENCH ?= $(filter-out baseline,$(basename $(notdir $(shell grep -l __main__ benc
 
 VENV := .cache/venv
 TOOLS := .cache/tools
-GOLANGCI_LINT := 2.12.2
+GOLANGCI_LINT := 2.16.0
 
 .PHONY: build test services test-real faults scale soak release lint generate bench
 
@@ -57,10 +57,5 @@ $(VENV)/installed: bench/requirements.txt
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
 
-# A package takes seconds to install, and a build from source takes minutes.
 $(TOOLS)/bin/golangci-lint:
-	if command -v micromamba >/dev/null; then \
-		micromamba create --quiet --yes --prefix $(CURDIR)/$(TOOLS) --channel conda-forge golangci-lint=$(GOLANGCI_LINT); \
-	else \
-		GOBIN=$(CURDIR)/$(TOOLS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT); \
-	fi
+	GOBIN=$(CURDIR)/$(TOOLS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT)

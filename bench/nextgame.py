@@ -7,7 +7,6 @@ import argparse
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from bisect import bisect_left
@@ -121,7 +120,7 @@ def peer_python() -> Path:
     venv, requirements = common.CACHE / "sasrec-venv", common.ROOT / "bench" / "requirements-sasrec.txt"
     installed = venv / "installed"
     if not installed.exists() or installed.read_text() != requirements.read_text():
-        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+        subprocess.run(["python3.12", "-m", "venv", venv], check=True, env=os.environ | {"PYENV_VERSION": "3.12"})
         subprocess.run([venv / "bin" / "pip", "install", "--quiet", "--requirement", requirements], check=True)
         installed.write_text(requirements.read_text())
     return venv / "bin" / "python"

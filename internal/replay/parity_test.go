@@ -161,6 +161,13 @@ func (w *threeWays) play(n int) {
 	w.check(w.replayed.PlaceNewGames(w.Context(), now()))
 	_, err := new(train.Interim).Update(w.Context(), w.streamed.Namespace)
 	w.check(err)
+	w.check(w.streamed.Namespace.ShareTrends(w.Context()))
+	w.replayed.ShareTrends(now())
+	// A list has the trends of the moment at which it was ranked, so all are ranked again.
+	w.check(w.streamed.Namespace.Amend(w.Context(), func(d *edition.Draft) error {
+		d.Renewed = true
+		return nil
+	}))
 	_, err = w.streamed.Namespace.Refresh(w.Context(), nil)
 	w.check(err)
 }

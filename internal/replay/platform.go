@@ -69,10 +69,17 @@ func (p *Platform) Count(round *player.Round, now int64) player.Facts {
 		p.seen.AddMarket(round.Game, cmp.Or(round.Market, p.Record(round.Player).Market))
 	}
 	p.trends.Add(round.Game, recommend.TrendTime(&facts, now))
-	if now >= p.sharedAt+trendsEvery && p.edition.FollowsTrends() {
-		p.edition, p.sharedAt = p.edition.WithTrends(p.trends), now
+	if now >= p.sharedAt+trendsEvery {
+		p.ShareTrends(now)
 	}
 	return facts
+}
+
+// ShareTrends has lists ranked by the first plays that have been counted so far.
+func (p *Platform) ShareTrends(now int64) {
+	if p.edition.FollowsTrends() {
+		p.edition, p.sharedAt = p.edition.WithTrends(p.trends), now
+	}
 }
 
 // Act applies an operator's action to a player.

@@ -176,8 +176,8 @@ func (d *batchDecoder) split(header *kmsg.RecordBatch, batch []byte) ([]*kgo.Rec
 		return nil, errDamaged
 	case errors.Is(result.Err, kgo.ErrMaxDecompress):
 		return nil, fmt.Errorf("the batch decompresses to more than the limit of %d bytes", maxBatchBytes)
-	case result.Err == nil && len(records) < int(header.NumRecords):
-		return records, errors.New("a record's framing is broken")
+	case len(records) < int(header.NumRecords): // kgo's own words advise a call that no operator can make
+		return records, errors.New("a record's framing, or the batch's compression, is broken")
 	}
 	return records, result.Err
 }

@@ -23,8 +23,8 @@ const (
 // partitions that it leads.
 //
 // It has kgo send each fetch, and does not use kgo's polling consumer. That one
-// takes whichever topic has the name when it starts, passes over records with
-// broken framing in silence, and decompresses a whole response at once.
+// takes whichever topic has the name when it starts, and decompresses a whole
+// response at once.
 type fetcher struct {
 	kafka   *Kafka
 	leader  int32

@@ -74,6 +74,9 @@ func (k *Kafka) committed(ctx context.Context, group string, partitions int) ([]
 	if err == nil {
 		err = response.Error
 	}
+	if errors.Is(err, kafka.GroupIdNotFound) { // some brokers say so of a group that has committed nothing
+		return nil, nil
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the offsets of group %q in Kafka at %s: %w", group, k.Address(), err)
 	}

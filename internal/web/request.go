@@ -3,6 +3,8 @@ package web
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
+	jsonv2 "encoding/json/v2"
 	"errors"
 	"io"
 	"maps"
@@ -14,8 +16,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/go-faster/jx"
 
 	"foldin/internal/events"
 	"foldin/internal/plays"
@@ -160,13 +160,15 @@ func (n narrowing) query(explain bool) (recommend.Query, error) {
 // An id is a JSON string or whole number, as in events.
 type id string
 
-func (i *id) UnmarshalJSON(data []byte) error {
-	if jx.DecodeBytes(data).Next() == jx.Number {
-		if *i = id(events.WholeNumber(data)); *i != "" {
-			return nil
-		}
+func (i *id) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() != jsontext.KindNumber {
+		return jsonv2.UnmarshalDecode(dec, (*string)(i))
 	}
-	return json.Unmarshal(data, (*string)(i))
+	number, err := dec.ReadValue()
+	if *i = id(events.WholeNumber(number)); err == nil && *i == "" {
+		return &jsonv2.SemanticError{JSONPointer: dec.StackPointer(), JSONKind: jsontext.KindNumber}
+	}
+	return err
 }
 
 // readBody decodes a JSON body into the struct at dst, and refuses unknown fields.

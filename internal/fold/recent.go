@@ -8,9 +8,11 @@ import (
 	"foldin/internal/plays"
 )
 
+// RecentGames is how many of a player's latest games count as what they are playing now.
+const RecentGames = 8
+
 const (
-	recentGames = 8
-	recentFade  = 0.7 // what is left of a game's weight for each other game played since
+	recentFade = 0.7 // what is left of a game's weight for each other game played since
 
 	// A game from long before the latest round keeps only earlierShare of its weight,
 	// and one from a sitting ago has lost half of the rest.

@@ -50,6 +50,7 @@ type inTime struct {
 	scorer      network.Scorer
 	final       []float32 // by place on the shortlist
 	shortlist   []int32
+	shift       float32 // puts the sums of the games that missed the shortlist just below its lowest score
 }
 
 func newInTime(r *Ranker) *inTime {
@@ -71,7 +72,7 @@ func (r *inTime) read(t *plays.Timeline, includePlayed bool, trends *Trends) {
 		r.taste = taste{x: r.als.zero}
 		r.model.CoPlay.Sum(r.neighbors.Sums, nil, nil)
 	}
-	r.recent.setRecent(r.Engine, t.Stops, recentGames)
+	r.recent.setRecent(r.Engine, t.Stops, RecentGames)
 	r.last.setRecent(r.Engine, t.Stops, 1)
 	r.model.CoPlay.Sum(r.recentCoPlay, r.recent.rows, r.recent.rowWeights)
 	r.model.Sequence.Detours.Sum(r.detours, r.recent.rows, r.recent.rowWeights)
@@ -106,6 +107,21 @@ func (r *inTime) sumShortlisting() {
 	kernel.AddScaled(all, all, w[model.FeatureTrendDay], r.live.bySpan[0])
 	kernel.AddScaled(all, all, w[model.FeatureTrendWeek], r.live.bySpan[1])
 	r.recent.labels.Spread(all, w[model.FeatureLikeRecent])
+	for g := int(r.trained); g < len(r.model.Games); g++ {
+		if all[g] == 0 { // nobody has played it, and it is like none of the recent games
+			all[g] = unproven
+		}
+	}
+}
+
+// shortOf returns those of the picked games that the network orders. Unproven games are
+// not among them, or their zeros would beat every game that the tables speak against.
+func (r *inTime) shortOf(picked []int32) []int32 {
+	n := min(len(picked), ShortlistSize)
+	for n > 1 && r.ranked[picked[n-1]] == unproven {
+		n--
+	}
+	return picked[:n]
 }
 
 // pickGames returns the eligible games with the highest sums, best first: a
@@ -127,7 +143,7 @@ func (r *inTime) pickGames(t *plays.Timeline, q *Query) (games []int32, size int
 // of their sums, with scores that go on down from the shortlist's lowest.
 func (r *inTime) rank(t *plays.Timeline, q Query) List {
 	picked, size := r.pickGames(t, &q)
-	short := picked[:min(len(picked), ShortlistSize)]
+	short := r.shortOf(picked)
 	r.scorer.Score(r.final, &r.stage.Network, r.features(short))
 	for i := len(short); i < len(r.final); i++ {
 		r.final[i] = kernel.Out
@@ -137,11 +153,11 @@ func (r *inTime) rank(t *plays.Timeline, q Query) List {
 	for _, i := range r.top.Of(r.final, size) {
 		games = append(games, short[i])
 	}
-	if len(picked) > len(short) {
-		shift := r.shiftBelow(short)
-		for _, g := range picked[len(short):] {
-			games, r.scores[g] = append(games, g), r.scores[g]+shift
-		}
+	if len(short) > 0 {
+		r.shift = slices.Min(r.final[:len(short)]) - r.ranked[short[len(short)-1]] - 0.01
+	}
+	for _, g := range picked[len(short):max(min(size, len(picked)), len(short))] {
+		games, r.scores[g] = append(games, g), r.scores[g]+r.shift
 	}
 	for i, g := range short {
 		r.scores[g] = r.final[i]
@@ -151,19 +167,12 @@ func (r *inTime) rank(t *plays.Timeline, q Query) List {
 	return r.list
 }
 
-// shiftBelow returns what to add to the sums of the games that missed the shortlist,
-// to put them just below its lowest score.
-func (r *inTime) shiftBelow(short []int32) float32 {
-	return slices.Min(r.final[:len(short)]) - r.ranked[short[len(short)-1]] - 0.01
-}
-
 // scoreEvery returns every game's score, as the longest list without played games has it.
 func (r *inTime) scoreEvery(t *plays.Timeline) []float32 {
 	list, scores := r.rank(t, Query{Size: ShortlistSize}), r.scores[:len(r.model.Games)]
 	if len(list.Games) > 0 {
-		shift := r.shiftBelow(r.shortlist)
 		for g := range scores {
-			scores[g] += shift
+			scores[g] += r.shift
 		}
 	}
 	for i, g := range list.Games {
@@ -195,7 +204,7 @@ func (r *inTime) keepPromotions(short []int32) {
 // under a model with a Sequence. They are valid until the next call.
 func (r *Ranker) Shortlist(t *plays.Timeline, q Query) []int32 {
 	games, _ := r.inTime.pickGames(t, &q)
-	return games[:min(len(games), ShortlistSize)]
+	return r.inTime.shortOf(games)
 }
 
 // Features returns a row for each feature, and a column for each of up to

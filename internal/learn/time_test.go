@@ -34,7 +34,7 @@ func TestSlotsVeteransWhoTurnToLiveTablesAreOfferedThem(t *testing.T) {
 		}
 		slots, live, now := byCategory["slots"], byCategory["roulette"], int64(slices.Max(d.Last))
 		const veterans = 50
-		offered := func(liveAgo int64) (n int) {
+		offered := func(liveAgo int64) (lists, tables int) {
 			random := rand.New(rand.NewPCG(1, 1))
 			for range veterans {
 				var h plays.History
@@ -44,24 +44,26 @@ func TestSlotsVeteransWhoTurnToLiveTablesAreOfferedThem(t *testing.T) {
 				for k, i := range random.Perm(6)[:2] {
 					h = h.Add(visit(live[i], 3600, now-liveAgo-3600*int64(k)))
 				}
-				if slices.ContainsFunc(ranker.Rank(h, fold.Query{Size: 10}).Games, func(g int32) bool { return slices.Contains(live, m.Games[g]) }) {
-					n++
-				}
+				n := len(slices.DeleteFunc(ranker.Rank(h, fold.Query{Size: 10}).Games, func(g int32) bool { return !slices.Contains(live, m.Games[g]) }))
+				lists, tables = lists+min(n, 1), tables+n
 			}
-			return n
+			return lists, tables
 		}
-		tonight, longAgo := offered(0), offered(300*86400)
-		t.Log(players, tonight, longAgo)
-		if tonight < veterans*9/10 || longAgo > tonight/2 {
-			t.Errorf("%d players: of %d veterans, %d get a live table after playing some tonight, and %d long after", players, veterans, tonight, longAgo)
+		// Tables that were played long ago still say something of taste, but far less.
+		lists, tonight := offered(0)
+		if _, longAgo := offered(300 * 86400); lists < veterans || tonight < 3*veterans || longAgo > tonight/4 {
+			t.Errorf("%d players: %d of %d veterans get %d live tables after playing some tonight, against %d long after", players, lists, veterans, tonight, longAgo)
 		}
 	}
 }
 
+// walkers are enough for the gate to hold some out.
+const walkers = 1000
+
 // chains has every player walk eight steps around a ring of games, one a day.
 func chains(timed bool) *eval.Log {
 	l, random := new(eval.Log), rand.New(rand.NewPCG(2, 2))
-	for p := range 500 {
+	for p := range walkers {
 		from, began := random.IntN(100), 1_700_000_000+int64(random.IntN(30*86400))
 		for step := range 8 {
 			var at int64
@@ -84,8 +86,8 @@ func TestOrderIsLearnedOnlyWhereThereIsSome(t *testing.T) {
 		}
 	}
 	// Without order, the game before the walk's start is as likely as the one after its end.
-	if first < 490 || m.Info.Scores["next_candidate"] < 0.95 || m.Info.Scores["next_popular"] > 0.3 {
-		t.Errorf("the next game comes first for %d of 500 players, and the gate saw %v", first, m.Info.Scores)
+	if first < walkers*98/100 || m.Info.Scores["next_candidate"] < 0.95 || m.Info.Scores["next_popular"] > 0.3 {
+		t.Errorf("the next game comes first for %d of %d players, and the gate saw %v", first, walkers, m.Info.Scores)
 	}
 	for _, at := range []int64{0, 1_700_000_000} { // no times, and the date of an export
 		l := chains(false)
@@ -107,9 +109,9 @@ func TestGateRefusesAModelThatIsWorseAtTheNextGame(t *testing.T) {
 	}
 	// Lately everybody has taken up the game that was the most played already, whatever their taste.
 	l := chains(true)
-	for p := range 1500 {
+	for p := range 3 * walkers {
 		at := int64(1_600_000_000)
-		if p < 500 {
+		if p < walkers {
 			at = 1_800_000_000
 		}
 		l.Add(fmt.Sprint(p), visit("hit", 600, at))

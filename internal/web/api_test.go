@@ -140,19 +140,38 @@ func checkReasons(t *testing.T, _ *world, s *site) {
 }
 
 func checkVisitor(t *testing.T, w *world, s *site) {
-	a, b := dataset.Games[3], dataset.Games[9]
-	untimed := round("twin", b)
-	untimed.Total = plays.Total{Rounds: 7, Untimed: 7}
-	w.play(round("twin", a), untimed, round("twin", a))
+	a, b, now := dataset.Games[3], dataset.Games[9], time.Now()
+	play := func(player string, aAt, bAt time.Time) {
+		timed, untimed := round(player, a), round(player, b)
+		timed.Time, untimed.Time, untimed.Total = aAt.UnixMilli(), bAt.UnixMilli(), plays.Total{Rounds: 7, Untimed: 7}
+		w.play(timed, untimed, timed)
+	}
+	lastWeek := now.AddDate(0, 0, -7)
+	play("twin", now, now)
+	play("dated twin", lastWeek, now.Add(-time.Hour))
 	_, before, err := w.namespace.Counts(t.Context())
 	must(t, err)
-	got := s.post("recommendations", object{"explain": true, "history": []object{
-		{"game_id": b, "rounds": 7}, {"game_id": a, "seconds": 1000}, {"game_id": a, "seconds": 200}, {"game_id": json.Number("404.0")},
-	}})
-	want := s.get("list", "player_id", "twin")
-	if same(t, "a visitor with a player's history", got.Games, want.Games); !slices.Equal(got.Scores, want.Scores) || got.Source != recommend.Personal {
-		t.Errorf("got %+v, want %+v", got, want)
+	for twin, history := range map[string][]object{
+		"twin": {{"game_id": b, "rounds": 7}, {"game_id": a, "seconds": 1000}, {"game_id": a, "seconds": 200}, {"game_id": json.Number("404.0")}},
+		"dated twin": {
+			{"game_id": b, "rounds": 7, "timestamp": now.Add(-time.Hour).Unix()},
+			{"game_id": a, "seconds": 1200, "timestamp": lastWeek.Format(time.RFC3339)},
+		},
+	} {
+		got, want := s.post("recommendations", object{"explain": true, "history": history}), s.get("list", "player_id", twin)
+		if !slices.Equal(got.Games, want.Games) || !slices.Equal(got.Scores, want.Scores) || got.Source != recommend.Personal {
+			t.Errorf("a visitor got %q %v, and their %s %q %v", got.Games, got.Scores, twin, want.Games, want.Scores)
+		}
 	}
+
+	var long []object
+	totals := new(player.Record)
+	for _, game := range dataset.Games[:9] {
+		long = append(long, object{"game_id": game, "seconds": 600})
+		totals.Imported = totals.Imported.Add(plays.Play{Game: game, Total: plays.Total{Rounds: 1, Millis: 600_000}})
+	}
+	want := recommend.List(w.namespace.Serving(), totals, recommend.Query{}, now.UnixMilli())
+	same(t, "a long history with no times", s.post("recommendations", object{"history": long}).Games, want.Games())
 	if _, after, err := w.namespace.Counts(t.Context()); err != nil || after != before {
 		t.Errorf("%d players became %d (%v)", before, after, err)
 	}

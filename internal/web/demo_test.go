@@ -54,7 +54,8 @@ func TestTwoPlaysOfAnyKindFillTheDemosView(t *testing.T) {
 	}
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
 		for _, g := range kinds[kind][:2] {
-			b.do(chromedp.SetValue(chromedp.CSS("#any-game"), g.ID))
+			// The menu resets itself at once, which chromedp.SetValue would take for a failure.
+			eval[bool](b, fmt.Sprintf("Object.assign(document.getElementById('any-game'), {value: %q}).dispatchEvent(new Event('change'))", g.ID))
 			b.await("history", g.Name)
 		}
 		testbed.Eventually(t, "a view full of "+kind, func() error {

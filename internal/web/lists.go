@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"net/http"
-	"strconv"
 
 	"foldin/internal/namespace"
 	"foldin/internal/player"
@@ -47,27 +46,6 @@ func (a *api) recommend(ctx context.Context, r *http.Request) (any, error) {
 	return a.listFor(ctx, s, q, explain)
 }
 
-// A postedPlay is a game in a visitor's history. Its fields mean what they do in an event.
-type postedPlay struct {
-	Game    id       `json:"game_id"`
-	Rounds  *float64 `json:"rounds"`
-	Seconds *float64 `json:"seconds"`
-}
-
-// play names the field at fault first in its errors.
-func (p postedPlay) play(place string) (plays.Play, error) {
-	if err := plays.CheckID(string(p.Game)); err != nil {
-		return plays.Play{}, badRequest("%sgame_id %v", place, err)
-	}
-	total, err := plays.TotalOf(p.Rounds, p.Seconds)
-	if err != nil {
-		return plays.Play{}, badRequest("%s%v", place, err)
-	} else if total.Rounds == 0 {
-		return plays.Play{}, badRequest("%srounds is 0: want 1 or more", place)
-	}
-	return plays.Play{Game: plays.GameID(string(p.Game)), Total: total}, nil
-}
-
 // recommendVisitor ranks a posted history, and stores nothing.
 func (a *api) recommendVisitor(ctx context.Context, r *http.Request) (any, error) {
 	var body struct {
@@ -82,22 +60,15 @@ func (a *api) recommendVisitor(ctx context.Context, r *http.Request) (any, error
 	if err != nil {
 		return nil, err
 	}
-	if len(body.History) > maxHistory {
-		return nil, badRequest("history has %d entries: want at most %d", len(body.History), maxHistory)
-	}
-	var history player.Import
-	for i, posted := range body.History {
-		play, err := posted.play("history[" + strconv.Itoa(i) + "].")
-		if err != nil {
-			return nil, err
-		}
-		history.History = history.History.Add(play)
+	posted, err := postedPlays(body.History)
+	if err != nil {
+		return nil, err
 	}
 	s, err := a.players.get(ctx, recommend.Nobody)
 	if err != nil {
 		return nil, err
 	}
-	player.Apply(s.record, &history, s.now)
+	player.Apply(s.record, visitorsHistory(posted, s.now/1000), s.now)
 	return a.listFor(ctx, &s, q, body.Explain)
 }
 

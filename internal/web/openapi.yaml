@@ -319,6 +319,11 @@ components:
               game_id: {$ref: '#/components/schemas/Id'}
               rounds: {$ref: '#/components/schemas/Rounds'}
               seconds: {$ref: '#/components/schemas/Seconds'}
+              timestamp:
+                description: >-
+                  When it was played, as in an event. Entries with none count as played just now,
+                  unless they name over eight games, which are then totals with no time.
+                oneOf: [{type: string}, {type: number}]
         k: {$ref: '#/components/schemas/K'}
         market: {$ref: '#/components/schemas/Market'}
         category: {$ref: '#/components/schemas/Category'}

@@ -45,6 +45,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		{post + "?k=5", `{}`, "invalid", `no parameter "k"`},
 		{post, `{"history":[{"game_id":"a","minutes":5}]}`, "invalid", `unknown field "minutes"`},
 		{post, `{"history":[{"game_id":"a"},{}]}`, "invalid", "history[1].game_id is empty"},
+		{post, `{"history":[{"game_id":"a","timestamp":"noon"}]}`, "invalid", "history[0].timestamp"},
 		{post, `{"history":[{"game_id":1.5}]}`, "invalid", "history.0.game_id cannot be"},
 		{post, `{"history":[{"game_id":"a","rounds":-1}]}`, "invalid", "history[0].rounds is -1"},
 		{post, `{"history":[{"game_id":"a","seconds":1e300}]}`, "invalid", "history[0].seconds is 1e+300"},

@@ -27,6 +27,10 @@ type limits struct {
 
 var standard = limits{dense: 1024, head: 4096, row: 384, pairs: 3 << 20}
 
+// inTime is for data with an order of play. The tables of that order then say most
+// of what comes next, and a larger regression or longer rows add only cost.
+var inTime = limits{dense: 1024, head: 1024, row: 128, pairs: 3 << 20}
+
 // Counts is how often games are played together. It makes tables.
 type Counts struct {
 	dense bool
@@ -48,6 +52,9 @@ type count struct {
 
 // Count counts d's pairs of games, on all cores.
 func Count(ctx context.Context, d *plays.Dataset) (*Counts, error) {
+	if d.Ordered() {
+		return countWithin(ctx, d, inTime)
+	}
 	return countWithin(ctx, d, standard)
 }
 

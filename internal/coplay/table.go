@@ -71,7 +71,29 @@ func (t *Table) Sum(s Sums, played []int32, weights []float32) {
 	if len(t.Start) == 0 {
 		kernel.SumPairs(s.Links, s.Squares, s.Lifts, t.Pairs, played, weights)
 	} else {
+		kernel.Prefetch(t.Pairs, t.Start, t.Columns, played[:min(len(played), 64)])
 		s.scatter.SumPairs(s.Links, s.Squares, s.Lifts, t.Pairs, t.Start, t.Columns, played, weights)
+	}
+}
+
+// SumPlain is Sum for a caller who has no use for Squares, and leaves anything in them.
+func (t *Table) SumPlain(s Sums, played []int32, weights []float32) {
+	if len(t.Start) == 0 {
+		t.Sum(s, played, weights)
+		return
+	}
+	kernel.Prefetch(t.Pairs, t.Start, t.Columns, played)
+	links, lifts := s.Links, s.Lifts[:len(s.Links)]
+	clear(links)
+	clear(lifts)
+	for i, j := range played {
+		columns, weight := t.Columns[t.Start[j]:t.Start[j+1]], weights[i]
+		pairs := t.Pairs[t.Start[j]:][:len(columns)]
+		for k, g := range columns {
+			link, lift := kernel.Unpack(pairs[k])
+			links[g] += weight * link
+			lifts[g] += weight * lift
+		}
 	}
 }
 

@@ -9,6 +9,12 @@ import (
 // Timeline returns the history's games that the model has, with their active time
 // and the player's visits to them. It is valid until the Ranker is given another history.
 func (r *Ranker) Timeline(h plays.History, visits ...plays.Visit) *plays.Timeline {
+	return r.timelineOf(h, visits, true)
+}
+
+// timelineOf is Timeline. Unless it must be whole, which only habits need, its
+// stops go back no further than the recent games.
+func (r *Ranker) timelineOf(h plays.History, visits []plays.Visit, whole bool) *plays.Timeline {
 	t, speeds, timed := &r.timeline, r.model.Speeds, r.model.Sequence != nil
 	t.Reset()
 	for i := range h {
@@ -24,12 +30,26 @@ func (r *Ranker) Timeline(h plays.History, visits ...plays.Visit) *plays.Timelin
 	}
 	r.mark(t.Games, true)
 	r.visits = r.visits[:0]
-	for _, v := range visits {
-		if g, known := r.index[v.Game]; known && r.marked[g] { // a game whose rounds were all voided keeps its visits
-			r.visits = append(r.visits, plays.NewStop(g, v.At))
+	var since int64 // when the earliest of the recent games was last visited, once that is known
+	recent := make([]int32, 0, RecentGames)
+	for _, v := range slices.Backward(visits) {
+		if v.At < since {
+			break
+		}
+		g, known := r.index[v.Game]
+		if !known || !r.marked[g] { // a game whose rounds were all voided keeps its visits
+			continue
+		}
+		r.visits = append(r.visits, plays.NewStop(g, v.At))
+		if !whole && since == 0 && !slices.Contains(recent, g) {
+			if recent = append(recent, g); len(recent) == RecentGames {
+				since = v.At
+			}
 		}
 	}
 	r.mark(t.Games, false)
+	slices.Reverse(r.visits)
+	t.Stops = slices.DeleteFunc(t.Stops, func(s plays.Stop) bool { return s.At() < since })
 	t.Visit(r.visits)
 	return t
 }

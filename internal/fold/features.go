@@ -49,11 +49,12 @@ func (r *inTime) fillTrained(games []int32) {
 	}
 	for i, byGame := range [...][]float32{
 		r.recentCoPlay.Lifts, r.recent.steps.Links, r.recent.steps.Lifts, r.detours.Lifts,
-		r.detours.Links, r.last.steps.Links, r.last.steps.Lifts, // which have yet to become logarithms
+		r.detours.Links, r.last.steps.Links, r.last.steps.Lifts,
 	} {
 		pick(r.row(model.FeatureRecentCoPlay+model.Feature(i)), byGame, rows)
 	}
-	kernel.Log1p(r.x.Slice(int(model.FeatureRecentOnward), int(model.FeatureLastBefore)+1).Data, stepScale)
+	kernel.Log1p(r.row(model.FeatureRecentCoPlay), 1)
+	kernel.Log1p(r.x.Slice(int(model.FeatureRecentAfter), int(model.FeatureLastBefore)+1).Data, stepScale)
 	for i, g := range games {
 		if g >= r.trained {
 			for f := range model.FeaturePlayed {
@@ -81,10 +82,12 @@ func (r *inTime) recentVector() []float32 {
 }
 
 func (r *inTime) fillLabels(games []int32) {
-	r.allLabels.Reset()
-	for _, g := range r.player.Games {
-		r.allLabels.Add(g, 1/float32(len(r.player.Games)))
+	played := r.player.Games
+	r.even = kernel.Resize(r.even, len(played))
+	for i, share := 0, 1/float32(len(played)); i < len(played); i++ {
+		r.even[i] = share
 	}
+	r.allLabels.Set(played, r.even)
 	r.allLabels.Of(r.row(model.FeatureLikeAll), games)
 	r.recent.labels.Of(r.row(model.FeatureLikeRecent), games)
 	r.last.labels.Of(r.row(model.FeatureLikeLast), games)

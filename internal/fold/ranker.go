@@ -89,7 +89,7 @@ func (e *Engine) Ranker() *Ranker {
 // Rank returns the list for a history and its latest visits. With nothing to go
 // on, that is the popular list.
 func (r *Ranker) Rank(h plays.History, q Query, visits ...plays.Visit) List {
-	return r.RankTimeline(r.Timeline(h, visits...), q)
+	return r.RankTimeline(r.timelineOf(h, visits, q.IncludePlayed), q)
 }
 
 // RankTimeline is Rank for a player of a data set whose games are numbered as the model's.

@@ -52,15 +52,14 @@ func (v *view) setRecent(e *Engine, stops []plays.Stop, most int) {
 		weight := faded * (earlierShare + (1-earlierShare)*sitting/(sitting+float32(now-at)))
 		v.games, v.weights, total = append(v.games, stops[i].Game()), append(v.weights, weight), total+weight
 	}
-	v.labels.Reset()
 	for i, g := range v.games {
 		v.weights[i] /= total
-		v.labels.Add(g, v.weights[i])
 		if row := e.rowOf(g); row >= 0 {
 			v.rows, v.rowWeights = append(v.rows, row), append(v.rowWeights, v.weights[i])
 		}
 	}
-	e.model.Sequence.Steps.Sum(v.steps, v.rows, v.rowWeights)
+	v.labels.Set(v.games, v.weights)
+	e.model.Sequence.Steps.SumPlain(v.steps, v.rows, v.rowWeights)
 }
 
 // mean returns the weighted mean of a value over the view's games.

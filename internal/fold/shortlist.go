@@ -39,10 +39,13 @@ type inTime struct {
 	stage  *model.Stage
 	live   *Trends
 
+	impersonal []float32 // by game: the part of its sum that stage and live give every player
+
 	recent, last          view
 	recentCoPlay, detours coplay.Sums // of the recent games
 	recentALS             solver
 	allLabels             likeness.Profile
+	even                  []float32 // the weights of allLabels
 	habits                habits
 
 	x           kernel.Matrix
@@ -57,15 +60,19 @@ func newInTime(r *Ranker) *inTime {
 	return &inTime{
 		Ranker: r, recent: r.newView(), last: r.newView(), recentCoPlay: r.model.CoPlay.NewSums(),
 		detours: r.model.Sequence.Detours.NewSums(), recentALS: newSolver(r.model.Factors, r.products), allLabels: r.likeness.Profile(),
-		habits: habits{column: make([]int32, len(r.model.Games))},
-		x:      kernel.NewMatrix(int(model.Features), ShortlistSize), final: kernel.Floats(ShortlistSize),
+		impersonal: r.byGame(),
+		habits:     habits{column: make([]int32, len(r.model.Games))},
+		x:          kernel.NewMatrix(int(model.Features), ShortlistSize), final: kernel.Floats(ShortlistSize),
 	}
 }
 
 // read folds a player in, and adds up the tables' rows for each view of their history.
 func (r *inTime) read(t *plays.Timeline, includePlayed bool, trends *Trends) {
-	r.player, r.played, r.live = t, includePlayed, cmp.Or(trends, r.trends)
-	r.stage = r.model.Sequence.Stages.For(includePlayed)
+	r.player, r.played = t, includePlayed
+	if live, stage := cmp.Or(trends, r.trends), r.model.Sequence.Stages.For(includePlayed); live != r.live || stage != r.stage {
+		r.live, r.stage = live, stage
+		r.sumImpersonal()
+	}
 	if r.gather(t.Games, t.Seconds) {
 		r.foldIn(1)
 	} else { // they have played only games that were added since training
@@ -74,12 +81,8 @@ func (r *inTime) read(t *plays.Timeline, includePlayed bool, trends *Trends) {
 	}
 	r.recent.setRecent(r.Engine, t.Stops, RecentGames)
 	r.last.setRecent(r.Engine, t.Stops, 1)
-	r.model.CoPlay.Sum(r.recentCoPlay, r.recent.rows, r.recent.rowWeights)
-	r.model.Sequence.Detours.Sum(r.detours, r.recent.rows, r.recent.rowWeights)
-	kernel.Log1p(r.recentCoPlay.Lifts, 1)
-	kernel.Log1p(r.recent.steps.Links, stepScale)
-	kernel.Log1p(r.recent.steps.Lifts, stepScale)
-	kernel.Log1p(r.detours.Lifts, stepScale)
+	r.model.CoPlay.SumPlain(r.recentCoPlay, r.recent.rows, r.recent.rowWeights)
+	r.model.Sequence.Detours.SumPlain(r.detours, r.recent.rows, r.recent.rowWeights)
 	if includePlayed {
 		r.habits.set(t)
 	}
@@ -93,19 +96,26 @@ var Shortlisting = []model.Feature{
 	model.FeatureRecentAfter, model.FeatureRecentBefore, model.FeatureRecentAround, model.FeatureLikeRecent,
 }
 
+func (r *inTime) sumImpersonal() {
+	w, sums := r.stage.Shortlist, r.impersonal
+	clear(sums)
+	kernel.AddScaled(sums, sums, w[model.FeaturePopularity], r.popularity)
+	kernel.AddScaled(sums, sums, w[model.FeatureShare], r.logShare)
+	kernel.AddScaled(sums, sums, w[model.FeatureTrendDay], r.live.bySpan[0])
+	kernel.AddScaled(sums, sums, w[model.FeatureTrendWeek], r.live.bySpan[1])
+}
+
 // sumShortlisting sets every game's score to the weighted sum of those features.
+// Rough logarithms are enough to pick by.
 func (r *inTime) sumShortlisting() {
 	w, all, trained := r.stage.Shortlist, r.scores, r.scores[:kernel.Pad(int(r.trained))]
-	clear(all[len(trained):])
-	kernel.Mix(trained, r.neighbors.Links, r.neighbors.Squares, r.neighbors.Lifts, r.popularity,
-		w[model.FeatureNeighbors], w[model.FeatureClosest], w[model.FeatureCoPlay], w[model.FeaturePopularity])
-	kernel.AddScaled(trained, trained, w[model.FeatureRecentCoPlay], r.recentCoPlay.Lifts)
-	kernel.AddScaled(trained, trained, w[model.FeatureRecentAfter], r.recent.steps.Links)
-	kernel.AddScaled(trained, trained, w[model.FeatureRecentBefore], r.recent.steps.Lifts)
-	kernel.AddScaled(trained, trained, w[model.FeatureRecentAround], r.detours.Lifts)
-	kernel.AddScaled(all, all, w[model.FeatureShare], r.logShare)
-	kernel.AddScaled(all, all, w[model.FeatureTrendDay], r.live.bySpan[0])
-	kernel.AddScaled(all, all, w[model.FeatureTrendWeek], r.live.bySpan[1])
+	copy(all[len(trained):], r.impersonal[len(trained):])
+	kernel.Mix(trained, r.neighbors.Links, r.neighbors.Squares, r.neighbors.Lifts, r.impersonal,
+		w[model.FeatureNeighbors], w[model.FeatureClosest], w[model.FeatureCoPlay], 1)
+	kernel.AddRoughLog(trained, w[model.FeatureRecentCoPlay], r.recentCoPlay.Lifts, 1)
+	kernel.AddRoughLog(trained, w[model.FeatureRecentAfter], r.recent.steps.Links, stepScale)
+	kernel.AddRoughLog(trained, w[model.FeatureRecentBefore], r.recent.steps.Lifts, stepScale)
+	kernel.AddRoughLog(trained, w[model.FeatureRecentAround], r.detours.Lifts, stepScale)
 	r.recent.labels.Spread(all, w[model.FeatureLikeRecent])
 	for g := int(r.trained); g < len(r.model.Games); g++ {
 		if all[g] == 0 { // nobody has played it, and it is like none of the recent games

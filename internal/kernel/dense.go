@@ -53,6 +53,12 @@ func productGo(c []float32, cStride int, a []float32, aRow, aStep int, b []float
 	}
 }
 
+// AddProduct adds a·b to c. a has a row for each of c's, of which b.Rows columns
+// count, and b and c have one stride.
+func AddProduct(c, a, b Matrix) {
+	product(c.Data, c.Stride, a.Data, a.Stride, 1, b.Data, b.Stride, c.Rows, b.Stride, b.Rows)
+}
+
 // AddGram adds the upper triangle of aᵀb to c, which has a.Stride rows or more.
 // It also writes to some cells just below the diagonal.
 func AddGram(c, a, b Matrix) {

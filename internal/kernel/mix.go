@@ -37,6 +37,27 @@ func log1pGo(v []float32, scale float32) {
 	}
 }
 
+// AddRoughLog adds weight times what Log1p would make of v[i] to dst[i], in a
+// fraction of the time. Its logarithm is exact at the powers of two and straight
+// in between, so up to 0.06 too low. The length of dst is a multiple of Lanes.
+func AddRoughLog(dst []float32, weight float32, v []float32, scale float32) {
+	v, weight = v[:len(dst)], weight*(math.Ln2/(1<<23)) // a float's bits rise by 2²³ each time it doubles
+	if useAVX2 {
+		addRoughLogAVX2(dst, weight, v, scale)
+		return
+	}
+	addRoughLogGo(dst, weight, v, scale)
+}
+
+func addRoughLogGo(dst []float32, weight float32, v []float32, scale float32) {
+	for i, x := range v[:len(dst)] {
+		if x = 1 + scale*x; x < 1.0/64 {
+			x = 1.0 / 64
+		}
+		dst[i] += weight * float32(int32(math.Float32bits(x)-math.Float32bits(1)))
+	}
+}
+
 // Mix sets dst[i] = wa·a[i] + wb·√b[i] + wc·c[i] + wd·d[i]. The length of dst is
 // a multiple of Lanes.
 func Mix(dst, a, b, c, d []float32, wa, wb, wc, wd float32) {

@@ -9,6 +9,11 @@ package kernel
 //go:noescape
 func log1pAVX2(v []float32, scale float32)
 
+// addRoughLogAVX2 adds weight times the bits of max(1 + scale·v[i], 1/64), less those of 1, to dst[i].
+//
+//go:noescape
+func addRoughLogAVX2(dst []float32, weight float32, v []float32, scale float32)
+
 // mixAVX2 sets dst[i] = wa·a[i] + wb·√b[i] + wc·c[i] + wd·d[i].
 //
 //go:noescape

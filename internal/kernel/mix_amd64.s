@@ -66,6 +66,40 @@ done2:
 	VZEROUPPER
 	RET
 
+// func addRoughLogAVX2(dst []float32, weight float32, v []float32, scale float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addRoughLogAVX2(SB), NOSPLIT, $0-60
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         v_base+32(FP), CX
+	VBROADCASTSS weight+24(FP), Y0
+	VBROADCASTSS scale+56(FP), Y1
+	MOVL         $0x3f800000, DX
+	VMOVD        DX, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x3c800000, DX
+	VMOVD        DX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         $+0, DX
+	MOVQ         dst_len+8(FP), BX
+	CMPQ         DX, BX
+	JGE          done4
+
+loop3:
+	VMOVUPS     (CX)(DX*4), Y4
+	VFMADD213PS Y2, Y1, Y4
+	VMAXPS      Y3, Y4, Y4
+	VPSUBD      Y2, Y4, Y4
+	VCVTDQ2PS   Y4, Y4
+	VFMADD213PS (AX)(DX*4), Y0, Y4
+	VMOVUPS     Y4, (AX)(DX*4)
+	ADDQ        $+8, DX
+	CMPQ        DX, BX
+	JL          loop3
+
+done4:
+	VZEROUPPER
+	RET
+
 // func mixAVX2(dst []float32, a []float32, b []float32, c []float32, d []float32, wa float32, wb float32, wc float32, wd float32)
 // Requires: AVX, FMA3
 TEXT ·mixAVX2(SB), NOSPLIT, $0-136
@@ -81,9 +115,9 @@ TEXT ·mixAVX2(SB), NOSPLIT, $0-136
 	MOVQ         $+0, DI
 	MOVQ         dst_len+8(FP), R8
 	CMPQ         DI, R8
-	JGE          done4
+	JGE          done6
 
-loop3:
+loop5:
 	VSQRTPS     (DX)(DI*4), Y4
 	VMULPS      Y1, Y4, Y4
 	VFMADD231PS (CX)(DI*4), Y0, Y4
@@ -92,8 +126,8 @@ loop3:
 	VMOVUPS     Y4, (AX)(DI*4)
 	ADDQ        $+8, DI
 	CMPQ        DI, R8
-	JL          loop3
+	JL          loop5
 
-done4:
+done6:
 	VZEROUPPER
 	RET

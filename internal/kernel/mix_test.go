@@ -32,3 +32,19 @@ func TestMixMatchesItsFormula(t *testing.T) {
 		wantNear(t, "Mix", dst[i], float64(2*a[i]+5*c[i]+7*d[i])+3*math.Sqrt(float64(b[i])), 1e-5)
 	}
 }
+
+func TestAddRoughLogStaysJustBelowTheLogarithm(t *testing.T) {
+	random := rand.New(rand.NewPCG(8, 8))
+	v, dst := fenced(t, 512), fenced(t, 512)
+	for i := range v {
+		v[i], dst[i] = float32(math.Exp(4*random.NormFloat64())-2.5), 3
+	}
+	v[0] = 0
+	AddRoughLog(dst, 2, v, 0.5)
+	for i := range v {
+		short := math.Log(max(1+0.5*float64(v[i]), 1.0/64)) - float64(dst[i]-3)/2
+		if short < -1e-5 || short > 0.06 || v[i] == 0 && dst[i] != 3 {
+			t.Errorf("the logarithm for %g is %g too low", v[i], short)
+		}
+	}
+}

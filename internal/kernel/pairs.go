@@ -46,6 +46,14 @@ func sumPairsGo(sumA, squares, sumB []float32, table []uint32, rows []int32, wei
 	}
 }
 
+// Prefetch asks for some sparse rows, laid out as for Scatter, to be brought into the
+// cache. A large table's rows are seldom there, and waiting for all at once is quicker than for each in turn.
+func Prefetch(table []uint32, start, columns, rows []int32) {
+	if useAVX2 {
+		prefetchAVX2(table, start, columns, rows)
+	}
+}
+
 // Scatter adds up sparse rows of pairs. It is scratch space for one goroutine.
 type Scatter struct {
 	cells []float32 // four for each column; all zero between calls

@@ -28,3 +28,8 @@ func scatterAVX2(cells []float32, row []uint32, columns []int32, weight float32)
 //
 //go:noescape
 func drainAVX2(sumA []float32, squares []float32, sumB []float32, cells []float32)
+
+// prefetchAVX2 asks for the sparse rows to be brought into the cache.
+//
+//go:noescape
+func prefetchAVX2(table []uint32, start []int32, columns []int32, rows []int32)

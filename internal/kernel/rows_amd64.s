@@ -576,3 +576,37 @@ loop40:
 done41:
 	VZEROUPPER
 	RET
+
+// func prefetchAVX2(table []uint32, start []int32, columns []int32, rows []int32)
+// Requires: MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-96
+	MOVQ table_base+0(FP), AX
+	MOVQ start_base+24(FP), CX
+	MOVQ columns_base+48(FP), DX
+	MOVQ rows_base+72(FP), BX
+	MOVQ $+0, SI
+	MOVQ rows_len+80(FP), DI
+	CMPQ SI, DI
+	JGE  done43
+
+loop42:
+	MOVLQSX (BX)(SI*4), R8
+	MOVLQSX 4(CX)(R8*4), R9
+	MOVLQSX (CX)(R8*4), R8
+	CMPQ    R8, R9
+	JGE     done45
+
+loop44:
+	PREFETCHT1 (AX)(R8*4)
+	PREFETCHT1 (DX)(R8*4)
+	ADDQ       $+16, R8
+	CMPQ       R8, R9
+	JL         loop44
+
+done45:
+	ADDQ $+1, SI
+	CMPQ SI, DI
+	JL   loop42
+
+done43:
+	RET

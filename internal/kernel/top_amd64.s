@@ -45,32 +45,232 @@ TEXT ·countGreaterAVX2(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ values_base+24(FP), CX
 	MOVQ values_len+32(FP), DX
-	MOVQ $+0, BX
-	CMPQ BX, DX
-	JGE  done6
+	MOVQ CX, BX
+	MOVQ DX, SI
+	ADDQ $+7, SI
+	ANDQ $-8, SI
+	SHLQ $0x02, SI
 
-loop5:
+panel5:
+	CMPQ    SI, $+192
+	JL      narrower6
 	VXORPS  Y0, Y0, Y0
-	MOVQ    $+0, SI
-	VMOVUPS (CX)(BX*4), Y1
-	CMPQ    SI, DX
+	VMOVUPS (BX), Y1
+	VXORPS  Y2, Y2, Y2
+	VMOVUPS 32(BX), Y3
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS 64(BX), Y5
+	VXORPS  Y6, Y6, Y6
+	VMOVUPS 96(BX), Y7
+	VXORPS  Y8, Y8, Y8
+	VMOVUPS 128(BX), Y9
+	VXORPS  Y10, Y10, Y10
+	VMOVUPS 160(BX), Y11
+	MOVQ    $+0, DI
+	CMPQ    DI, DX
 	JGE     done8
 
 loop7:
-	VBROADCASTSS (CX)(SI*4), Y2
-	VCMPPS       $0x11, Y2, Y1, Y2
-	VPSUBD       Y2, Y0, Y0
-	ADDQ         $+1, SI
-	CMPQ         SI, DX
+	VBROADCASTSS (CX)(DI*4), Y12
+	VCMPPS       $0x11, Y12, Y1, Y13
+	VPSUBD       Y13, Y0, Y0
+	VCMPPS       $0x11, Y12, Y3, Y13
+	VPSUBD       Y13, Y2, Y2
+	VCMPPS       $0x11, Y12, Y5, Y13
+	VPSUBD       Y13, Y4, Y4
+	VCMPPS       $0x11, Y12, Y7, Y13
+	VPSUBD       Y13, Y6, Y6
+	VCMPPS       $0x11, Y12, Y9, Y13
+	VPSUBD       Y13, Y8, Y8
+	VCMPPS       $0x11, Y12, Y11, Y13
+	VPSUBD       Y13, Y10, Y10
+	ADDQ         $+1, DI
+	CMPQ         DI, DX
 	JL           loop7
 
 done8:
-	VMOVDQU Y0, (AX)(BX*4)
-	ADDQ    $+8, BX
-	CMPQ    BX, DX
-	JL      loop5
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y2, 32(AX)
+	VMOVDQU Y4, 64(AX)
+	VMOVDQU Y6, 96(AX)
+	VMOVDQU Y8, 128(AX)
+	VMOVDQU Y10, 160(AX)
+	ADDQ    $+192, BX
+	ADDQ    $+192, AX
+	SUBQ    $+192, SI
+	JG      panel5
 
-done6:
+narrower6:
+	CMPQ    SI, $+160
+	JL      narrower9
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS (BX), Y1
+	VXORPS  Y2, Y2, Y2
+	VMOVUPS 32(BX), Y3
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS 64(BX), Y5
+	VXORPS  Y6, Y6, Y6
+	VMOVUPS 96(BX), Y7
+	VXORPS  Y8, Y8, Y8
+	VMOVUPS 128(BX), Y9
+	MOVQ    $+0, DI
+	CMPQ    DI, DX
+	JGE     done11
+
+loop10:
+	VBROADCASTSS (CX)(DI*4), Y10
+	VCMPPS       $0x11, Y10, Y1, Y11
+	VPSUBD       Y11, Y0, Y0
+	VCMPPS       $0x11, Y10, Y3, Y11
+	VPSUBD       Y11, Y2, Y2
+	VCMPPS       $0x11, Y10, Y5, Y11
+	VPSUBD       Y11, Y4, Y4
+	VCMPPS       $0x11, Y10, Y7, Y11
+	VPSUBD       Y11, Y6, Y6
+	VCMPPS       $0x11, Y10, Y9, Y11
+	VPSUBD       Y11, Y8, Y8
+	ADDQ         $+1, DI
+	CMPQ         DI, DX
+	JL           loop10
+
+done11:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y2, 32(AX)
+	VMOVDQU Y4, 64(AX)
+	VMOVDQU Y6, 96(AX)
+	VMOVDQU Y8, 128(AX)
+	ADDQ    $+160, BX
+	ADDQ    $+160, AX
+	SUBQ    $+160, SI
+	JG      panel5
+
+narrower9:
+	CMPQ    SI, $+128
+	JL      narrower12
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS (BX), Y1
+	VXORPS  Y2, Y2, Y2
+	VMOVUPS 32(BX), Y3
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS 64(BX), Y5
+	VXORPS  Y6, Y6, Y6
+	VMOVUPS 96(BX), Y7
+	MOVQ    $+0, DI
+	CMPQ    DI, DX
+	JGE     done14
+
+loop13:
+	VBROADCASTSS (CX)(DI*4), Y8
+	VCMPPS       $0x11, Y8, Y1, Y9
+	VPSUBD       Y9, Y0, Y0
+	VCMPPS       $0x11, Y8, Y3, Y9
+	VPSUBD       Y9, Y2, Y2
+	VCMPPS       $0x11, Y8, Y5, Y9
+	VPSUBD       Y9, Y4, Y4
+	VCMPPS       $0x11, Y8, Y7, Y9
+	VPSUBD       Y9, Y6, Y6
+	ADDQ         $+1, DI
+	CMPQ         DI, DX
+	JL           loop13
+
+done14:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y2, 32(AX)
+	VMOVDQU Y4, 64(AX)
+	VMOVDQU Y6, 96(AX)
+	ADDQ    $+128, BX
+	ADDQ    $+128, AX
+	SUBQ    $+128, SI
+	JG      panel5
+
+narrower12:
+	CMPQ    SI, $+96
+	JL      narrower15
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS (BX), Y1
+	VXORPS  Y2, Y2, Y2
+	VMOVUPS 32(BX), Y3
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS 64(BX), Y5
+	MOVQ    $+0, DI
+	CMPQ    DI, DX
+	JGE     done17
+
+loop16:
+	VBROADCASTSS (CX)(DI*4), Y6
+	VCMPPS       $0x11, Y6, Y1, Y7
+	VPSUBD       Y7, Y0, Y0
+	VCMPPS       $0x11, Y6, Y3, Y7
+	VPSUBD       Y7, Y2, Y2
+	VCMPPS       $0x11, Y6, Y5, Y7
+	VPSUBD       Y7, Y4, Y4
+	ADDQ         $+1, DI
+	CMPQ         DI, DX
+	JL           loop16
+
+done17:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y2, 32(AX)
+	VMOVDQU Y4, 64(AX)
+	ADDQ    $+96, BX
+	ADDQ    $+96, AX
+	SUBQ    $+96, SI
+	JG      panel5
+
+narrower15:
+	CMPQ    SI, $+64
+	JL      narrower18
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS (BX), Y1
+	VXORPS  Y2, Y2, Y2
+	VMOVUPS 32(BX), Y3
+	MOVQ    $+0, DI
+	CMPQ    DI, DX
+	JGE     done20
+
+loop19:
+	VBROADCASTSS (CX)(DI*4), Y4
+	VCMPPS       $0x11, Y4, Y1, Y5
+	VPSUBD       Y5, Y0, Y0
+	VCMPPS       $0x11, Y4, Y3, Y5
+	VPSUBD       Y5, Y2, Y2
+	ADDQ         $+1, DI
+	CMPQ         DI, DX
+	JL           loop19
+
+done20:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y2, 32(AX)
+	ADDQ    $+64, BX
+	ADDQ    $+64, AX
+	SUBQ    $+64, SI
+	JG      panel5
+
+narrower18:
+	CMPQ    SI, $+32
+	JL      narrower21
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS (BX), Y1
+	MOVQ    $+0, DI
+	CMPQ    DI, DX
+	JGE     done23
+
+loop22:
+	VBROADCASTSS (CX)(DI*4), Y2
+	VCMPPS       $0x11, Y2, Y1, Y2
+	VPSUBD       Y2, Y0, Y0
+	ADDQ         $+1, DI
+	CMPQ         DI, DX
+	JL           loop22
+
+done23:
+	VMOVDQU Y0, (AX)
+	ADDQ    $+32, BX
+	ADDQ    $+32, AX
+	SUBQ    $+32, SI
+	JG      panel5
+
+narrower21:
 	VZEROUPPER
 	RET
 
@@ -347,9 +547,9 @@ TEXT ·atLeastAVX2(SB), NOSPLIT, $0-64
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	CMPQ         DI, DX
-	JGE          done10
+	JGE          done25
 
-loop9:
+loop24:
 	VCMPPS    $0x12, (CX)(DI*4), Y0, Y3
 	VMOVMSKPS Y3, R8
 	VPMOVZXBD (BX)(R8*8), Y3
@@ -360,9 +560,9 @@ loop9:
 	VPADDD    Y2, Y1, Y1
 	ADDQ      $+8, DI
 	CMPQ      DI, DX
-	JL        loop9
+	JL        loop24
 
-done10:
+done25:
 	MOVQ SI, ret+56(FP)
 	VZEROUPPER
 	RET

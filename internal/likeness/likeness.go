@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 
+	"foldin/internal/kernel"
 	"foldin/internal/plays"
 )
 
@@ -37,7 +38,12 @@ type entry struct {
 type Index struct {
 	byGame  [][]entry
 	leaders [][]entry // by label: its most played games
+
+	// With few labels, vector code on whole rows is quicker than following each game's own.
+	dense kernel.Matrix // games × labels, or empty
 }
+
+const fewLabels = 128
 
 // NewIndex returns the index of games with the given labels and shares of players.
 // Each label's leaders are so many of its most played games.
@@ -69,6 +75,14 @@ func NewIndex(labels [][]string, share []float32, leaders int) *Index {
 		slices.SortStableFunc(all, func(a, b entry) int { return cmp.Compare(share[b.number], share[a.number]) })
 		x.leaders[label] = slices.Clone(all[:min(len(all), leaders)])
 	}
+	if len(games) > 0 && len(games) <= fewLabels {
+		x.dense = kernel.NewMatrix(len(labels), len(games))
+		for g, own := range x.byGame {
+			for _, label := range own {
+				x.dense.Row(g)[label.number] += label.weight
+			}
+		}
+	}
 	return x
 }
 
@@ -94,7 +108,8 @@ type Profile struct {
 
 // Profile returns an empty profile.
 func (x *Index) Profile() Profile {
-	return Profile{index: x, weights: make([]float32, len(x.leaders))}
+	labels := kernel.Pad(len(x.leaders))
+	return Profile{index: x, weights: make([]float32, labels), held: make([]int32, 0, labels)}
 }
 
 // Reset empties p.
@@ -118,8 +133,34 @@ func (p *Profile) Add(game int32, weight float32) {
 	}
 }
 
+// Set makes p the profile of some games, each with a weight above 0.
+func (p *Profile) Set(games []int32, weights []float32) {
+	p.Reset()
+	if p.index.dense.Rows == 0 {
+		for i, g := range games {
+			p.Add(g, weights[i])
+		}
+		return
+	}
+	kernel.Combine(p.weights, p.index.dense, games, weights)
+	held, n := p.held[:len(p.weights)], 0
+	for label, weight := range p.weights {
+		held[n] = int32(label)
+		n += int((-math.Float32bits(weight)) >> 31) // 1 for a weight above 0, with no branch to mispredict
+	}
+	p.held = held[:n]
+}
+
 // Of sets dst[i] to the weighted sum of games[i]'s likeness to the profile's games.
 func (p *Profile) Of(dst []float32, games []int32) {
+	if p.Empty() {
+		clear(dst[:len(games)])
+		return
+	}
+	if p.index.dense.Rows > 0 {
+		kernel.Dots(dst, p.index.dense, games, p.weights)
+		return
+	}
 	for i, g := range games {
 		var sum float32
 		for _, label := range p.index.byGame[g] {

@@ -59,8 +59,8 @@ func (s *Scorer) Score(scores []float32, n *Network, x kernel.Matrix) {
 	for u := range units {
 		row := s.units.Row(u)
 		kernel.AddScaled(row, row, n.Bias[u], s.ones)
-		kernel.Combine(row, x, features, n.unit(u))
 	}
+	kernel.AddProduct(s.units.Slice(0, units), kernel.Matrix{Rows: units, Stride: len(n.Linear), Data: n.Hidden}, x)
 	kernel.WherePositive(outputs, outputs, outputs)
 	clear(scores[:x.Stride])
 	kernel.Combine(scores, x, features, n.Linear)

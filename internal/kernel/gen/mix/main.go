@@ -14,6 +14,7 @@ import (
 func main() {
 	ConstraintExpr("!noasm")
 	log1p()
+	addRoughLog()
 	mix()
 	Generate()
 }
@@ -53,6 +54,25 @@ func log1p() {
 		VCVTDQ2PS(exponent, exponent)
 		VFMADD231PS(ln2, exponent, sum)
 		VMOVUPS(sum, cell)
+	})
+	asm.End()
+}
+
+func addRoughLog() {
+	asm.Func("addRoughLogAVX2", "func(dst []float32, weight float32, v []float32, scale float32)",
+		"adds weight times the bits of max(1 + scale·v[i], 1/64), less those of 1, to dst[i].")
+	dst, v, weight, scale := asm.Base("dst"), asm.Base("v"), asm.Broadcast("weight"), asm.Broadcast("scale")
+	one, least := constant(1), constant(1.0/64)
+	i := asm.Int(0)
+	asm.For(i, asm.Len("dst"), 8, func() {
+		cell, x := Mem{Base: dst, Index: i, Scale: 4}, YMM()
+		VMOVUPS(Mem{Base: v, Index: i, Scale: 4}, x)
+		VFMADD213PS(one, scale, x)
+		VMAXPS(least, x, x)
+		VPSUBD(one, x, x)
+		VCVTDQ2PS(x, x)
+		VFMADD213PS(cell, weight, x)
+		VMOVUPS(x, cell)
 	})
 	asm.End()
 }

@@ -16,6 +16,7 @@ func main() {
 	sumPairs()
 	scatter()
 	drain()
+	prefetch()
 	Generate()
 }
 
@@ -170,6 +171,23 @@ func scatter() {
 		VMOVUPS(pair, cell)
 	})
 	asm.End()
+}
+
+func prefetch() {
+	asm.Func("prefetchAVX2", "func(table []uint32, start, columns, rows []int32)", "asks for the sparse rows to be brought into the cache.")
+	table, start, columns, rows := asm.Base("table"), asm.Base("start"), asm.Base("columns"), asm.Base("rows")
+	i := asm.Int(0)
+	asm.For(i, asm.Len("rows"), 1, func() {
+		at, end := GP64(), GP64()
+		MOVLQSX(Mem{Base: rows, Index: i, Scale: 4}, at)
+		MOVLQSX(Mem{Base: start, Index: at, Scale: 4, Disp: 4}, end)
+		MOVLQSX(Mem{Base: start, Index: at, Scale: 4}, at)
+		asm.For(at, end, 16, func() {
+			PREFETCHT1(Mem{Base: table, Index: at, Scale: 4})
+			PREFETCHT1(Mem{Base: columns, Index: at, Scale: 4})
+		})
+	})
+	RET()
 }
 
 // drain transposes eight cells at a time.

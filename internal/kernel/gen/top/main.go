@@ -4,6 +4,7 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 
 	"foldin/internal/kernel/gen/asm"
 )
@@ -38,16 +39,29 @@ func maxima() {
 func countGreater() {
 	asm.Func("countGreaterAVX2", "func(dst []int32, values []float32)", "sets dst[i] to the number of values above values[i]. Both have room for whole vectors.")
 	dst, values, n := asm.Base("dst"), asm.Base("values"), asm.Len("values")
-	i := asm.Int(0)
-	asm.For(i, n, 8, func() {
-		counts, v, other, j := asm.Zero(), YMM(), YMM(), asm.Int(0)
-		VMOVUPS(Mem{Base: values, Index: i, Scale: 4}, v)
+	own, bytes := asm.Copy(values), asm.Copy(n)
+	ADDQ(I32(7), bytes)
+	ANDQ(I32(-8), bytes)
+	SHLQ(U8(2), bytes)
+	asm.Panels(bytes, 6, func(width int) {
+		var counts, v []reg.VecVirtual
+		for i := range width {
+			counts, v = append(counts, asm.Zero()), append(v, YMM())
+			VMOVUPS(Mem{Base: own, Disp: 32 * i}, v[i])
+		}
+		other, greater, j := YMM(), YMM(), asm.Int(0)
 		asm.For(j, n, 1, func() {
 			VBROADCASTSS(Mem{Base: values, Index: j, Scale: 4}, other)
-			VCMPPS(lessThan, other, v, other)
-			VPSUBD(other, counts, counts)
+			for i := range width {
+				VCMPPS(lessThan, other, v[i], greater)
+				VPSUBD(greater, counts[i], counts[i])
+			}
 		})
-		VMOVDQU(counts, Mem{Base: dst, Index: i, Scale: 4})
+		for i := range width {
+			VMOVDQU(counts[i], Mem{Base: dst, Disp: 32 * i})
+		}
+		ADDQ(I32(32*width), own)
+		ADDQ(I32(32*width), dst)
 	})
 	asm.End()
 }

@@ -31,11 +31,12 @@ func BenchmarkRank(b *testing.B) {
 
 // BenchmarkRankInTime ranks by a retrain's model, from histories with their visits.
 func BenchmarkRankInTime(b *testing.B) {
-	for _, games := range []int{333, 5000} {
-		b.Run(fmt.Sprint(games), func(b *testing.B) {
+	for _, shape := range [][2]int{{333, 16}, {333, 60}, {5000, 16}, {5000, 60}} {
+		games, factors := shape[0], shape[1]
+		b.Run(fmt.Sprint(games, "/factors=", factors), func(b *testing.B) {
 			platform := sim.New(sim.Config{Players: 10_000, Games: games})
 			o := learn.Options{Budget: time.Nanosecond}
-			o.Factors = new(60)
+			o.Factors = &factors
 			m, err := learn.Retrain(b.Context(), platform.Dataset(), nil, o, nil)
 			if err != nil {
 				b.Fatal(err)

@@ -32,10 +32,8 @@ func (r *Ranker) timelineOf(h plays.History, visits []plays.Visit, whole bool) *
 	r.visits = r.visits[:0]
 	var since int64 // when the earliest of the recent games was last visited, once that is known
 	recent := make([]int32, 0, RecentGames)
-	for _, v := range slices.Backward(visits) {
-		if v.At < since {
-			break
-		}
+	for i := len(visits) - 1; i >= 0 && visits[i].At >= since; i-- {
+		v := &visits[i]
 		g, known := r.index[v.Game]
 		if !known || !r.marked[g] { // a game whose rounds were all voided keeps its visits
 			continue

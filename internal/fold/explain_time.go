@@ -116,25 +116,20 @@ func (e *explanationInTime) creditRecent(g int32) {
 	e.credit(model.FeatureLastTaste, termRecent, &r.last, func(int) float32 { return 1 })
 	for _, source := range [...]struct {
 		feature model.Feature
-		term    model.Term
-		view    *view
 		table   *coplay.Table
 		second  bool // which number of the table's pairs
 	}{
-		{model.FeatureRecentCoPlay, termRecent, &r.recent, e.model.CoPlay, true},
-		{model.FeatureRecentAfter, termNext, &r.recent, s.Steps, false},
-		{model.FeatureRecentBefore, termNext, &r.recent, s.Steps, true},
-		{model.FeatureRecentOnward, termNext, &r.recent, s.Detours, false},
-		{model.FeatureRecentAround, termNext, &r.recent, s.Detours, true},
-		{model.FeatureLastAfter, termNext, &r.last, s.Steps, false},
-		{model.FeatureLastBefore, termNext, &r.last, s.Steps, true},
+		{model.FeatureRecentAfter, s.Steps, false},
+		{model.FeatureRecentBefore, s.Steps, true},
+		{model.FeatureRecentOnward, s.Detours, false},
+		{model.FeatureRecentAround, s.Detours, true},
 	} {
-		e.credit(source.feature, source.term, source.view, func(i int) float32 {
-			value, second := source.table.At(source.view.rows[i], g)
+		e.credit(source.feature, termNext, &r.recent, func(i int) float32 {
+			value, second := source.table.At(r.recent.rows[i], g)
 			if source.second {
 				value = second
 			}
-			return source.view.rowWeights[i] * value
+			return r.recent.rowWeights[i] * value
 		})
 	}
 }

@@ -47,14 +47,10 @@ func (r *inTime) fillTrained(games []int32) {
 			cosines[i] /= r.norms[last]*r.norms[g] + 1e-12
 		}
 	}
-	for i, byGame := range [...][]float32{
-		r.recentCoPlay.Lifts, r.recent.steps.Links, r.recent.steps.Lifts, r.detours.Lifts,
-		r.detours.Links, r.last.steps.Links, r.last.steps.Lifts,
-	} {
-		pick(r.row(model.FeatureRecentCoPlay+model.Feature(i)), byGame, rows)
+	for i, byGame := range [...][]float32{r.steps.Links, r.steps.Lifts, r.detours.Lifts, r.detours.Links} {
+		pick(r.row(model.FeatureRecentAfter+model.Feature(i)), byGame, rows)
 	}
-	kernel.Log1p(r.row(model.FeatureRecentCoPlay), 1)
-	kernel.Log1p(r.x.Slice(int(model.FeatureRecentAfter), int(model.FeatureLastBefore)+1).Data, stepScale)
+	kernel.Log1p(r.x.Slice(int(model.FeatureRecentAfter), int(model.FeatureRecentOnward)+1).Data, stepScale)
 	for i, g := range games {
 		if g >= r.trained {
 			for f := range model.FeaturePlayed {

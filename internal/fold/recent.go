@@ -3,7 +3,6 @@ package fold
 import (
 	"slices"
 
-	"foldin/internal/coplay"
 	"foldin/internal/likeness"
 	"foldin/internal/plays"
 )
@@ -29,12 +28,11 @@ type view struct {
 	rows       []int32
 	rowWeights []float32
 
-	steps  coplay.Sums
 	labels likeness.Profile
 }
 
 func (e *Engine) newView() view {
-	return view{steps: e.model.Sequence.Steps.NewSums(), labels: e.likeness.Profile()}
+	return view{labels: e.likeness.Profile()}
 }
 
 // setRecent makes v the latest games of the stops, at most so many, latest first.
@@ -59,7 +57,6 @@ func (v *view) setRecent(e *Engine, stops []plays.Stop, most int) {
 		}
 	}
 	v.labels.Set(v.games, v.weights)
-	e.model.Sequence.Steps.SumPlain(v.steps, v.rows, v.rowWeights)
 }
 
 // mean returns the weighted mean of a value over the view's games.

@@ -41,12 +41,12 @@ type inTime struct {
 
 	impersonal []float32 // by game: the part of its sum that stage and live give every player
 
-	recent, last          view
-	recentCoPlay, detours coplay.Sums // of the recent games
-	recentALS             solver
-	allLabels             likeness.Profile
-	even                  []float32 // the weights of allLabels
-	habits                habits
+	recent, last   view
+	steps, detours coplay.Sums // of the recent games
+	recentALS      solver
+	allLabels      likeness.Profile
+	even           []float32 // the weights of allLabels
+	habits         habits
 
 	x           kernel.Matrix
 	trainedOnly []int32
@@ -58,7 +58,7 @@ type inTime struct {
 
 func newInTime(r *Ranker) *inTime {
 	return &inTime{
-		Ranker: r, recent: r.newView(), last: r.newView(), recentCoPlay: r.model.CoPlay.NewSums(),
+		Ranker: r, recent: r.newView(), last: r.newView(), steps: r.model.Sequence.Steps.NewSums(),
 		detours: r.model.Sequence.Detours.NewSums(), recentALS: newSolver(r.model.Factors, r.products), allLabels: r.likeness.Profile(),
 		impersonal: r.byGame(),
 		habits:     habits{column: make([]int32, len(r.model.Games))},
@@ -81,7 +81,7 @@ func (r *inTime) read(t *plays.Timeline, includePlayed bool, trends *Trends) {
 	}
 	r.recent.setRecent(r.Engine, t.Stops, RecentGames)
 	r.last.setRecent(r.Engine, t.Stops, 1)
-	r.model.CoPlay.SumPlain(r.recentCoPlay, r.recent.rows, r.recent.rowWeights)
+	r.model.Sequence.Steps.SumPlain(r.steps, r.recent.rows, r.recent.rowWeights)
 	r.model.Sequence.Detours.SumPlain(r.detours, r.recent.rows, r.recent.rowWeights)
 	if includePlayed {
 		r.habits.set(t)
@@ -92,7 +92,7 @@ func (r *inTime) read(t *plays.Timeline, includePlayed bool, trends *Trends) {
 // that cost little for all games at once, and the habits.
 var Shortlisting = []model.Feature{
 	model.FeatureNeighbors, model.FeatureClosest, model.FeatureCoPlay, model.FeaturePopularity, model.FeatureShare,
-	model.FeatureTrendDay, model.FeatureTrendWeek, model.FeatureRecentCoPlay,
+	model.FeatureTrendDay, model.FeatureTrendWeek,
 	model.FeatureRecentAfter, model.FeatureRecentBefore, model.FeatureRecentAround, model.FeatureLikeRecent,
 }
 
@@ -112,9 +112,8 @@ func (r *inTime) sumShortlisting() {
 	copy(all[len(trained):], r.impersonal[len(trained):])
 	kernel.Mix(trained, r.neighbors.Links, r.neighbors.Squares, r.neighbors.Lifts, r.impersonal,
 		w[model.FeatureNeighbors], w[model.FeatureClosest], w[model.FeatureCoPlay], 1)
-	kernel.AddRoughLog(trained, w[model.FeatureRecentCoPlay], r.recentCoPlay.Lifts, 1)
-	kernel.AddRoughLog(trained, w[model.FeatureRecentAfter], r.recent.steps.Links, stepScale)
-	kernel.AddRoughLog(trained, w[model.FeatureRecentBefore], r.recent.steps.Lifts, stepScale)
+	kernel.AddRoughLog(trained, w[model.FeatureRecentAfter], r.steps.Links, stepScale)
+	kernel.AddRoughLog(trained, w[model.FeatureRecentBefore], r.steps.Lifts, stepScale)
 	kernel.AddRoughLog(trained, w[model.FeatureRecentAround], r.detours.Lifts, stepScale)
 	r.recent.labels.Spread(all, w[model.FeatureLikeRecent])
 	for g := int(r.trained); g < len(r.model.Games); g++ {

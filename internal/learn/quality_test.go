@@ -2,6 +2,7 @@ package learn_test
 
 import (
 	"cmp"
+	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,8 @@ import (
 	"foldin/internal/replay"
 	"foldin/internal/sim"
 )
+
+var validate = flag.Bool("validate", false, "drop the test rows and predict those before them, for tuning")
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -62,16 +65,24 @@ func protocolOf(b *testing.B, name string) protocol {
 		l = readLog(testdata(b, name+"/log.csv.gz"))
 	}
 	slices.SortStableFunc(l.Rows, func(a, b eval.Row) int { return cmp.Compare(a.Last, b.Last) })
-	cut := len(l.Rows) * 9 / 10
-	p := protocol{catalogue: l.Catalogue, live: true, returns: name == "checkins"}
-	switch name {
-	case "beauty", "toys": // every player's last row has the log's last time
-		p.live, cut = false, slices.IndexFunc(l.Rows, func(r eval.Row) bool { return r.Last == l.Rows[len(l.Rows)-1].Last })
-	case "tweets":
+	p := protocol{catalogue: l.Catalogue, before: l.Rows, live: name != "beauty" && name != "toys", returns: name == "checkins"}
+	if name == "tweets" {
 		p.catalogue = must(files.Source{Games: testdata(b, "tweets/games.csv")}.Catalogue())
 	}
-	p.before, p.after = l.Rows[:cut], l.Rows[cut:]
+	if p.holdBack(); *validate {
+		p.holdBack()
+	}
 	return p
+}
+
+// holdBack makes the last of the rows to train on the rows to predict.
+func (p *protocol) holdBack() {
+	rows := p.before
+	cut := len(rows) * 9 / 10
+	if !p.live { // every player's last row has the log's last time
+		cut = slices.IndexFunc(rows, func(r eval.Row) bool { return r.Last == rows[len(rows)-1].Last })
+	}
+	p.before, p.after = rows[:cut], rows[cut:]
 }
 
 // platform returns the protocol's platform before any row is predicted.
@@ -148,9 +159,9 @@ func BenchmarkFamiliesInTime(b *testing.B) {
 				features []model.Feature
 			}{
 				{"als", []model.Feature{model.FeatureTaste, model.FeatureRecentTaste, model.FeatureLastTaste}},
-				{"co-play", append(features(model.FeatureNeighbors, model.FeatureCoPlay), model.FeatureRecentCoPlay)},
-				{"next", features(model.FeatureRecentAfter, model.FeatureLastBefore)},
-				{"recent-and-next", append(features(model.FeatureRecentTaste, model.FeatureLastBefore), model.FeatureLikeRecent, model.FeatureLikeLast)},
+				{"co-play", features(model.FeatureNeighbors, model.FeatureCoPlay)},
+				{"next", features(model.FeatureRecentAfter, model.FeatureRecentOnward)},
+				{"recent-and-next", append(features(model.FeatureRecentTaste, model.FeatureRecentOnward), model.FeatureLikeRecent, model.FeatureLikeLast)},
 				{"trends", append(features(model.FeatureTrendDay, model.FeatureTrendMonth), model.FeatureFashion)},
 				{"likeness", features(model.FeatureLikeAll, model.FeatureLikeLast)},
 				{"habit", features(model.FeatureTimeShare, model.FeatureOwnWeekday)},

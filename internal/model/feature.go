@@ -29,13 +29,10 @@ const (
 	// Of the recent games, or of the last one alone.
 	FeatureRecentTaste  // the fold-in with recency in its confidences
 	FeatureLastTaste    // the cosine between factors
-	FeatureRecentCoPlay // as FeatureCoPlay
 	FeatureRecentAfter  // how often the game came soon after them
 	FeatureRecentBefore // or soon before
 	FeatureRecentAround // or is two such steps away
 	FeatureRecentOnward // or two steps after
-	FeatureLastAfter
-	FeatureLastBefore
 
 	// Likeness by the catalogue: to all played games, the recent ones and the last.
 	FeatureLikeAll
@@ -85,11 +82,11 @@ func (s *Stages) For(played bool) *Stage {
 func DefaultStage() Stage {
 	weights := [Features]float32{
 		FeatureClosest: 2, FeatureCoPlay: 0.5, FeaturePopularity: 0.2, FeatureShare: 0.2,
-		FeatureTrendDay: 0.1, FeatureTrendWeek: 0.3, FeatureRecentCoPlay: 0.6, FeatureRecentAfter: 1, FeatureRecentBefore: 0.3,
+		FeatureTrendDay: 0.1, FeatureTrendWeek: 0.3, FeatureRecentAfter: 1.3, FeatureRecentBefore: 0.5,
 		FeatureRecentAround: 0.3, FeatureLikeRecent: 2,
 		FeaturePlayed: 1, FeatureJustPlayed: -4, FeatureTimeShare: 0.5, FeatureLatestVisits: 1, FeatureOwnStep: 0.5,
 	}
 	shortlist := weights
-	weights[FeatureTaste], weights[FeatureRecentTaste], weights[FeatureLastAfter], weights[FeatureLikeLast] = 0.5, 0.5, 0.3, 1
+	weights[FeatureTaste], weights[FeatureRecentTaste], weights[FeatureLikeLast] = 0.5, 0.5, 1
 	return Stage{Shortlist: shortlist[:], Network: network.Network{Linear: weights[:]}}
 }

@@ -87,6 +87,18 @@ func standing(entries []*Entry) *Entry {
 	return best
 }
 
+// mark flags, among the entries of one id, the round that stands and the voids that wait.
+func mark(entries []*Entry, stands *Entry) {
+	first, _ := firstRoundAndLastVoid(entries)
+	for _, e := range entries {
+		if e.Flags &^= counted | waiting; e == stands {
+			e.Flags |= counted
+		} else if e.IsVoid() && (first == nil || first.At > e.At) {
+			e.Flags |= waiting
+		}
+	}
+}
+
 func firstRoundAndLastVoid(entries []*Entry) (round, void *Entry) {
 	for _, e := range entries {
 		if e.IsVoid() && (void == nil || e.At > void.At) {

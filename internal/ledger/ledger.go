@@ -9,6 +9,8 @@ package ledger
 import (
 	"slices"
 	"time"
+
+	"foldin/internal/plays"
 )
 
 // DefaultWindow is how long entries are kept, unless the namespace says otherwise.
@@ -125,6 +127,9 @@ func (l *Ledger) Enter(e *Entry, d Delivery) Effect {
 		case earlier.is(erased):
 			return Effect{Verdict: OfErased, Known: true}
 		case e.repeats(earlier) || earlier.Hash != e.Hash:
+			if e.IsImported() && earlier.Hash == e.Hash {
+				l.keepForFile(*e, earlier, found, d)
+			}
 			return Effect{Verdict: Repeat, Known: true}
 		}
 	}
@@ -142,6 +147,33 @@ func (l *Ledger) Enter(e *Entry, d Delivery) Effect {
 	}
 	entered.Flags |= counted
 	return Effect{Added: entered}
+}
+
+// keepForFile enters a file's row that repeats only a streamed entry, so that the file
+// still has it when the topic is counted again. It takes that entry's time: a file drops
+// fractions of a second, and the two must not look like two settlements.
+func (l *Ledger) keepForFile(row Entry, streamed *Entry, found []*Entry, d Delivery) {
+	if slices.ContainsFunc(found, func(earlier *Entry) bool { return earlier.IsImported() && row.repeats(earlier) }) {
+		return
+	}
+	if row.At = streamed.At; !row.IsVoid() {
+		row.Flags |= again
+	}
+	l.arrived, l.changed = max(l.arrived, d.Arrived), true
+	l.push(&row)
+}
+
+// EnterErased remembers the id of a round that was dropped because its player had been
+// erased, as Erase would have if the round had come first. It returns false if it needs
+// a chunk first.
+func (l *Ledger) EnterErased(hash uint64, at int64, d Delivery) bool {
+	e := Entry{Hash: hash, At: at, Flags: erased}
+	found, complete := l.find(&e, d)
+	if len(found) == 0 && complete {
+		l.arrived, l.changed = max(l.arrived, d.Arrived), true
+		l.push(&e)
+	}
+	return len(found) > 0 || complete
 }
 
 func (l *Ledger) push(e *Entry) *Entry {
@@ -166,7 +198,6 @@ func (l *Ledger) settle(e Entry, earlier []*Entry) Effect {
 		effect.Unmatched = -1
 	}
 	all := append(slices.Clip(earlier), &e)
-	first, _ := firstRoundAndLastVoid(all)
 	stands := standing(all)
 	for _, x := range all {
 		if x.is(counted) && x != stands {
@@ -177,12 +208,8 @@ func (l *Ledger) settle(e Entry, earlier []*Entry) Effect {
 		} else if x == stands && !x.is(counted) {
 			effect.Added = x
 		}
-		if x.Flags &^= counted | waiting; x == stands {
-			x.Flags |= counted
-		} else if x.IsVoid() && (first == nil || first.At > x.At) {
-			x.Flags |= waiting
-		}
 	}
+	mark(all, stands)
 	l.rewriteChunksOf(e.Hash)
 	if l.push(&e); e.is(again) && effect.Added == nil && effect.Removed == nil {
 		effect.Verdict = Repeat
@@ -203,6 +230,17 @@ func (l *Ledger) rewriteChunksOf(hash uint64) {
 func (l *Ledger) Knows(hash uint64) bool {
 	found, _ := l.findAll(&Entry{Hash: hash})
 	return len(found) > 0
+}
+
+// InFiles returns what an id comes to by the imported entries alone, and whether it has
+// any. It looks only at what is loaded, so call LoadedWhole first.
+func (l *Ledger) InFiles(hash uint64) (total plays.Total, listed bool) {
+	found, _ := l.findAll(&Entry{Hash: hash})
+	found = slices.DeleteFunc(found, func(e *Entry) bool { return !e.IsImported() })
+	if stands := standing(found); stands != nil {
+		total = stands.Total
+	}
+	return total, len(found) > 0
 }
 
 // LoadedWhole reports whether every chunk is loaded. Those that are not become Wanted.

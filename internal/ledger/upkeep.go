@@ -179,14 +179,31 @@ func (l *Ledger) Erase(now int64) bool {
 }
 
 // DropStreamed removes what came from the stream, so that the topic can be counted
-// again. It returns false if it needs a chunk first.
+// again. The round of each id that then counts is the one that the files alone give.
+// It returns false if it needs a chunk first.
 func (l *Ledger) DropStreamed() bool {
-	return l.edit(func(e *Entry) bool {
-		if e.IsVoid() && e.IsImported() {
-			e.Flags |= waiting
+	if !l.edit(func(e *Entry) bool { return e.is(Imported | erased) }) {
+		return false
+	}
+	byID := map[uint64][]*Entry{}
+	gather := func(p *page) {
+		for i := range p.entries {
+			if e := &p.entries[i]; e.IsImported() {
+				byID[e.Hash] = append(byID[e.Hash], e)
+			}
 		}
-		return e.is(Imported | erased)
-	})
+	}
+	for i := range l.chunks {
+		gather(l.chunks[i].page)
+	}
+	gather(&l.tail)
+	for _, entries := range byID {
+		mark(entries, standing(entries))
+	}
+	for i := range l.chunks {
+		l.chunks[i].summarize()
+	}
+	return true
 }
 
 // DropImported removes the imported entries whose hash is among the given ones, so that

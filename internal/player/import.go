@@ -273,16 +273,33 @@ func (m *importer) isRecent(rows []ledger.Entry, rowsOfPair int) bool {
 }
 
 // enter gives the ledger the rows of an id that it knows, just as if they were events.
+// That settles the totals. What the rows add to the earlier files is then both imported
+// and shared, which changes no total until the topic is counted again.
 func (m *importer) enter(game string, rows []ledger.Entry, fresh *plays.Play) {
-	for i := range rows {
-		effect := m.r.Ledger.Enter(&rows[i], ledger.Delivery{Arrived: m.now})
-		if effect.Verdict != ledger.Entered {
-			m.Overlap.Rows++
-			continue
-		}
-		m.r.settle(game, &effect, rows[i].At, new(Facts))
-		m.noteTimes(rows[i:i+1], fresh)
+	r, first := m.r, rows[0]
+	before, listed := r.Ledger.InFiles(first.Hash)
+	if !listed {
+		first.Flags &^= ledger.Imported // an earlier file's entry may have been dropped by age
 	}
+	inEarlierFile := !m.Add && r.inFiles(game, &first)
+	for i := range rows {
+		if effect := r.Ledger.Enter(&rows[i], ledger.Delivery{Arrived: m.now}); effect.Verdict == ledger.Entered {
+			r.settle(game, &effect, rows[i].At, new(Facts))
+		} else {
+			m.Overlap.Rows++
+		}
+	}
+	after, listed := r.Ledger.InFiles(first.Hash)
+	if !listed {
+		return // it is a round from before the player was erased
+	}
+	added := after.Add(before.Neg())
+	if inEarlierFile {
+		added = m.changeSince(rows, amountOf(rows))
+	}
+	fresh.Total = fresh.Add(added)
+	r.share(game, added)
+	m.noteTimes(rows, fresh)
 }
 
 // dropImported removes what earlier files said of the games of h.

@@ -13,7 +13,8 @@ import (
 //
 // A second file leaves out what an earlier one has. A file and the topic each keep all
 // that they have, so that either can be replaced or counted again, and the record
-// notes what they share. History takes that off the imported part.
+// notes what they share. History takes that off the imported part. A file's round that
+// the stream has voided is noted in the same way.
 
 // fileCover says how far the imported files go.
 type fileCover struct {
@@ -38,10 +39,15 @@ func (r *Record) importedSpan(game string) *plays.Play {
 	return &span
 }
 
-// inFiles reports whether the time of a streamed round shows that a file has it too.
+// inFiles reports whether the time of a round shows that a file has it too, with no
+// entry in the ledger.
 func (r *Record) inFiles(game string, round *ledger.Entry) bool {
 	// If the ledger goes back that far, it would have had the round's id from the file.
-	if round.At > r.cover.until || round.At <= 0 || round.Hash != 0 && round.At > max(r.cover.unlisted, r.Ledger.Unlisted()) {
+	unlisted := r.cover.unlisted
+	if !round.IsImported() {
+		unlisted = max(unlisted, r.Ledger.Unlisted())
+	}
+	if round.At > r.cover.until || round.At <= 0 || round.Hash != 0 && round.At > unlisted {
 		return false
 	}
 	span, at := r.importedSpan(game), round.At/1000

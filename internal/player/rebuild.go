@@ -15,7 +15,7 @@ func (ForgetStream) apply(r *Record, _ int64) Facts {
 	if !r.Ledger.DropStreamed() {
 		return Facts{Outcome: NeedsChunk}
 	}
-	r.Streamed, r.firstPlays, r.lastGame = r.Streamed[:0], r.firstPlays[:0], 0
+	r.Streamed, r.shared, r.firstPlays, r.lastGame = r.Streamed[:0], nil, r.firstPlays[:0], 0
 	r.Visits = slices.DeleteFunc(r.Visits, func(v plays.Visit) bool {
 		i, imported := r.Imported.Find(v.Game)
 		return !imported || v.At > r.Imported[i].Last

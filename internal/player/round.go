@@ -43,7 +43,10 @@ func (e *Round) HasWrongTime(now int64) bool { return e.BadTime || events.InFutu
 
 func (e *Round) apply(r *Record, now int64) Facts {
 	at := e.When(now)
-	if r.ErasedAt != 0 && (min(at, e.Stamp) <= r.ErasedAt || e.Voided && e.ID == "" && !r.hasStreamed(e.Game)) {
+	if r.ErasedAt != 0 && min(at, e.Stamp) <= r.ErasedAt {
+		return e.dropErased(r, at, now)
+	}
+	if r.ErasedAt != 0 && e.Voided && e.ID == "" && !r.hasStreamed(e.Game) {
 		return Facts{Outcome: Erased} // such a void would name a game of the erased history again
 	}
 	if e.OnlyMarket() {
@@ -79,11 +82,21 @@ func (e *Round) apply(r *Record, now int64) Facts {
 	return facts
 }
 
+// dropErased leaves out a round from before the player's erasure. After a loss of Redis
+// or a rebuild, the erasure comes before its rounds and finds none of their ids. So this
+// keeps the id of a round whose repeat would not be known by its timestamp.
+func (e *Round) dropErased(r *Record, at, now int64) Facts {
+	if e.Hash(); e.ID != "" && !e.Voided && (e.Time == 0 || e.Time > r.ErasedAt) && !r.Ledger.EnterErased(e.hash, at, e.delivery(now)) {
+		return Facts{Outcome: NeedsChunk}
+	}
+	return Facts{Outcome: Erased}
+}
+
 // settle changes a game's totals as the ledger says, for a round or void of the given time.
 func (r *Record) settle(game string, effect *ledger.Effect, at int64, facts *Facts) {
 	for i := range effect.Removed {
 		removed := &effect.Removed[i]
-		if r.takeBack(game, removed, facts); at <= r.cover.until && !removed.IsImported() && r.inFiles(game, removed) {
+		if r.takeBack(game, removed, facts); at <= r.cover.until && r.inFiles(game, removed) {
 			r.share(game, removed.Neg()) // the file has this void too
 		}
 	}
@@ -105,9 +118,12 @@ func (e *Round) enter(r *Record, entry *ledger.Entry, now int64) ledger.Effect {
 		r.Ledger.NoteUnlisted(entry.At)
 		return ledger.Effect{}
 	}
+	return r.Ledger.Enter(entry, e.delivery(now))
+}
+
+func (e *Round) delivery(now int64) ledger.Delivery {
 	// A producer may set a Kafka record's time, and an old one must not age a round that has just come.
-	d := ledger.Delivery{Arrived: min(max(e.Stamp, e.ReadTo), now), Since: e.Stamp - retryMargin, Garbled: e.BadTime}
-	return r.Ledger.Enter(entry, d)
+	return ledger.Delivery{Arrived: min(max(e.Stamp, e.ReadTo), now), Since: e.Stamp - retryMargin, Garbled: e.BadTime}
 }
 
 func (r *Record) hasStreamed(game string) bool {
@@ -136,24 +152,25 @@ func (r *Record) noteVisit(game string, at int64) (lastBefore int64) {
 	return lastBefore
 }
 
-// count adds a round to the totals of the source that it came from.
+// count adds a round to the totals. Imported holds what the files say, whatever the
+// stream makes of it, so a change to a file's round goes into the shared play.
 func (r *Record) count(game string, round *ledger.Entry, facts *Facts) {
 	if facts.Added = round.Total; round.IsImported() {
-		r.Imported = r.Imported.Add(plays.Play{Game: game, Total: round.Total})
+		r.share(game, round.Neg())
 		return
 	}
 	play := r.streamed(game)
 	playedBefore := isPlayed(play.Total)
 	if play.Total = play.Add(round.Total); !playedBefore && isPlayed(play.Total) {
 		i, imported := r.Imported.Find(game)
-		facts.FirstPlay = !imported || !isPlayed(r.Imported[i].Total)
+		facts.FirstPlay = !imported || !facts.InFile && !isPlayed(r.unshared(r.Imported[i]).Total)
 	}
 }
 
 // takeBack undoes count.
 func (r *Record) takeBack(game string, round *ledger.Entry, facts *Facts) {
 	if facts.Removed = facts.Removed.Add(round.Total); round.IsImported() {
-		r.Imported = r.Imported.Add(plays.Play{Game: game, Total: round.Neg()})
+		r.share(game, round.Total)
 		return
 	}
 	play := r.streamed(game)

@@ -97,6 +97,7 @@ func (s *memoryStore) totals() map[wallet.Pair]wallet.Total {
 }
 
 // The exports come in any order, and before, among or after the topic's messages.
+// Then the topic is counted again, as in a rebuild.
 func TestTotalsEqualTheWallets(t *testing.T) {
 	for seed := range uint64(60) {
 		now, random := time.Now(), rand.New(rand.NewPCG(seed, 1))
@@ -117,6 +118,15 @@ func TestTotalsEqualTheWallets(t *testing.T) {
 		}
 		if err := w.Differs(s.totals()); err != nil {
 			t.Errorf("seed %d: %v", seed, err)
+		}
+		for id := range s.records {
+			s.apply(id, player.ForgetStream{})
+		}
+		for batch := range slices.Chunk(w.Topic, 500) {
+			s.stream(batch)
+		}
+		if err := w.Differs(s.totals()); err != nil {
+			t.Errorf("seed %d, with the topic counted again: %v", seed, err)
 		}
 	}
 }

@@ -129,14 +129,20 @@ func (s *Store) ScanRecords(ctx context.Context, players []string, visit func(id
 }
 
 // RandomPlayers returns at most about size players, and all of them if there are far fewer.
+// A scan goes in the order of the ids' hashes, so its first page is a fair sample, and it
+// needs no further right as SRANDMEMBER would.
 func (s *Store) RandomPlayers(ctx context.Context, size int) (players []string, err error) {
+	each := max(size/s.buckets, 1)
 	for turn := 0; len(players) < size && turn*size < s.buckets && err == nil; turn++ {
 		buckets := s.AllBuckets()[turn*size : min((turn+1)*size, s.buckets)]
 		err = eachBucket(ctx, s, buckets,
-			func(pipe redis.Pipeliner, b int) *redis.StringSliceCmd {
-				return pipe.SRandMemberN(ctx, s.bucketKey("players", b), int64(max(size/s.buckets, 1)))
+			func(pipe redis.Pipeliner, b int) *redis.ScanCmd {
+				return pipe.SScan(ctx, s.bucketKey("players", b), 0, "", int64(each))
 			},
-			func(_ int, cmd *redis.StringSliceCmd) { players = append(players, cmd.Val()...) })
+			func(_ int, cmd *redis.ScanCmd) {
+				page, _ := cmd.Val()
+				players = append(players, page[:min(len(page), each)]...)
+			})
 	}
 	return players, s.fail("sampling players", err)
 }

@@ -98,6 +98,7 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 			return parts.Follower.Run(ctx)
 		})
 		options := stream.Options{Group: s.Name(), Mapping: c.Mapping, Start: c.StartAt, SessionTimeout: c.SessionTimeout, HealthWindow: c.HealthWindow, AllowCompaction: c.AllowCompaction}
+		options.Decisions = parts.Follower.Ready
 		parts.Kafka, parts.Consumer = k, stream.NewConsumer(k, s, options, log)
 		run(func() error { return chores.tend(ctx) })
 		run(func() error { return chores.sweepLedgers(ctx, parts.Consumer.ReadTo) })

@@ -28,6 +28,10 @@ type Options struct {
 	HealthWindow   time.Duration // how long a partition may stand still, and how long a reject counts against health
 
 	AllowCompaction bool
+
+	// Decisions says why decisions may not be taking effect, which is part of the
+	// consumer's verdict. It may be nil.
+	Decisions func() error
 }
 
 // Consumer is one member of the consumer group. The group only shares out the

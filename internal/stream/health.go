@@ -68,8 +68,13 @@ func (h *health) lastInbox() *inbox {
 	return h.inbox
 }
 
-// Ready says why events are not being counted, or returns nil.
+// Ready says why events are not being counted or decisions not followed, or returns nil.
 func (c *Consumer) Ready() error {
+	if c.options.Decisions != nil {
+		if err := c.options.Decisions(); err != nil {
+			return err // no round counts without them, so any other fault may follow from this
+		}
+	}
 	err := c.advancing()
 	c.health.mu.Lock()
 	defer c.health.mu.Unlock()

@@ -50,11 +50,6 @@ func newAPI(p Parts, log *slog.Logger, g *guard) *api {
 }
 
 func (a *api) ready(ctx context.Context) error {
-	if a.Follower != nil {
-		if err := a.Follower.Ready(); err != nil {
-			return err
-		}
-	}
 	if a.Consumer != nil {
 		return a.Consumer.Ready()
 	}

@@ -181,7 +181,7 @@ func TestRightsWithdrawnUnderTraffic(t *testing.T) {
 		w.probe()
 		w.must(w.redis.ACLLogReset(ctx).Err())
 		w.must(w.redis.ACLSetUser(ctx, "default", "-"+command).Err())
-		w.send(w.keyed, event{Player: "junk"}, event{Player: "without " + command, Game: gameID(1), Rounds: 1})
+		w.send(w.keyed, event{Player: "junk", Rounds: 1}, event{Player: "without " + command, Game: gameID(1), Rounds: 1})
 		testbed.Eventually(t, "a refusal of "+command, func() error {
 			if refusals, err := w.redis.ACLLog(ctx, 1).Result(); len(refusals) == 0 {
 				return cmp.Or(err, errors.New("none yet"))

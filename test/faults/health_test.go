@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"foldin/internal/testbed"
@@ -69,10 +70,32 @@ func TestAProducerSendsOnlyJunk(t *testing.T) {
 	c := w.consumer()
 	w.awaitHealth(c)
 	for range 20 {
-		w.send(w.keyed, event{Player: "junk"})
+		w.send(w.keyed, event{Player: "junk", Rounds: 1})
 	}
 	w.awaitVerdict(c, "rejected, mostly as bad_game_id")
 	w.send(w.keyed, w.plays(200)...)
 	w.awaitHealth(c)
 	w.verify()
+}
+
+func TestTheControlTopicRefusesADecision(t *testing.T) {
+	w := trainedWorld(t, setup{})
+	c := w.consumer()
+	w.awaitHealth(c)
+	limitRecords := func(bytes string) {
+		altered, err := w.admin.AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "max.message.bytes", Value: &bytes}}, w.controlTopic())
+		w.must(err)
+		w.must(altered[0].Err)
+	}
+	limitRecords("1")
+	testbed.Eventually(t, "a decision that is left unsent", func() error {
+		if said := w.said("foldin", "player", "suppress", "p50"); !strings.Contains(said, "unsent") {
+			return errors.New(said)
+		}
+		return nil
+	})
+	w.awaitVerdict(c, "writing to the control topic")
+	limitRecords("1000000")
+	w.awaitHealth(c)
+	w.mentions(w.run("foldin", "status", "--json"), `"unsent_decisions": 0`)
 }

@@ -35,7 +35,7 @@ func (u *recordUpdate) countRounds(t *Tally, messages []*Message, settled int64)
 		for i := range scattered {
 			m := &u.rounds.messages[i]
 			m.ReadTo = t.readTo
-			if reason, err := u.countRound(t, &m.Round); err != nil {
+			if reason, err := u.countRound(t, m); err != nil {
 				from := t.partitions[m.partition]
 				u.refused = append(u.refused, Reject{from.Topic, from.Number, m.Offset, m.Stamp, reason, err.Error(), string(m.AppendJSON(nil)), m.Player})
 			}
@@ -46,7 +46,8 @@ func (u *recordUpdate) countRounds(t *Tally, messages []*Message, settled int64)
 }
 
 // countRound applies one round, or says why it is rejected.
-func (u *recordUpdate) countRound(t *Tally, round *player.Round) (reason string, err error) {
+func (u *recordUpdate) countRound(t *Tally, m *Message) (reason string, err error) {
+	round := &m.Round
 	switch {
 	case u.damage != nil:
 		return "damaged_record", fmt.Errorf("the record at %s is %w", t.namespace.RecordKey(u.id), u.damage)
@@ -65,7 +66,7 @@ func (u *recordUpdate) countRound(t *Tally, round *player.Round) (reason string,
 		u.counts.countEvent(round, &facts, u.now)
 		if !round.OnlyMarket() {
 			u.noteActivity(round, &facts)
-			if at := recommend.TrendTime(&facts, u.now); at != 0 {
+			if at := recommend.TrendTime(&facts, u.now); at != 0 && !t.isRecount(m) {
 				u.firstPlays = append(u.firstPlays, firstPlay{round.Game, at})
 			}
 			u.measure(round, &facts)

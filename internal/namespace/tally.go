@@ -41,7 +41,8 @@ type Tally struct {
 	at         [][]int64 // by bucket and partition; 0 if never written
 	next       []int64   // by partition: every bucket has all records below it
 
-	fences [2]store.Move
+	fences  [2]store.Move
+	recount Topic // see Recount
 
 	readTo   int64 // the latest time up to which every partition is known to have been counted
 	written  []int // the buckets last written, oldest first
@@ -81,6 +82,15 @@ func (n *Namespace) OpenTally(ctx context.Context, partitions []store.Partition)
 
 // PassHold lets the Tally count while the namespace is held for a move, and only then.
 func (t *Tally) PassHold() { t.fences[0] = store.Move{Source: holdSource, From: held, To: held} }
+
+// Recount tells the Tally where the topic ended when its last rebuild began. The trends
+// outlast a rebuild, and so must not take the first plays before that a second time.
+func (t *Tally) Recount(topic Topic) { t.recount = topic }
+
+func (t *Tally) isRecount(m *Message) bool {
+	p, until := &t.partitions[m.partition], t.recount.Until
+	return int(p.Number) < len(until) && m.Offset < until[p.Number] && p.TopicID == t.recount.ID && p.Restarts == 0
+}
 
 // Next returns the offset to read a partition from.
 func (t *Tally) Next(partition int) int64 { return t.next[partition] }

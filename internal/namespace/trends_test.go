@@ -8,8 +8,10 @@ import (
 
 	"foldin/internal/events"
 	"foldin/internal/model"
+	"foldin/internal/namespace"
 	"foldin/internal/player"
 	"foldin/internal/recommend"
+	"foldin/internal/store"
 )
 
 func TestConsumersShareTrendsUntilTheNextRetrain(t *testing.T) {
@@ -56,6 +58,18 @@ func TestConsumersShareTrendsUntilTheNextRetrain(t *testing.T) {
 	}
 	if got := listOf(t, counting, "ada"); !slices.Equal(got.Scores, stored.Scores) || counting.Serving().Number != number {
 		t.Error("trends made a new edition, or refreshed a list")
+	}
+
+	// A rebuild counts the same first plays again.
+	again := must(counting.OpenTally(t.Context(), []store.Partition{{Topic: "rounds", TopicID: "id", Rebuild: 1}}))(t)
+	again.Recount(namespace.Topic{ID: "id", Until: f.next})
+	f = &feed{again, []int64{0}}
+	if counts := f.send(t, slices.Concat([]events.Round{round("ada", m.Games[0], "")}, rush, rush)...); counts.FirstPlays != 301 {
+		t.Fatalf("the rebuild counted %+v", counts)
+	}
+	share()
+	if got := ranked(other); !slices.Equal(got.Scores, want.Scores) {
+		t.Errorf("after a rebuild the scores are %v, want %v", got.Scores, want.Scores)
 	}
 
 	check(t, counting.redis.HSet(t.Context(), counting.key("trends"), "counts", "\x01damage").Err())

@@ -124,6 +124,7 @@ func (s *session) open(ctx context.Context, assignments []kafka.PartitionAssignm
 		if s.tally, err = s.store.OpenTally(ctx, s.partitions); err != nil {
 			return err
 		}
+		s.tally.Recount(s.source.Topic())
 		if s.levels {
 			s.tally.PassHold()
 		}

@@ -225,6 +225,14 @@ func (w *world) switchTo(s setup) {
 	w.env = append(w.env, "FOLDIN_REDIS="+w.access.URL)
 }
 
+// outbox is enough rounds with ids and no timestamps to fill chunks of a player's ledger.
+func outbox(player string) (rounds []event) {
+	for i := range 200 {
+		rounds = append(rounds, event{Player: player, Game: gameID(1), ID: fmt.Sprint("spin", i), Rounds: 1})
+	}
+	return rounds
+}
+
 // decided returns a world with a consumer, counted rounds and decisions, and the file that it imported.
 func decided(t *testing.T, s setup) (w *world, history string) {
 	w = newWorld(t, s)
@@ -233,6 +241,7 @@ func decided(t *testing.T, s setup) (w *world, history string) {
 	w.retrain()
 	w.consumer()
 	w.send(w.keyed, w.plays(2000)...)
+	w.send(w.keyed, outbox("regular")...)
 	w.sendMarket()
 	w.verify()
 	w.decide()
@@ -269,7 +278,11 @@ func TestMigrateToAClusterAndBack(t *testing.T) {
 		if got := w.kindsOfKeys(); !maps.Equal(got, keys) || fmt.Sprint(after.Counts) != fmt.Sprint(before.Counts) || w.edition().Model != model {
 			t.Fatalf("the keys %v, counts %+v and model %s have become %v, %+v and %s", keys, before.Counts, model, got, after.Counts, w.edition().Model)
 		}
+		if keys["ledger"] == 0 {
+			t.Fatal("no ledger had a chunk to move")
+		}
 		w.run("foldin", "import", "history", history) // it is known, and adds nothing
+		w.send(w.keyed, outbox("regular")...)         // and so are these
 		w.consumer()
 		w.verify()
 	}
@@ -321,6 +334,7 @@ func TestMigrateKilledAtEachStep(t *testing.T) {
 		t.Fatalf("the player who was suppressed during the move has %+v (%v)", lists, err)
 	}
 	w.checkDecisions()
+	w.send(w.keyed, outbox("regular")...)
 	w.consumer()
 	w.verify()
 }

@@ -17,6 +17,7 @@ import (
 )
 
 // One export is imported before the topic is read, one beside it, and one after it.
+// A rebuild must then come to the same totals.
 func TestTotalsEqualTheWallets(t *testing.T) {
 	for name, servers := range map[string]func(*testing.T) setup{
 		"single":  func(*testing.T) setup { return setup{} },
@@ -54,18 +55,25 @@ func TestTotalsEqualTheWallets(t *testing.T) {
 			counts := w.awaitRecords(int64(len(books.Topic)))
 			importNext()
 
-			got := map[wallet.Pair]wallet.Total{}
-			for p, sum := range w.exported() {
-				if sum != (total{}) { // a game whose rounds were all voided has a row of zero
-					got[wallet.Pair{Player: p.player, Game: p.game}] = wallet.Total{Rounds: sum.rounds, Untimed: sum.untimed, Millis: sum.millis}
-				}
-			}
-			w.must(books.Differs(got))
+			w.equalsWallet(books)
 			if counts.Duplicates == 0 || counts.WrongTimes == 0 || counts.UnmatchedVoids == 0 || counts.LostChunks != 0 {
 				t.Errorf("the counts are %+v", counts)
 			}
+			w.run("foldin", "rebuild")
+			w.equalsWallet(books)
 		})
 	}
+}
+
+func (w *world) equalsWallet(books *wallet.Wallet) {
+	w.t.Helper()
+	got := map[wallet.Pair]wallet.Total{}
+	for p, sum := range w.exported() {
+		if sum != (total{}) { // a game whose rounds were all voided has a row of zero
+			got[wallet.Pair{Player: p.player, Game: p.game}] = wallet.Total{Rounds: sum.rounds, Untimed: sum.untimed, Millis: sum.millis}
+		}
+	}
+	w.must(books.Differs(got))
 }
 
 // awaitRecords waits until n events have been counted or found to be repeats.

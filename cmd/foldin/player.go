@@ -201,19 +201,28 @@ func (c *playerRestoreCmd) Run(ctx context.Context, env *cli.Env) error {
 }
 
 type playerEraseCmd struct {
+	Idle   *cli.Term    `placeholder:"LENGTH" env:"-" help:"Erase every player who has been idle for longer than this, such as 2y or 18mo."`
+	DryRun bool         `env:"-" help:"With --idle, only count the players."`
 	Choice playerChoice `embed:""`
 }
 
 func (*playerEraseCmd) Help() string {
-	return `Neither a replay of old events nor an import brings the history back. Later rounds start a new one. A suppression stays.
+	return `Neither a replay of old events nor an import brings the history back. Later rounds start a new one. A suppression stays. With --idle it first waits until the consumers have counted the topic, so it needs their Kafka settings.
 
 Examples:
 
   foldin player erase p42
-  foldin player erase --file requests.txt`
+  foldin player erase --file requests.txt
+  foldin player erase --idle 2y --dry-run`
 }
 
 func (c *playerEraseCmd) Run(ctx context.Context, env *cli.Env) error {
+	if c.Idle != nil {
+		return c.eraseIdle(ctx, env)
+	}
+	if c.DryRun {
+		return errors.New("--dry-run goes only with --idle")
+	}
 	return c.Choice.act(ctx, env, playerAction{verb: "Erased", protects: true, do: func(o control.Operator, players []string, _ *playerResult) error {
 		return o.Erase(ctx, players)
 	}})

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -101,5 +103,45 @@ func TestPlayerWithSeveralSuppressionsLosesOnlyTheOneMeant(t *testing.T) {
 	}
 	if want := "support suppress cool-off|register suppress exclusion|manager restore cool-off|manager restore exclusion"; strings.Join(got, "|") != want || len(o.suppressed()) > 0 {
 		t.Errorf("the audit is %q, and %q hold", got, o.suppressed())
+	}
+}
+
+func TestIdlePlayersAreErasedAndMayReturnInAFile(t *testing.T) {
+	o := newRegistrar(t)
+	t.Setenv("FOLDIN_TOPIC", testbed.Topic(t, os.Getenv("FOLDIN_BROKERS"), 1))
+	importRows := func(rows string) {
+		path := filepath.Join(o.dir, "history.csv")
+		if err := os.WriteFile(path, []byte("player_id,game_id,rounds,timestamp\n"+rows), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		o.run("import", "history", path)
+	}
+	ago := func(days int) string { return time.Now().AddDate(0, 0, -days).UTC().Format(time.RFC3339) }
+	old := "idle,keno,5," + ago(900) + "\nidle,keno,6," + ago(800) + "\n"
+	importRows(old + "excluded,keno,1," + ago(800) + "\nactive,keno,1," + ago(900) + "\nactive,craps,1," + ago(700) + "\nundated,keno,1,\n")
+	o.run("player", "suppress", "excluded")
+	o.refuses("neither ids nor --file", "player", "erase", "--idle", "2y", "active")
+	o.refuses("only with --idle", "player", "erase", "--dry-run", "active")
+	o.refuses("a day or more", "player", "erase", "--idle", "2h")
+	for _, step := range []struct {
+		flag   string
+		erased int
+	}{{"--dry-run", 2}, {"--dry-run=false", 2}, {"--dry-run=false", 0}} {
+		var idle control.Idle
+		if o.read(&idle, "player", "erase", "--idle", "2y", step.flag); idle.Erased != step.erased || idle.Undated != 1 || idle.Players != 4 {
+			t.Errorf("%s gave %+v, want %d erased", step.flag, idle, step.erased)
+		}
+	}
+	if held := o.suppressed(); fmt.Sprint(held) != "[excluded exclusion never]" {
+		t.Errorf("the suppressions are %q", held)
+	}
+	importRows(old + "idle,keno,7," + ago(1) + "\nexcluded,keno,1," + ago(800) + "\n")
+	var totals []string
+	export, err := foldin(t, "export", "history")
+	for line := range strings.Lines(export) {
+		totals = append(totals, strings.Join(strings.Split(line, ",")[:3], " "))
+	}
+	if want := "[player_id game_id rounds active craps 1 active keno 1 idle keno 7 undated keno 1]"; err != nil || fmt.Sprint(totals) != want {
+		t.Errorf("the totals are %v, want %s (%v)", totals, want, err)
 	}
 }

@@ -42,6 +42,11 @@ func (t *Term) UnmarshalText(text []byte) (err error) {
 	return nil
 }
 
+// Before returns the start of the term that ends at end.
+func (t Term) Before(end time.Time) time.Time {
+	return end.UTC().AddDate(-t.years, -t.months, 0).Add(-t.rest)
+}
+
 // After returns the end of the term that begins at start.
 func (t Term) After(start time.Time) time.Time {
 	return start.UTC().AddDate(t.years, t.months, 0).Add(t.rest)

@@ -34,6 +34,8 @@ type Decision struct {
 	Actor  string
 	At     int64
 
+	IdleSince int64 // of an erasure for being idle; see player.EraseIdle
+
 	Entries edition.Entries // of Set
 
 	// Fed says that it came with no time of its own, so that At is that of its record.
@@ -56,6 +58,9 @@ func (d *Decision) Event(now int64) player.Event {
 		return player.Restore{Reason: d.Reason, At: d.At}
 	case Market:
 		return player.SetMarket{Market: d.Market, At: d.At}
+	}
+	if d.IdleSince != 0 {
+		return player.EraseIdle{Since: d.IdleSince}
 	}
 	if d.Fed { // an erasure in the future would swallow all play until then
 		return player.Erase{At: min(d.At, now)}

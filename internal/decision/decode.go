@@ -28,11 +28,12 @@ const (
 	reasonField
 	actorField
 	decidedField
+	idleField
 	formatField
 	entriesField
 )
 
-var fieldNames = [...]string{"action", "player_id", "game_id", "market", "until", "reason", "actor", "decided_ms", "format", "entries"}
+var fieldNames = [...]string{"action", "player_id", "game_id", "market", "until", "reason", "actor", "decided_ms", "idle_since_ms", "format", "entries"}
 
 // fields is a record's values as JSON. One that is absent is nil.
 type fields [len(fieldNames)]jx.Raw
@@ -55,6 +56,9 @@ func Decode(dst []Decision, value []byte, offset, stamp int64) ([]Decision, erro
 	d := Decision{Action: Actions[known], Offset: offset, At: max(stamp, player.LongAgo), Fed: true}
 	if at, err := strconv.ParseInt(string(f[decidedField]), 10, 64); err == nil && at > 0 && at < latestTime {
 		d.At, d.Fed = at, false
+		if since, err := strconv.ParseInt(string(f[idleField]), 10, 64); err == nil && since > 0 && d.Action == Erase {
+			d.IdleSince = min(since, at)
+		}
 	}
 	if d.Actor, err = f.text(actorField); err != nil {
 		d.Actor = strings.ToValidUTF8(string(f[actorField]), "\uFFFD") // it is only shown

@@ -35,6 +35,10 @@ func (d *Decision) AppendJSON(dst []byte) []byte {
 	}
 	field("decided_ms")
 	w.Int64(d.At)
+	if d.IdleSince != 0 {
+		field("idle_since_ms")
+		w.Int64(d.IdleSince)
+	}
 	if d.Action == Set {
 		field("format")
 		w.Int(Format)

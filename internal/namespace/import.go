@@ -115,6 +115,18 @@ func (n *Namespace) HoldsExport(ctx context.Context) (bool, error) {
 	return slices.ContainsFunc(slices.Collect(maps.Values(entries)), func(e importEntry) bool { return e.Export }), err
 }
 
+// LatestImport returns the Unix milliseconds at which the latest import began, or 0, and
+// the name of one that has not finished, if there is one.
+func (n *Namespace) LatestImport(ctx context.Context) (began int64, unfinished string, err error) {
+	entries, _, err := n.imports(ctx)
+	for _, e := range entries {
+		if began = max(began, e.Started); !e.Finished {
+			unfinished = e.Name
+		}
+	}
+	return began, unfinished, err
+}
+
 // imports returns the entries by digest, decoded and as they are stored.
 func (n *Namespace) imports(ctx context.Context) (entries map[string]importEntry, stored map[string]string, err error) {
 	stored, err = n.Imports(ctx)
@@ -175,7 +187,7 @@ func (n *Namespace) newImport(totals *files.Totals, mode string) *player.Import 
 func readRows(e *player.Import, totals *files.Totals, id string, r *player.Record) (err error) {
 	i := indexOf(totals, id)
 	e.History, e.Visits, e.Market, e.Rows = totals.History(i, e.History), totals.Visits(i, e.Visits), marketIn(totals, id), nil
-	if totals.HasIDs() || len(r.Streamed)+len(r.Imported) > 0 { // otherwise the sums say all
+	if totals.HasIDs() || len(r.Streamed)+len(r.Imported) > 0 || r.ErasedAt != 0 { // otherwise the sums say all
 		e.Rows, err = totals.Rows(i)
 	}
 	return err

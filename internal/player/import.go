@@ -10,7 +10,7 @@ import (
 )
 
 // Import is one player's rows of a history file. What the record has already counts
-// once, as overlap.go explains. A player who has been erased takes in nothing.
+// once, as overlap.go explains. A player who has been erased takes in only later play.
 type Import struct {
 	History plays.History // the rows added up, each id once
 	Visits  plays.Visits
@@ -50,7 +50,9 @@ type importer struct {
 
 func (e *Import) apply(r *Record, now int64) Facts {
 	if r.ErasedAt != 0 {
-		return Facts{Outcome: Erased}
+		if e = e.after(r.ErasedAt, now); len(e.History) == 0 && e.Market.At <= r.ErasedAt {
+			return Facts{Outcome: Erased}
+		}
 	}
 	hashes := e.hashes()
 	if len(hashes) > 0 && !r.Ledger.LoadedWhole() {
@@ -84,6 +86,42 @@ func (e *Import) apply(r *Record, now int64) Facts {
 		facts.Overlap = new(m.Overlap)
 	}
 	return facts
+}
+
+// after returns the part of e whose times show that it all came after an erasure.
+func (e *Import) after(erasedAt, now int64) *Import {
+	later := *e
+	later.History, later.Visits, later.Rows = nil, nil, map[string][]ledger.Entry{}
+	isLater := func(at int64) bool { return at > erasedAt && !events.InFuture(at, now) }
+	for _, sum := range e.History {
+		if e.Rows[sum.Game] == nil {
+			if isLater(sum.First*1000) && (!e.IsTotals || sum.Rounds == 1) {
+				later.History = append(later.History, sum)
+			}
+			continue
+		}
+		kept := plays.Play{Game: sum.Game}
+		for rows := range ledger.ByID(e.Rows[sum.Game]) {
+			if !isLater(rows[0].At) {
+				continue
+			}
+			later.Rows[sum.Game], kept.Total = append(later.Rows[sum.Game], rows...), kept.Add(amountOf(rows))
+			if !rows[0].IsVoid() {
+				kept.Merge(plays.Play{First: rows[0].At / 1000, Last: rows[0].At / 1000})
+			}
+		}
+		if kept.Last == 0 { // voids alone would name a game of the erased history again
+			delete(later.Rows, sum.Game)
+		} else {
+			later.History = append(later.History, kept)
+		}
+	}
+	for _, visit := range e.Visits {
+		if _, found := later.History.Find(visit.Game); found && isLater(visit.At*1000) {
+			later.Visits = append(later.Visits, visit)
+		}
+	}
+	return &later
 }
 
 // endOf returns the last millisecond of a Unix second, or 0 for 0.

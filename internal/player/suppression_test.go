@@ -89,3 +89,30 @@ func TestErasureAppliedAgainLeavesLaterPlay(t *testing.T) {
 		t.Errorf("got the outcome %d and the history %v", got, r.History(nil))
 	}
 }
+
+func TestErasureForIdlenessSparesAPlayerWhoHasComeBack(t *testing.T) {
+	const since, now = 5_000_000, 9_000_000
+	played := func(at int64) Event {
+		return &Round{Round: events.Round{Game: "g", Time: at, Total: plays.Total{Rounds: 1, Untimed: 1}}, Stamp: now}
+	}
+	for name, c := range map[string]struct {
+		then   Event
+		rounds int64
+	}{
+		"idle":      {played(since - 1000), 0},
+		"played":    {played(since + 1000), 2},
+		"logged in": {SetMarket{Market: "US-NJ", At: since + 1000}, 1},
+	} {
+		var r Record
+		for _, e := range []Event{played(1000), c.then, EraseIdle{Since: since}} {
+			Apply(&r, e, now)
+		}
+		var rounds int64
+		for _, p := range r.History(nil) {
+			rounds += p.Rounds
+		}
+		if rounds != c.rounds {
+			t.Errorf("%s: %d rounds are left, want %d", name, rounds, c.rounds)
+		}
+	}
+}

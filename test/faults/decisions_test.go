@@ -347,6 +347,7 @@ func TestPlayersAreProtectedWithoutKafkaOrMemory(t *testing.T) {
 	w.restart()
 	testbed.Eventually(t, "the suppressions", func() error { return w.showsNothing("p50", "never seen", "p52") })
 	w.awaitPage(c, "/v1/player?player_id=p51", http.StatusOK, `"history":[]`)
+	w.awaitPage(c, "/metrics", http.StatusOK, "foldin_suppressions_total ")
 }
 
 func TestLostImportIsNamed(t *testing.T) {

@@ -36,7 +36,7 @@ func found(t *testing.T, file, pattern string) (groups []string) {
 func TestAlertsNameRealMetrics(t *testing.T) {
 	w := trainedWorld(t, setup{})
 	c := w.consumer()
-	w.send(w.keyed, event{Player: "no game"})
+	w.send(w.keyed, event{Player: "no game", Rounds: 1})
 	w.verify()
 	for _, name := range found(t, "deploy/alerts.yml", `\b(foldin_\w+)`) {
 		w.awaitPage(c, "/metrics", http.StatusOK, "\n"+name)

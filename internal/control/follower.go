@@ -205,9 +205,13 @@ func (k *keeper) keep(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	fresh := followed.ID != h.log.ID
+	fresh, adopted := followed.ID != h.log.ID, true
 	if fresh {
-		if followed, err = k.adopt(ctx, h); err != nil {
+		// The other consumers may be dead ones of a Redis that was lost. The topic's
+		// decisions do not wait for their sessions to end.
+		if followed, err = k.adopt(ctx, h); errors.Is(err, errOtherRedis) {
+			adopted = false
+		} else if err != nil {
 			return err
 		}
 	}
@@ -222,7 +226,7 @@ func (k *keeper) keep(ctx context.Context) (err error) {
 	}
 	buckets, err := k.lacking(ctx, r, fresh)
 	if err == nil && len(buckets) > 0 {
-		if err = r.replayPlayers(ctx, buckets); err == nil {
+		if err = r.replayPlayers(ctx, buckets); err == nil && adopted {
 			followed.Applied = rand.Text()
 			err = n.Follow(ctx, followed)
 		}

@@ -71,7 +71,7 @@ func (o Operator) recordUnless(ctx context.Context, unreachable error, decisions
 	}
 	records := encode(decisions, o.Actor)
 	if unreachable == nil {
-		if unreachable = o.Topic.Append(ctx, records); unreachable == nil {
+		if unreachable = write(ctx, o.Topic, o.Namespace, records); unreachable == nil {
 			return nil
 		}
 	}
@@ -88,6 +88,31 @@ func (o Operator) recordUnless(ctx context.Context, unreachable error, decisions
 		o.Unsent(unreachable)
 	}
 	return nil
+}
+
+var errOtherRedis = errors.New("the namespace's consumers in this Kafka use another Redis, and the control topic is theirs: give this installation its own --namespace")
+
+// write appends records to the topic, unless that belongs to another installation of the
+// same name. A restoring or a catalogue from staging would otherwise reach production.
+// A Redis that has moved away still records its decisions, for the new one.
+func write(ctx context.Context, topic *stream.ControlTopic, n *namespace.Namespace, records [][]byte) error {
+	if len(records) == 0 {
+		return nil
+	}
+	asking, cancel := context.WithTimeout(ctx, time.Second)
+	holder, _ := topic.Holder(asking, n.Name()) // a group that cannot be described must not keep a decision from being recorded
+	if cancel(); holder != "" {
+		same, err := n.HasIdentity(ctx, holder)
+		if err != nil {
+			return err
+		}
+		if !same {
+			if in, err := n.Intake(ctx); err != nil || in.Move == nil {
+				return cmp.Or(err, errOtherRedis)
+			}
+		}
+	}
+	return topic.Append(ctx, records)
 }
 
 func encode(decisions []decision.Decision, actor string) [][]byte {
@@ -141,7 +166,7 @@ func (o Operator) Flush(ctx context.Context) error {
 // sendUnsent moves the records that commands have left in Redis to the topic.
 func sendUnsent(ctx context.Context, topic *stream.ControlTopic, n *namespace.Namespace) (sent int, err error) {
 	err = n.ScanUnsent(ctx, func(records [][]byte) error {
-		if err := topic.Append(ctx, records); err != nil {
+		if err := write(ctx, topic, n, records); err != nil {
 			return err
 		}
 		sent += len(records)
@@ -173,7 +198,7 @@ func adopt(ctx context.Context, topic *stream.ControlTopic, h *history, n *names
 		return followed, records, err
 	}
 	held = append(decision.Sets(entries.LaterThan(h.entries).LaterThan(h.notes)), held...)
-	if err := topic.Append(ctx, encode(held, adoptedBy)); err != nil {
+	if err := write(ctx, topic, n, encode(held, adoptedBy)); err != nil {
 		return followed, records, err
 	}
 	return followed, records + len(held), n.Follow(ctx, followed)

@@ -35,3 +35,9 @@ func (s *Store) Identity(ctx context.Context, proposed string) (string, error) {
 		return identity, s.fail("reading the namespace's identity", err)
 	}
 }
+
+// HasIdentity reports whether the namespace's Identity is the given one.
+func (s *Store) HasIdentity(ctx context.Context, identity string) (bool, error) {
+	stored, err := s.redis.HGet(ctx, s.key("intake"), "identity").Result()
+	return stored == identity, s.fail("reading the namespace's identity", unlessMissing(err))
+}

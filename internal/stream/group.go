@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -18,14 +19,29 @@ func (k *Kafka) client() *kafka.Client {
 
 // Members returns how many consumers a group has.
 func (k *Kafka) Members(ctx context.Context, group string) (int, error) {
+	g, err := k.describeGroup(ctx, group)
+	return len(g.Members), err
+}
+
+// Holder returns the identity of the namespace whose consumers are in a group, or ""
+// if it has none, or is rebalancing.
+func (k *Kafka) Holder(ctx context.Context, group string) (identity string, err error) {
+	g, err := k.describeGroup(ctx, group)
+	if identity, ours := strings.CutPrefix(g.ProtocolData, protocolPrefix); ours && len(g.Members) > 0 {
+		return identity, nil
+	}
+	return "", err
+}
+
+func (k *Kafka) describeGroup(ctx context.Context, group string) (describegroups.ResponseGroup, error) {
 	// Client.DescribeGroups would also parse each member's metadata, and fail during a rebalance.
 	reply, err := k.transport.RoundTrip(ctx, kafka.TCP(k.brokers...), &describegroups.Request{Groups: []string{group}})
 	if response, ok := reply.(*describegroups.Response); ok && len(response.Groups) == 1 {
 		if err = kafkaError(response.Groups[0].ErrorCode); err == nil || errors.Is(err, kafka.GroupIdNotFound) {
-			return len(response.Groups[0].Members), nil
+			return response.Groups[0], nil
 		}
 	}
-	return 0, fmt.Errorf("describing group %q in Kafka at %s: %w", group, k.Address(), err)
+	return describegroups.ResponseGroup{}, fmt.Errorf("describing group %q in Kafka at %s: %w", group, k.Address(), err)
 }
 
 // leave tells the group, so that the others need not wait out our session. It
@@ -96,7 +112,9 @@ type balancer struct {
 // ProtocolName holds the namespace's identity. A broker admits to a group only those
 // who share a protocol with its members, so a consumer of another Redis gets no
 // partition, and sets off no rebalance.
-func (b *balancer) ProtocolName() string { return "foldin-" + b.identity }
+func (b *balancer) ProtocolName() string { return protocolPrefix + b.identity }
+
+const protocolPrefix = "foldin-"
 
 func (b *balancer) AssignGroups(members []kafka.GroupMember, partitions []kafka.Partition) kafka.GroupMemberAssignments {
 	ours := slices.DeleteFunc(slices.Clone(partitions), func(p kafka.Partition) bool { return p.Topic != b.topic })

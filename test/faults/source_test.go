@@ -55,8 +55,14 @@ func TestConsumerOfAnotherRedisIsRefused(t *testing.T) {
 	c := w.consumer()
 	w.awaitMembers(1)
 	w.traffic(steady / 4)
-	w.refuses([]string{"consumer", "--listen", testbed.FreeAddr(t), "--redis", w.server.URL + "/1"}, "another Redis", "--namespace")
+	w.run("foldin", "player", "suppress", "p50")
+
+	// Nor do its decisions reach this installation, from a command or through its consumer.
+	other := w.server.URL + "/1"
+	w.mentions(w.said("foldin", "player", "restore", "--all", "p50", "--redis", other), "unsent", "another Redis")
+	w.refuses([]string{"consumer", "--listen", testbed.FreeAddr(t), "--redis", other}, "another Redis", "--namespace")
 	w.verify()
+	w.must(w.showsNothing("p50"))
 	w.awaitPage(c, "/metrics", http.StatusOK, "foldin_restarts_total 0\n")
 }
 

@@ -80,6 +80,10 @@ func (t *tally) count(r *kgo.Record) {
 		return
 	} else if e.ID != "" {
 		t.seen[id] = true
+		// A void that comes first takes nothing, and its round then adds nothing.
+		if id.Voided = !id.Voided; e.Voided != t.seen[id] {
+			return
+		}
 	}
 	t.add(e)
 }

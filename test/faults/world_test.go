@@ -151,7 +151,8 @@ func (w *world) connectRedis(s setup) {
 		w.access.URL, w.access.RedisCA, w.redis = w.server.URL, w.server.CA, w.server.Client
 		return
 	}
-	w.t.Cleanup(func() { w.must(w.redis.Close()) })
+	client := w.redis // a test may go on to another
+	w.t.Cleanup(func() { w.must(client.Close()) })
 }
 
 // trainedWorld returns a world with imported history and a published model.

@@ -49,7 +49,9 @@ func serve(t *testing.T) (restricted string) {
 	tally, err := s.OpenTally(ctx, []store.Partition{{Topic: "rounds"}})
 	must(t, err)
 	round := events.Round{Player: regular, Game: data.Games[1], Total: plays.Total{Rounds: 1, Millis: 600_000}}
-	_, err = tally.Count(ctx, []namespace.PartitionBatch{{Messages: []namespace.Message{{Round: player.Round{Round: round}}}, End: 1}}, 0)
+	batch := namespace.PartitionBatch{End: 1}
+	batch.Messages.Add(&round, 0, 0)
+	_, err = tally.Count(ctx, []namespace.PartitionBatch{batch}, 0)
 	must(t, err)
 	must(t, control.Operator{Namespace: s}.Suppress(ctx, []string{"quit"}, player.Forever, ""))
 	_, err = s.Refresh(ctx, nil)

@@ -109,7 +109,8 @@ func (c *chores) sweepLedgers(ctx context.Context, readTo func() int64) error {
 	const sweepsInWindow, restFactor = 24, 20
 	holder := rand.Text()
 	var sweptTo int64
-	var rested time.Time
+	// A consumer that has just started has a backlog to drain first.
+	rested := time.Now().Add(min(5*time.Minute, namespace.LedgerWindow(c.namespace.Serving())/sweepsInWindow))
 	return c.repeat(ctx, tendEvery, "sweeping the round ledger", func() error {
 		started, to, every := time.Now(), readTo(), namespace.LedgerWindow(c.namespace.Serving())/sweepsInWindow
 		if to-sweptTo < every.Milliseconds() || started.Before(rested) {

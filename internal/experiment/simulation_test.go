@@ -57,13 +57,13 @@ func simulate(t *testing.T, habits map[string]habit) (*Report, map[string][]play
 	var stretch namespace.PartitionBatch
 	play := func(id, game string, millis, when int64) {
 		round := events.Round{Player: id, Game: game, Total: plays.Total{Rounds: 1, Millis: millis}, Time: when}
-		stretch.Messages = append(stretch.Messages, namespace.Message{Round: player.Round{Round: round, Stamp: when}, Offset: stretch.End})
+		stretch.Messages.Add(&round, when, stretch.End)
 		stretch.End++
 	}
 	commit := func() {
 		_, err := tally.Count(ctx, []namespace.PartitionBatch{stretch}, 0)
 		must(t, err)
-		stretch.Messages = nil
+		stretch.Messages = namespace.Messages{}
 	}
 	must(t, s.Amend(ctx, func(d *edition.Draft) error {
 		d.Publish(m, false)

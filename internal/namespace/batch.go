@@ -12,8 +12,8 @@ type batch struct {
 	most    int              // players, past which it takes no further PartitionBatch
 	index   map[string]int32 // from an id to its place in players
 	players []playerMessages
-	fresh   []groupedMessage // the events that their buckets lack, in the order read
-	ordered []*Message       // the same, by player
+	parts   []PartitionBatch
+	ordered []messagePlace // of the events that their buckets lack, by player
 	rejects []Reject
 	touched map[[2]int32]bool // bucket and partition
 	games   gameGate
@@ -27,10 +27,11 @@ type playerMessages struct {
 	from, to  int32 // in ordered
 }
 
-type groupedMessage struct {
-	event  *Message
-	player int32
-}
+// A messagePlace is where in a batch's parts a message is.
+type messagePlace struct{ part, index int32 }
+
+// alreadyCounted takes the place of the player in a message that its bucket has.
+const alreadyCounted = -1
 
 // batchPlayers keeps a batch's scripts short, as lobbies' reads wait for them.
 const batchPlayers = 32_000
@@ -48,9 +49,7 @@ func (b *batch) reset() {
 	}
 	clear(b.index)
 	clear(b.touched)
-	clear(b.fresh)
-	clear(b.ordered)
-	b.players, b.fresh, b.ordered, b.rejects = b.players[:0], b.fresh[:0], b.ordered[:0], nil
+	b.players, b.parts, b.ordered, b.rejects = b.players[:0], nil, b.ordered[:0], nil
 }
 
 func (b *batch) touches(bucket, partition int) bool {
@@ -65,7 +64,7 @@ func (b *batch) group(ctx context.Context, t *Tally, parts []PartitionBatch) (ta
 	}
 	for ; taken < len(parts) && len(b.players) < b.most; taken++ {
 		s := &parts[taken]
-		if err := b.games.admit(ctx, t.namespace, s.Messages); err != nil {
+		if err := b.games.admit(ctx, t.namespace, &s.Messages); err != nil {
 			return 0, err
 		}
 		p := int32(s.Partition)
@@ -74,26 +73,24 @@ func (b *batch) group(ctx context.Context, t *Tally, parts []PartitionBatch) (ta
 				b.rejects, b.touched[[2]int32{store.RejectBucket, p}] = append(b.rejects, r), true
 			}
 		}
-		for i := range s.Messages {
-			e := &s.Messages[i]
-			n, ok := b.index[e.Player]
-			if !ok {
-				n = int32(len(b.players))
-				b.index[e.Player] = n
-				b.players = append(b.players, playerMessages{e.Player, int32(t.namespace.Bucket(e.Player)), -1, 0, 0})
+		for i := range s.Messages.packed {
+			m := &s.Messages.packed[i]
+			known := false
+			if m.player, known = b.index[string(s.Messages.playerID(m))]; !known {
+				id := string(s.Messages.playerID(m))
+				m.player = int32(len(b.players))
+				b.index[id] = m.player
+				b.players = append(b.players, playerMessages{id, int32(t.namespace.Bucket(id)), -1, 0, 0})
 			}
-			c := &b.players[n]
-			if e.Offset < t.at[c.bucket][p] {
-				continue
-			}
-			if c.to++; c.partition != p {
+			c := &b.players[m.player]
+			if m.offset < t.at[c.bucket][p] {
+				m.player = alreadyCounted
+			} else if c.to++; c.partition != p {
 				c.partition, b.touched[[2]int32{c.bucket, p}] = p, true
 			}
-			e.partition = p
-			e.Hash()
-			b.fresh = append(b.fresh, groupedMessage{e, n})
 		}
 	}
+	b.parts = parts[:taken]
 	b.order()
 	return taken, nil
 }
@@ -105,11 +102,16 @@ func (b *batch) order() {
 		c := &b.players[i]
 		c.from, c.to, at = at, at, at+c.to
 	}
-	b.ordered = slices.Grow(b.ordered, len(b.fresh))[:len(b.fresh)]
-	for _, l := range b.fresh {
-		c := &b.players[l.player]
-		b.ordered[c.to] = l.event
-		c.to++
+	b.ordered = slices.Grow(b.ordered, int(at))[:at]
+	for part := range b.parts {
+		packed := b.parts[part].Messages.packed
+		for i := range packed {
+			if n := packed[i].player; n != alreadyCounted {
+				c := &b.players[n]
+				b.ordered[c.to] = messagePlace{int32(part), int32(i)}
+				c.to++
+			}
+		}
 	}
 }
 

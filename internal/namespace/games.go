@@ -69,13 +69,20 @@ type gameGate struct {
 	refused  map[string]bool // in the current batch
 }
 
-func (g *gameGate) admit(ctx context.Context, n *Namespace, messages []Message) error {
+func (g *gameGate) admit(ctx context.Context, n *Namespace, messages *Messages) error {
+	isNews := make([]bool, len(messages.labels))
+	for i, l := range messages.labels {
+		categorised, admitted := g.admitted[l.game]
+		isNews[i] = l.game != "" && !g.refused[l.game] && (!admitted || !categorised && l.category != "")
+	}
 	var fresh edition.SeenGames
-	for i := range messages {
-		m := &messages[i]
-		if categorised, ok := g.admitted[m.Game]; ok && (categorised || m.Category == "") || g.refused[m.Game] || m.OnlyMarket() {
+	for i := range messages.packed {
+		p := &messages.packed[i]
+		if !isNews[p.label] {
 			continue
 		}
+		var m Message
+		messages.unpack(&m, p, "", "")
 		if fresh == nil {
 			fresh = edition.SeenGames{}
 		}

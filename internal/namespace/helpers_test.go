@@ -115,7 +115,7 @@ func newFeed(t *testing.T, s *rig, partitions int) *feed {
 func (f *feed) stretch(partition int, rounds ...events.Round) namespace.PartitionBatch {
 	s := namespace.PartitionBatch{Partition: partition}
 	for _, r := range rounds {
-		s.Messages = append(s.Messages, namespace.Message{Round: player.Round{Round: r, Stamp: time.Now().UnixMilli()}, Offset: f.next[partition]})
+		s.Messages.Add(&r, time.Now().UnixMilli(), f.next[partition])
 		f.next[partition]++
 	}
 	s.End = f.next[partition]

@@ -100,7 +100,7 @@ func TestRepeatWithAnotherTimeIsKnownAmongTheLastRounds(t *testing.T) {
 			repeat := c.rounds[end-c.back]
 			repeat.Time = c.timeOfRepeat
 			batch := f.stretch(0, repeat)
-			batch.Messages[0].Stamp += 60_000 // long after every chunk
+			delay(&batch, 60_000) // long after every chunk
 			if counts := must(f.tally.Count(t.Context(), []namespace.PartitionBatch{batch}, 0))(t); counts.Duplicates != 1 {
 				t.Fatalf("%s: after %d rounds, a repeat gave %+v", name, end, counts)
 			}
@@ -203,9 +203,7 @@ func TestErasedRoundsStayErased(t *testing.T) {
 	f.sendInBatches(t, 70, rounds)
 	check(t, s.Apply(t.Context(), []string{"p"}, player.Erase{}))
 	again := f.stretch(0, append(rounds, voidOf("spin7", 3700), voidOf("unknown", 3700))...)
-	for i := range again.Messages {
-		again.Messages[i].Stamp += 1000
-	}
+	delay(&again, 1000)
 	time.Sleep(2 * time.Millisecond)
 	must(f.tally.Count(t.Context(), []namespace.PartitionBatch{again}, 0))(t)
 	if r, _, err := s.Player(t.Context(), "p"); err != nil || len(r.Streamed)+len(r.Visits) > 0 {
@@ -255,4 +253,14 @@ func TestLedgerTakesAtMost16BytesARound(t *testing.T) {
 			t.Error("that is too many")
 		}
 	}
+}
+
+// delay makes a batch's Kafka records later by some milliseconds.
+func delay(b *namespace.PartitionBatch, millis int64) {
+	var later namespace.Messages
+	for i := range b.Messages.Len() {
+		m := b.Messages.At(i)
+		later.Add(&m.Round.Round, m.Stamp+millis, m.Offset)
+	}
+	b.Messages = later
 }

@@ -14,7 +14,9 @@ var errHistoryTooLong = fmt.Errorf("the player has %d games, which is the limit"
 
 // roundScratch is what counting one player's rounds needs beside their record.
 type roundScratch struct {
-	messages    [32]Message
+	packed      [32]packedMessage
+	ids         []byte // of the rounds in packed
+	message     Message
 	measurement player.Measurement
 	lastGame    string // of the round before
 
@@ -24,17 +26,23 @@ type roundScratch struct {
 }
 
 // countRounds applies one player's messages, and reports whether any counted.
-func (u *recordUpdate) countRounds(t *Tally, messages []*Message, settled int64) bool {
-	counted := u.counts.Events
-	u.rounds.lastGame, u.rounds.ranked = "", false
-	for scattered := range slices.Chunk(messages, len(u.rounds.messages)) {
-		// Copied in a tight loop, the messages' cache misses overlap.
-		for i, m := range scattered {
-			u.rounds.messages[i] = *m
+func (u *recordUpdate) countRounds(t *Tally, places []messagePlace, settled int64) bool {
+	counted, s, parts := u.counts.Events, &u.rounds, t.batch.parts
+	s.lastGame, s.ranked = "", false
+	for scattered := range slices.Chunk(places, len(s.packed)) {
+		// Copied in tight loops, the messages' cache misses overlap.
+		for i, at := range scattered {
+			s.packed[i] = parts[at.part].Messages.packed[at.index]
 		}
-		for i := range scattered {
-			m := &u.rounds.messages[i]
-			m.ReadTo = t.readTo
+		s.ids = s.ids[:0]
+		for i, at := range scattered {
+			s.ids = append(s.ids, parts[at.part].Messages.roundID(&s.packed[i])...)
+		}
+		ids, m := string(s.ids), &s.message
+		for i, at := range scattered {
+			part, p := &parts[at.part], &s.packed[i]
+			part.Messages.unpack(m, p, u.id, ids[:p.roundLen])
+			ids, m.ReadTo, m.partition = ids[p.roundLen:], t.readTo, part.Partition
 			if reason, err := u.countRound(t, m); err != nil {
 				from := t.partitions[m.partition]
 				u.refused = append(u.refused, Reject{from.Topic, from.Number, m.Offset, m.Stamp, reason, err.Error(), string(m.AppendJSON(nil)), m.Player})

@@ -4,22 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"foldin/internal/player"
 	"foldin/internal/store"
 )
-
-// Message is a round event and where it lay in its partition.
-type Message struct {
-	player.Round
-	Offset int64
-
-	partition int32
-}
 
 // PartitionBatch is the next records of one partition, none left out.
 type PartitionBatch struct {
 	Partition int // an index into the Tally's partitions
-	Messages  []Message
+	Messages  Messages
 	Rejects   []Reject
 	End       int64 // the offset after it
 }

@@ -14,21 +14,11 @@ type Round struct {
 	events.Round
 	Stamp  int64 // of the Kafka record
 	ReadTo int64 // the stream's time when it was read, if known; see ledger.Horizon
-
-	hash uint64 // of its id; see Hash
 }
 
 // retryMargin is how many milliseconds after its first attempt a retry with
 // no timestamp may reach the log, and still be found behind any number of rounds.
 const retryMargin = 10_000
-
-// Hash works out what repeats of the round are known by. Apply does it if the
-// caller has not; it is cheaper early, while the round's text is in the processor's cache.
-func (e *Round) Hash() {
-	if e.hash == 0 && e.ID != "" {
-		e.hash = ledger.HashOf(e.Game, e.ID)
-	}
-}
 
 // When returns the round's time: its timestamp or, if that cannot be believed, its Kafka record's.
 func (e *Round) When(now int64) int64 {
@@ -86,7 +76,7 @@ func (e *Round) apply(r *Record, now int64) Facts {
 // or a rebuild, the erasure comes before its rounds and finds none of their ids. So this
 // keeps the id of a round whose repeat would not be known by its timestamp.
 func (e *Round) dropErased(r *Record, at, now int64) Facts {
-	if e.Hash(); e.ID != "" && !e.Voided && (e.Time == 0 || e.Time > r.ErasedAt) && !r.Ledger.EnterErased(e.hash, at, e.delivery(now)) {
+	if e.ID != "" && !e.Voided && (e.Time == 0 || e.Time > r.ErasedAt) && !r.Ledger.EnterErased(ledger.HashOf(e.Game, e.ID), at, e.delivery(now)) {
 		return Facts{Outcome: NeedsChunk}
 	}
 	return Facts{Outcome: Erased}
@@ -110,14 +100,14 @@ func (r *Record) settle(game string, effect *ledger.Effect, at int64, facts *Fac
 
 // enter gives the ledger the round's entry, if the round has an id.
 func (e *Round) enter(r *Record, entry *ledger.Entry, now int64) ledger.Effect {
-	e.Hash()
-	if entry.Hash = e.hash; e.Voided {
+	if e.Voided {
 		entry.Flags = ledger.Void
 	}
 	if e.ID == "" {
 		r.Ledger.NoteUnlisted(entry.At)
 		return ledger.Effect{}
 	}
+	entry.Hash = ledger.HashOf(e.Game, e.ID)
 	return r.Ledger.Enter(entry, e.delivery(now))
 }
 

@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"foldin/internal/events"
 	"foldin/internal/namespace"
-	"foldin/internal/player"
 )
 
 // The limits on one producer batch, all of which kgo holds in memory at once.
@@ -31,33 +29,13 @@ type decoded struct {
 	lastStamp int64 // of its last record
 }
 
-// What an event and a reject take in memory, beside their text.
-const (
-	eventWeight  = 180
-	rejectWeight = 256
-)
-
-// fullFetches holds the memory for the events of full fetches, which a backlog
-// would otherwise allocate, and have the system clear, again and again.
-var fullFetches = sync.Pool{New: func() any { return new([fullFetchEvents]namespace.Message) }}
+// rejectWeight is what a reject takes in memory, beside its text.
+const rejectWeight = 256
 
 const (
 	usualRecordBytes = 150
 	fullFetchEvents  = partitionFetchBytes / usualRecordBytes
 )
-
-func allocateEvents(fetchedBytes int) []namespace.Message {
-	if fetchedBytes < partitionFetchBytes/2 {
-		return make([]namespace.Message, 0, fetchedBytes/usualRecordBytes)
-	}
-	return fullFetches.Get().(*[fullFetchEvents]namespace.Message)[:0] //nolint:forcetypeassert // the pool holds nothing else
-}
-
-func recycleEvents(rounds []namespace.Message) {
-	if cap(rounds) == fullFetchEvents {
-		fullFetches.Put((*[fullFetchEvents]namespace.Message)(rounds[:fullFetchEvents]))
-	}
-}
 
 // recordBuffer is a kgo.PoolRecords that gives every batch the same memory.
 type recordBuffer struct{ records []kgo.Record }
@@ -105,7 +83,8 @@ const (
 // decode reads committed records from offset from on, until they weigh room.
 // A fetch begins with a whole batch, and may end in part of one.
 func (d *batchDecoder) decode(answer *kmsg.FetchResponseTopicPartition, from int64, room int) (decoded, error) {
-	d.partition, d.out = answer.Partition, decoded{PartitionBatch: namespace.PartitionBatch{End: from, Messages: allocateEvents(len(answer.RecordBatches))}}
+	d.partition, d.out = answer.Partition, decoded{PartitionBatch: namespace.PartitionBatch{End: from}}
+	d.out.Messages.Grow(len(answer.RecordBatches) / usualRecordBytes)
 	aborts := newAbortTracker(answer.AbortedTransactions)
 	for data := answer.RecordBatches; len(data) > magicAt && d.out.weight < room; {
 		if data[magicAt] != 2 {
@@ -187,8 +166,7 @@ func (d *batchDecoder) decodeRecord(r *kgo.Record) {
 	out.End, out.lastStamp = r.Offset+1, stamp
 	round, err := d.events.Decode(r.Value)
 	if err == nil {
-		out.Messages = append(out.Messages, namespace.Message{Round: player.Round{Round: round, Stamp: stamp}, Offset: r.Offset})
-		out.weight += eventWeight + len(round.Player) + len(round.ID) + len(round.Game)
+		out.weight += out.Messages.Add(&round, stamp, r.Offset)
 	} else if bad, ok := errors.AsType[*events.Error](err); ok {
 		d.reject(r.Offset, stamp, bad, r.Value)
 	} else {

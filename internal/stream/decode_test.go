@@ -54,8 +54,8 @@ func TestDecodingStartsAndStopsInsideABatch(t *testing.T) {
 		data       []byte
 		room, read int
 	}{{batch, 1 << 20, 3}, {batch, 1, 1}, {batch[:len(batch)-1], 1 << 20, 0}} {
-		if r, err := decode(t, c.data, 12, c.room); err != nil || len(r.Messages) != c.read || r.End != int64(12+c.read) {
-			t.Errorf("with %d bytes and room %d: %d rounds up to %d (%v), want %d", len(c.data), c.room, len(r.Messages), r.End, err, c.read)
+		if r, err := decode(t, c.data, 12, c.room); err != nil || r.Messages.Len() != c.read || r.End != int64(12+c.read) {
+			t.Errorf("with %d bytes and room %d: %d rounds up to %d (%v), want %d", len(c.data), c.room, r.Messages.Len(), r.End, err, c.read)
 		}
 	}
 	batch[len(batch)-3] ^= 1
@@ -96,9 +96,9 @@ func TestABadBatchIsRejectedAndTheNextOneCounts(t *testing.T) {
 	binary.BigEndian.PutUint64(next, later) // the checksum leaves out the first offset
 	for name, c := range cases {
 		got, err := decode(t, slices.Concat(c.data, next), 10, 1<<20)
-		if err != nil || got.End != later+3 || len(got.Messages) != c.sound+3 || len(got.Rejects) != 1 ||
+		if err != nil || got.End != later+3 || got.Messages.Len() != c.sound+3 || len(got.Rejects) != 1 ||
 			got.Rejects[0].Reason != "bad_batch" || !strings.Contains(got.Rejects[0].Detail, c.detail) {
-			t.Errorf("%s: %d rounds up to %d (%v), and the rejects %+v", name, len(got.Messages), got.End, err, got.Rejects)
+			t.Errorf("%s: %d rounds up to %d (%v), and the rejects %+v", name, got.Messages.Len(), got.End, err, got.Rejects)
 		}
 	}
 }

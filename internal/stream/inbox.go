@@ -13,7 +13,7 @@ import (
 
 // inboxBytes bounds the events that wait while a batch is committed. The next
 // batch is whatever has arrived: one event when idle, this much in a backlog.
-const inboxBytes = 40 << 20
+const inboxBytes = 48 << 20
 
 // An inbox passes events from the fetchers to whoever counts next.
 type inbox struct {
@@ -22,6 +22,7 @@ type inbox struct {
 	waiting     []namespace.PartitionBatch
 	ignored     int
 	turn        int           // the partition that may fill the next batch, if it is far behind
+	heldSince   time.Time     // when what waits was first left to grow
 	emptied     chan struct{} // closed by the next take
 	fetchFailed chan struct{} // has a value when the topic should be looked at again
 }
@@ -82,23 +83,17 @@ type partitionFetch struct {
 func (in *inbox) wanted(leader int32) (wanted []partitionFetch, emptied <-chan struct{}) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	share, free := inboxBytes/4/len(in.partitions), inboxBytes
-	farBehind := func(p *partitionState) bool {
-		return p.gap == nil && p.leader != noLeader && p.end-p.fetched.Offset > int64(share/eventWeight)
-	}
-	for i := range in.partitions {
-		free -= in.partitions[i].weight
-	}
-	for tries := len(in.partitions); tries > 0 && !farBehind(&in.partitions[in.turn]); tries-- {
+	share, free := in.share(), in.free()
+	for tries := len(in.partitions); tries > 0 && !in.wantsTurn(in.turn); tries-- {
 		in.turn = (in.turn + 1) % len(in.partitions)
 	}
 	for i := range in.partitions {
 		p := &in.partitions[i]
 		room := share - p.weight
-		if farBehind(p) {
-			if room = 0; i == in.turn {
-				room = free
-			}
+		if i == in.turn && in.wantsTurn(i) {
+			room = free
+		} else if in.farBehind(i) {
+			room = 0
 		}
 		switch {
 		case p.leader != leader || p.gap != nil:
@@ -109,6 +104,57 @@ func (in *inbox) wanted(leader int32) (wanted []partitionFetch, emptied <-chan s
 		}
 	}
 	return wanted, emptied
+}
+
+// share is the room of each partition that is not far behind.
+func (in *inbox) share() int { return inboxBytes / 4 / len(in.partitions) }
+
+func (in *inbox) free() int {
+	free := inboxBytes
+	for i := range in.partitions {
+		free -= in.partitions[i].weight
+	}
+	return free
+}
+
+// unfetched returns how many records of a partition could be fetched now.
+func (p *partitionState) unfetched() int64 {
+	if p.gap != nil || p.leader == noLeader {
+		return 0
+	}
+	return p.end - p.fetched.Offset
+}
+
+func (in *inbox) farBehind(index int) bool {
+	return in.partitions[index].unfetched() > int64(in.share()/namespace.MessageBytes)
+}
+
+// wantsTurn is also true of a partition that has begun to fill the batch, and is near its
+// end. In a later batch, its last records would rewrite most of its players once more.
+func (in *inbox) wantsTurn(index int) bool {
+	p := &in.partitions[index]
+	return in.farBehind(index) || p.weight > 0 && p.unfetched() > 0
+}
+
+// longestFill bounds the wait for a full batch, as over a slow link.
+const longestFill = time.Second
+
+// filling reports whether what waits should grow before it is counted. That is so only
+// in a backlog, where a small batch would rewrite nearly as many players as a full one.
+func (in *inbox) filling() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	more := false
+	for i := range in.partitions {
+		more = more || in.wantsTurn(i)
+	}
+	if !more || len(in.waiting) == 0 || in.free() < inboxBytes/8 {
+		return false
+	}
+	if in.heldSince.IsZero() {
+		in.heldSince = time.Now()
+	}
+	return time.Since(in.heldSince) < longestFill
 }
 
 // put adds what a fetch that began at time asked gave, of a log with those ends.
@@ -134,7 +180,7 @@ func (in *inbox) put(f partitionFetch, got decoded, end, high int64, asked time.
 		return
 	}
 	got.Partition = f.index
-	in.waiting, in.ignored, p.weight = append(in.waiting, got.PartitionBatch), in.ignored+got.ignored, p.weight+max(got.weight, eventWeight)
+	in.waiting, in.ignored, p.weight = append(in.waiting, got.PartitionBatch), in.ignored+got.ignored, p.weight+max(got.weight, namespace.MessageBytes)
 }
 
 // fail notes why a partition could not be fetched.
@@ -162,13 +208,10 @@ func (in *inbox) take() (batches []namespace.PartitionBatch, ignored int, counte
 	for i := range in.partitions {
 		reached[i], in.partitions[i].weight = in.partitions[i].fetched, 0
 	}
-	in.turn = (in.turn + 1) % len(in.partitions)
+	in.turn, in.heldSince = (in.turn+1)%len(in.partitions), time.Time{}
 	close(in.emptied)
 	in.emptied = make(chan struct{})
 	return batches, ignored, func() {
-		for _, b := range batches {
-			recycleEvents(b.Messages)
-		}
 		in.update(func(i int, p *partitionState) {
 			if p.yields || reached[i].Offset > p.counted.Offset {
 				p.movedAt, p.yields = time.Now(), false

@@ -120,8 +120,8 @@ func (m *metrics) addLatencies(batches []namespace.PartitionBatch) {
 	defer m.mu.Unlock()
 	now := time.Now().UnixMilli()
 	for _, b := range batches {
-		for i := range b.Messages {
-			millis := max(0, now-b.Messages[i].Stamp)
+		for i := range b.Messages.Len() {
+			millis := max(0, now-b.Messages.Stamp(i))
 			m.latencies.counts[sort.Search(len(latencyBounds), func(n int) bool { return latencyBounds[n] >= millis })]++
 			m.latencies.millis += float64(millis)
 		}

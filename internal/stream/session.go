@@ -66,6 +66,7 @@ func (s *session) run(ctx context.Context, assignments []kafka.PartitionAssignme
 			step = func() error { return s.count(work) }
 		case <-tick.C:
 			ticks++
+			signal(s.filled) // a batch that was left to fill may get nothing more
 			step = func() error { return s.doChores(work, ticks%ticksPerSweep == 1) }
 		case <-ctx.Done():
 			step = func() error { return cmp.Or(s.tally.Finish(work), s.noteProgress(work, true), context.Cause(ctx)) }
@@ -80,7 +81,7 @@ func (s *session) run(ctx context.Context, assignments []kafka.PartitionAssignme
 }
 
 // lightWeight is the most that a fetcher counts itself: some hundreds of events.
-const lightWeight = 128 << 10
+const lightWeight = 64 << 10
 
 // deliver has the inbox counted, after a fetch of that weight. While the consumer
 // keeps up, the fetcher does it before it fetches again: that wakes no other
@@ -133,8 +134,11 @@ func (s *session) open(ctx context.Context, assignments []kafka.PartitionAssignm
 	return nil
 }
 
-// count commits whatever has arrived.
+// count commits whatever has arrived, unless a backlog is about to bring more.
 func (s *session) count(ctx context.Context) error {
+	if s.inbox.filling() {
+		return nil
+	}
 	batches, ignored, counted := s.inbox.take()
 	if len(batches) == 0 {
 		return nil

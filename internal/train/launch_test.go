@@ -47,9 +47,10 @@ func (r *launchRig) void(game, id string) {
 	round := events.Round{Player: id, Game: game, Total: plays.Total{Rounds: 1, Millis: 1_200_000}, Voided: true}
 	tally, err := r.Namespace.OpenTally(r.Context(), []store.Partition{{}})
 	r.check(nil, err)
-	arrival := namespace.Message{Round: player.Round{Round: round, Stamp: time.Now().UnixMilli()}, Offset: r.offset}
+	var arrival namespace.Messages
+	arrival.Add(&round, time.Now().UnixMilli(), r.offset)
 	r.offset++
-	r.check(tally.Count(r.Context(), []namespace.PartitionBatch{{Messages: []namespace.Message{arrival}, End: r.offset}}, 0))
+	r.check(tally.Count(r.Context(), []namespace.PartitionBatch{{Messages: arrival, End: r.offset}}, 0))
 }
 
 func (r *launchRig) date(game string, released int64) {

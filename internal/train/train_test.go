@@ -20,7 +20,6 @@ import (
 	"foldin/internal/files"
 	"foldin/internal/learn"
 	"foldin/internal/namespace"
-	"foldin/internal/player"
 	"foldin/internal/plays"
 	"foldin/internal/store"
 	"foldin/internal/testbed"
@@ -77,7 +76,7 @@ func (r *rig) play(game string, players ...string) {
 	var s namespace.PartitionBatch
 	for _, id := range players {
 		round := events.Round{Player: id, Game: game, Total: plays.Total{Rounds: 1, Millis: 1_200_000}}
-		s.Messages = append(s.Messages, namespace.Message{Round: player.Round{Round: round, Stamp: time.Now().UnixMilli()}, Offset: r.offset})
+		s.Messages.Add(&round, time.Now().UnixMilli(), r.offset)
 		r.offset++
 	}
 	s.End = r.offset

@@ -25,7 +25,6 @@ import (
 	"foldin/internal/events"
 	"foldin/internal/model"
 	"foldin/internal/namespace"
-	"foldin/internal/player"
 	"foldin/internal/plays"
 	"foldin/internal/sim"
 	"foldin/internal/store"
@@ -124,7 +123,7 @@ func (w *world) play(rounds ...events.Round) {
 	w.t.Helper()
 	stretch := namespace.PartitionBatch{End: w.offset + int64(len(rounds))}
 	for _, round := range rounds {
-		stretch.Messages = append(stretch.Messages, namespace.Message{Round: player.Round{Round: round, Stamp: time.Now().UnixMilli()}, Offset: w.offset})
+		stretch.Messages.Add(&round, time.Now().UnixMilli(), w.offset)
 		w.offset++
 	}
 	_, err := w.tally.Count(w.t.Context(), []namespace.PartitionBatch{stretch}, 0)

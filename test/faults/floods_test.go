@@ -102,16 +102,17 @@ func TestFloodOfJunk(t *testing.T) {
 	}
 }
 
-// A producer puts the round's id in game_id. The first wave reaches the limit on games.
+// A producer puts the round's id in game_id. The first wave reaches the limit on games,
+// and then that on kept rejects, of which one of the 8 buckets holds 10,000.
 func TestFloodOfInventedGames(t *testing.T) {
-	const wave = namespace.MaxSeenGames + 20_000
+	const first, second = namespace.MaxSeenGames + 90_000, 120_000
 	w := trainedWorld(t, setup{})
 	c := w.consumer()
 	var sizes []int
-	for turn := range 2 {
+	for turn, wave := range []int{first, second} {
 		events := w.plays(wave)
 		for i := range events {
-			events[i].Game = fmt.Sprintf("%08x-%d", w.random.Uint32(), turn*wave+i)
+			events[i].Game = fmt.Sprintf("%08x-%d", w.random.Uint32(), turn*first+i)
 		}
 		w.send(w.keyed, events...)
 		w.probe()           // real games still count
@@ -126,7 +127,7 @@ func TestFloodOfInventedGames(t *testing.T) {
 	}
 	r, err := w.status()
 	w.must(err)
-	if got, want := r.Counts.Rejected["too_many_games"], int64(2*wave-(namespace.MaxSeenGames-games)); got != want {
+	if got, want := r.Counts.Rejected["too_many_games"], int64(first+second-(namespace.MaxSeenGames-games)); got != want {
 		t.Errorf("%d events were refused, want %d", got, want)
 	}
 	if n := len(w.edition().Served().Games); n != games {

@@ -19,6 +19,9 @@ import (
 // GroupSize is about how many players go into one round trip.
 const GroupSize = 500
 
+// leastGroupSize is the fewest players that repay waking another worker.
+const leastGroupSize = 16
+
 // A Writer commits changes, one batch at a time. Everything that alters a record
 // or a player's list goes through one.
 type Writer struct {
@@ -56,9 +59,10 @@ func (w *Writer) Conflicts() int64 { return w.conflicts.Swap(0) }
 // known to be, and only the positions can tell of the others.
 func (w *Writer) Write(ctx context.Context, changes []*Change) error {
 	groups := make(chan []*Change, len(changes))
+	groupSize := w.groupSize(changes)
 	for from, to, size := 0, 0, 0; to < len(changes); {
 		size += len(changes[to].Players) + 1
-		if to++; size >= GroupSize || to == len(changes) {
+		if to++; size >= groupSize || to == len(changes) {
 			groups <- changes[from:to]
 			from, size = to, 0
 		}
@@ -81,6 +85,16 @@ func (w *Writer) Write(ctx context.Context, changes []*Change) error {
 		})
 	}
 	return running.Wait()
+}
+
+// groupSize shares a small batch among the workers too. On one alone, ranking and the
+// wait for Redis take turns, and a busy stream would fall behind until its batches are large.
+func (w *Writer) groupSize(changes []*Change) int {
+	size := 0
+	for _, c := range changes {
+		size += len(c.Players) + 1
+	}
+	return min(max(size/len(w.workers)+1, leastGroupSize), GroupSize)
 }
 
 // retry is what must happen before the changes that were refused are tried again.

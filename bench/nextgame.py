@@ -78,10 +78,10 @@ def replay(
 
 
 def trending(log: Log, days: float) -> Iterator[list[str]]:
-    """List the most played games of the days up to the player's previous row."""
+    """List the most played games of the days up to when a stored list was written: at the retrain, or a later row."""
     ids, numbers = np.unique(log.games, return_inverse=True)
     for question in log.questions:
-        previous, left_out = question.earlier[-1], log.left_out(question.earlier)
+        previous, left_out = max(question.earlier[-1], len(log.known) - 1), log.left_out(question.earlier)
         start = bisect_left(log.times, log.times[previous] - days * DAY)
         games, plays = np.unique(numbers[start : previous + 1], return_counts=True)
         best = ids[games[np.argsort(-plays, kind="stable")[: TOP + len(left_out)]]]
@@ -157,8 +157,9 @@ but `--include-played` for Check-ins. [Ranking](ranking.md#quality) describes th
   that player's own rows are counted.
 - **With returns,** every row whose game differs from the player's previous one is scored.
 
-Trending is the most played games of the days up to the player's previous row. Favourites is the player's own visits,
-decayed. Each has the best of four periods on these very rows, and with returns leaves out the game just played."""
+Trending is the most played games of the days up to the retrain or the player's previous row, whichever is later.
+Favourites is the player's own visits, decayed. Each has the best of four periods on these very rows, and with returns
+leaves out the game just played."""
 
 SASREC_METHOD = """### Beside SASRec
 

@@ -3,6 +3,7 @@
 import argparse
 import json
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -60,11 +61,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--baseline", type=Path, required=True, metavar="DIR", help="the other build's three programs")
     parser.add_argument("--quick", action="store_true", help="4 short rounds in place of 10 longer ones")
+    parser.add_argument("--same-model", action="store_true", help="serve the other build's model with both")
     args = parser.parse_args()
     rounds, seconds = (4, 7) if args.quick else (10, 12)
     build_drive()
     with redis_server() as port:
-        beds = {"Baseline": Bed(port, consumer=args.baseline / "consumer").load(), "This build": Bed(port).load()}
+        theirs, ours = args.baseline / "consumer", common.program("consumer")
+        loaded = Bed(port, consumer=theirs if args.same_model else ours).load()
+        beds = {"Baseline": Bed(port, consumer=theirs).load(), "This build": replace(loaded, consumer=ours)}
         rates, memory = backlogs(beds, rounds)
         waits = latencies(beds, rounds, seconds)
     rows = [row("Backlog, events a second", ",.0f", rates), row("Memory after it, MB", ".0f", memory)]

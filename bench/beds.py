@@ -58,7 +58,7 @@ def until(done: Callable[[], object], pause: float = 0.02) -> None:
 
 
 @contextmanager
-def background(command: Sequence[str | Path], stderr: int | None = None) -> Iterator["subprocess.Popen[bytes]"]:
+def background(command: Sequence[str | Path], stderr: int | None = None) -> Iterator[subprocess.Popen[bytes]]:
     """Run a program for the length of a block."""
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=stderr) as process:
         try:
@@ -138,7 +138,7 @@ class Bed:
         info: Any = redis.Redis(port=self.port).info("cpu")
         return float(info["used_cpu_sys"] + info["used_cpu_user"])
 
-    def load(self) -> "Bed":
+    def load(self) -> Bed:
         """Import the platform, and retrain with no flags, using the programs beside the consumer."""
         foldin, retrain = self.consumer.with_name("foldin"), self.consumer.with_name("retrain")
         env = {"FOLDIN_REDIS": self.url, "FOLDIN_NAMESPACE": self.namespace}
@@ -150,7 +150,9 @@ class Bed:
     def switch_to(self, name: str) -> None:
         """Have a namespace that remembers another topic read this one. The first release remembers none."""
         flags = [f"--redis={self.url}", f"--namespace={self.namespace}"]
-        shown = subprocess.run([common.program(), "source", "show", *flags], check=False, capture_output=True, text=True)
+        shown = subprocess.run(
+            [common.program(), "source", "show", *flags], check=False, capture_output=True, text=True
+        )
         if shown.returncode == 0 and name not in shown.stdout.split():
             common.run([common.program(), "source", "set", f"--topic={name}", "--start-at=oldest", *flags])
 

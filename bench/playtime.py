@@ -17,7 +17,6 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ParamSpec, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -28,9 +27,6 @@ import common
 MODELS = ["gaussian", "biases", "knn-pearson", "knn-cosine", "svd", "boosted-svd", "neighbor-svd"]
 PAIR = ["player_id", "game_id"]
 SIDES = ["train", "test"]
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 
 def user_knn(similarity: str) -> surprise.AlgoBase:
@@ -84,7 +80,7 @@ SMALL = Shape("Small", common.Platform(players=2_000, games=200, pairs=20_000))
 LARGE = Shape("Large", common.Platform(players=516_000, games=3_600, pairs=5_500_000))
 
 
-def apart(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+def apart[**P, R](function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
     """Call function in a process of its own, so that its memory is not counted as Foldin's."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *args, **kwargs).result()
@@ -171,7 +167,7 @@ def sides(shape: Shape, scale: str) -> list[Path]:
     return [shape.file(scale, side) for side in SIDES]
 
 
-def fastest(budget: float, function: Callable[P, Result], *args: P.args, **kwargs: P.kwargs) -> Result:
+def fastest[**P](budget: float, function: Callable[P, Result], *args: P.args, **kwargs: P.kwargs) -> Result:
     """Return the fastest of five runs, or of as many as start within the budget of seconds."""
     results: list[Result] = []
     while len(results) < 5 and sum(r.with_reading for r in results) < budget:

@@ -111,7 +111,7 @@ class Peer:
             self.redis.mset(lists)
 
 
-def consume(settings: Settings, ready: Barrier, counted: "Synchronized[int]") -> None:
+def consume(settings: Settings, ready: Barrier, counted: Synchronized[int]) -> None:
     """Wait at the barrier once the state is loaded, and then count events until killed."""
     threadpool_limits(1, "blas")
     peer = Peer(settings)

@@ -72,7 +72,7 @@ func TestDemoAsksForTheToken(t *testing.T) {
 	go func() {
 		ended <- program().Run(ctx, []string{"demo", "--listen", addr, "--history", history}, io.Discard, t.Output())
 	}()
-	defer func() { stop(); <-ended }()
+	defer func() { stop(); _ = <-ended }()
 	for secret, want := range map[string]int{"": http.StatusUnauthorized, token: http.StatusOK} {
 		testbed.Eventually(t, http.StatusText(want), func() error {
 			request, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addr+"/v1/player?player_id=p", nil)

@@ -67,8 +67,8 @@ func (o operator) write(content string) string {
 func (o operator) retrain(seed uint64) (version string) {
 	o.Helper()
 	err := o.redis.With(o.Context(), func(s *namespace.Namespace) error {
-		options := learn.Options{Budget: time.Second}
-		options.Seed = &seed
+		options := learn.Options{Budget: time.Second,
+			Seed: &seed}
 		result, err := train.Job{Namespace: s, Options: options, Log: slog.New(slog.DiscardHandler)}.Run(o.Context())
 		version = result.Version
 		return err

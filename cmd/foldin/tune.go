@@ -49,7 +49,7 @@ Examples:
 
 func (c *tuneCmd) Run(ctx context.Context, env *cli.Env) error {
 	pins := learn.Pins{Confidence: c.Confidence, Unit: c.Unit, Quantile: c.Quantile, Seed: &c.Seed}
-	recipe := study.Recipe{Choice: learn.Choice{Pins: pins}, Thesis: c.Thesis}
+	recipe := study.Recipe{Pins: pins, Thesis: c.Thesis}
 	base, baseErr := recipe.Settings(c.Model)
 	metric, metricErr := study.MetricNamed(c.Metric, c.K)
 	plan, planErr := c.plan(ctx, env, "")

@@ -48,7 +48,7 @@ func serve(t *testing.T) (restricted string) {
 	}))
 	tally, err := s.OpenTally(ctx, []store.Partition{{Topic: "rounds"}})
 	must(t, err)
-	round := events.Round{Player: regular, Game: data.Games[1], Total: plays.Total{Rounds: 1, Millis: 600_000}}
+	round := events.Round{Player: regular, Game: data.Games[1], Rounds: 1, Millis: 600_000}
 	batch := namespace.PartitionBatch{End: 1}
 	batch.Messages.Add(&round, 0, 0)
 	_, err = tally.Count(ctx, []namespace.PartitionBatch{batch}, 0)

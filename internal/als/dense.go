@@ -51,7 +51,7 @@ type gram struct {
 }
 
 func newGram(k int) *gram {
-	return &gram{Symmetric: blas64.Symmetric{Uplo: blas.Upper, N: k, Stride: k, Data: make([]float64, k*k)}}
+	return &gram{Uplo: blas.Upper, N: k, Stride: k, Data: make([]float64, k*k)}
 }
 
 // of sets g to mᵀm, and returns it.

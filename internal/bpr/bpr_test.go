@@ -25,7 +25,7 @@ func dataset(players, games int, played func(p, g int) bool) *plays.Dataset {
 		var h plays.History
 		for g := range games {
 			if played(p, g) {
-				h = append(h, plays.Play{Game: fmt.Sprintf("%03d", g), Total: plays.Total{Millis: 1000}})
+				h = append(h, plays.Play{Game: fmt.Sprintf("%03d", g), Millis: 1000})
 			}
 		}
 		b.Add(fmt.Sprintf("%05d", p), h)

@@ -131,7 +131,7 @@ func TestHugeHistoriesAreSampled(t *testing.T) {
 	b := plays.NewBuilder(nil, 0)
 	var h plays.History
 	for g := range 5000 {
-		h = append(h, plays.Play{Game: fmt.Sprintf("%04d", g), Total: plays.Total{Millis: 1}})
+		h = append(h, plays.Play{Game: fmt.Sprintf("%04d", g), Millis: 1})
 	}
 	b.Add("a", h)
 	b.Add("b", h)

@@ -53,7 +53,7 @@ func (d *Decision) IsAboutPlayer() bool {
 func (d *Decision) Event(now int64) player.Event {
 	switch d.Action {
 	case Suppress:
-		return player.Suppress{Suppression: player.Suppression{Reason: d.Reason, Until: d.Until, At: d.At}, InOrder: d.Fed}
+		return player.Suppress{Reason: d.Reason, Until: d.Until, At: d.At, InOrder: d.Fed}
 	case Restore:
 		return player.Restore{Reason: d.Reason, At: d.At}
 	case Market:

@@ -67,7 +67,7 @@ func (es Entries) LaterThan(others Entries) Entries {
 
 // Check says why Decide could not take es.
 func (es Entries) Check() error {
-	d := Draft{Content: Content{Catalogue: plays.Catalogue{}}}
+	d := Draft{Catalogue: plays.Catalogue{}}
 	return d.Decide(es)
 }
 

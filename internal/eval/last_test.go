@@ -14,7 +14,7 @@ func TestLastHidesTheLastNewGameAndAllAfterIt(t *testing.T) {
 		player, game string
 		at           int64
 	}{{"ada", "a", 90_000}, {"ada", "c", 50_000}, {"ada", "a", 10_000}, {"ada", "b", 20_000}, {"bob", "c", 0}, {"bob", "a", 0}, {"cy", "c", 5}} {
-		l.Add(row.player, plays.Play{Game: row.game, Total: plays.Total{Rounds: 1, Millis: 1000}, Last: row.at})
+		l.Add(row.player, plays.Play{Game: row.game, Rounds: 1, Millis: 1000, Last: row.at})
 	}
 	cases := l.Last().Tests[0].Cases
 	if len(cases) != 2 {

@@ -5,8 +5,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"foldin/internal/plays"
 	"github.com/cespare/xxhash/v2"
+
+	"foldin/internal/plays"
 )
 
 // Move is a player's going from one game to another, which a list should have foreseen.

@@ -23,7 +23,7 @@ func logOf(rows string) *Log {
 	l := &Log{}
 	for row := range strings.SplitSeq(rows, ",") {
 		var player string
-		p := plays.Play{Total: plays.Total{Millis: 1}}
+		p := plays.Play{Millis: 1}
 		_, _ = fmt.Sscan(row, &player, &p.Game, &p.Millis, &p.Last) // the last two are optional
 		p.Millis *= 1000
 		l.Add(player, p)

@@ -86,7 +86,7 @@ func TestMappingReadsVendorEvents(t *testing.T) {
 		Where: []string{"type=closed", "type=settled", "data.real=true"},
 	})
 	const event = `{"type":"settled","player_id":"decoy","user":{"id":7},"data":{"real":true,"game":{"code":"g"},"play.secs":2}}`
-	want := Round{Player: "7", Game: "g", Total: plays.Total{Rounds: 1, Millis: 2000}}
+	want := Round{Player: "7", Game: "g", Rounds: 1, Millis: 2000}
 	if got, err := d.Decode([]byte(event)); err != nil || got != want {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -151,8 +151,8 @@ func TestWrittenEventsReadBack(t *testing.T) {
 		r := Round{
 			Player: id.Draw(t, "player"), Game: plays.GameID("g" + id.Draw(t, "game")), ID: id.Draw(t, "round"),
 			Voided: rapid.Bool().Draw(t, "voided"), Time: rapid.Int64Range(0, lastMillis).Draw(t, "time"),
-		}
-		r.Rounds = rapid.Int64Range(1, plays.MaxRounds).Draw(t, "rounds")
+
+			Rounds: rapid.Int64Range(1, plays.MaxRounds).Draw(t, "rounds")}
 		if r.Millis = rapid.Int64Range(0, plays.MaxSeconds*1000).Draw(t, "millis"); r.Millis%2 == 1 {
 			r.Millis, r.Untimed = 0, r.Rounds
 		}

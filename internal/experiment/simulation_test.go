@@ -17,7 +17,6 @@ import (
 	"foldin/internal/model"
 	"foldin/internal/namespace"
 	"foldin/internal/player"
-	"foldin/internal/plays"
 	"foldin/internal/sim"
 	"foldin/internal/store"
 	"foldin/internal/testbed"
@@ -56,7 +55,7 @@ func simulate(t *testing.T, habits map[string]habit) (*Report, map[string][]play
 	start := time.Now().UnixMilli() - 3*day
 	var stretch namespace.PartitionBatch
 	play := func(id, game string, millis, when int64) {
-		round := events.Round{Player: id, Game: game, Total: plays.Total{Rounds: 1, Millis: millis}, Time: when}
+		round := events.Round{Player: id, Game: game, Rounds: 1, Millis: millis, Time: when}
 		stretch.Messages.Add(&round, when, stretch.End)
 		stretch.End++
 	}

@@ -162,7 +162,7 @@ func (f *CatalogueFile) add(r *row) error {
 }
 
 func (r *row) change() (c *change, err error) {
-	c = &change{Game: plays.Game{Name: strings.Clone(strings.TrimSpace(r.cell(gameName)))}}
+	c = &change{Name: strings.Clone(strings.TrimSpace(r.cell(gameName)))}
 	for _, f := range catalogueSchema.optional {
 		c.given[f] = r.has(f)
 	}

@@ -25,9 +25,9 @@ func longLog(t *testing.T) (string, histories) {
 		player := strconv.Itoa(r.IntN(900))
 		n := 1 + r.Int64N(300)
 		p := plays.Play{
-			Game:  fmt.Sprintf("\"%d\",\n1,2,3\n,%s", r.IntN(40), strings.Repeat("\n,", r.IntN(3))),
-			Total: plays.Total{Rounds: n, Untimed: n},
-			Last:  1.7e9 + r.Int64N(1e6),
+			Game:   fmt.Sprintf("\"%d\",\n1,2,3\n,%s", r.IntN(40), strings.Repeat("\n,", r.IntN(3))),
+			Rounds: n, Untimed: n,
+			Last: 1.7e9 + r.Int64N(1e6),
 		}
 		p.First = p.Last
 		want[player] = want[player].Add(p)

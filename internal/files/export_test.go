@@ -37,8 +37,8 @@ func TestExportImportsBackExactly(t *testing.T) {
 	amount := rapid.OneOf(rapid.Just[int64](0), rapid.Int64Range(0, plays.MaxRounds+1), rapid.Int64Range(0, plays.MaxSeconds*1000+1), rapid.Int64())
 	play := rapid.Custom(func(t *rapid.T) plays.Play {
 		return plays.Play{
-			Game:  game.Draw(t, "game"),
-			Total: plays.Total{Rounds: amount.Draw(t, "rounds"), Untimed: amount.Draw(t, "untimed"), Millis: amount.Draw(t, "millis")},
+			Game:   game.Draw(t, "game"),
+			Rounds: amount.Draw(t, "rounds"), Untimed: amount.Draw(t, "untimed"), Millis: amount.Draw(t, "millis"),
 			First: rapid.Int64Range(0, 4.2e9).Draw(t, "first"),
 			Last:  rapid.OneOf(rapid.Int64Range(0, 4.2e9), rapid.SampledFrom([]int64{45_000, 20240102})).Draw(t, "last"),
 		}
@@ -108,11 +108,11 @@ func TestExportSamples(t *testing.T) {
 '=p,wheel,5,100,,,,,,
 `
 	history := plays.History{
-		{Game: "'Splosion", Total: plays.Total{Millis: 1}},
-		{Game: "Dice, Deluxe", Total: plays.Total{Rounds: 12, Millis: 510_000}, First: 1700000000, Last: 1710533700},
-		{Game: "roulette", Total: plays.Total{Rounds: 10, Untimed: 4, Millis: 60_000}},
-		{Game: "slots", Total: plays.Total{Rounds: -1, Untimed: -1}},
-		{Game: "wheel", Total: plays.Total{Rounds: 5, Millis: 6_000_000}},
+		{Game: "'Splosion", Millis: 1},
+		{Game: "Dice, Deluxe", Rounds: 12, Millis: 510_000, First: 1700000000, Last: 1710533700},
+		{Game: "roulette", Rounds: 10, Untimed: 4, Millis: 60_000},
+		{Game: "slots", Rounds: -1, Untimed: -1},
+		{Game: "wheel", Rounds: 5, Millis: 6_000_000},
 	}
 	visits := plays.Visits{{Game: "Dice, Deluxe", At: 1710000000}, {Game: "keno", At: 1710100000}, {Game: "Dice, Deluxe", At: 1710533700}}
 	text, err := export(histories{"=p": history}, map[string]plays.Visits{"=p": visits}, plays.Catalogue{"roulette": {Speed: 30}})

@@ -24,10 +24,10 @@ const cleanHistory = `player_id,game_id,rounds,minutes,game_category,timestamp
 
 var cleanTotals = histories{
 	"007": {
-		{Game: "Dice, Deluxe", Total: plays.Total{Rounds: 3, Millis: 45_000}, First: 1732968000, Last: 1732968000},
-		{Game: "blackjack", Total: plays.Total{Rounds: 12, Millis: 510_000}, First: 1710533700, Last: 1710533700},
+		{Game: "Dice, Deluxe", Rounds: 3, Millis: 45_000, First: 1732968000, Last: 1732968000},
+		{Game: "blackjack", Rounds: 12, Millis: 510_000, First: 1710533700, Last: 1710533700},
 	},
-	"7": {{Game: "Café", Total: plays.Total{Rounds: 1500, Millis: 74_055_000}, First: 1704153600, Last: 1704153600}},
+	"7": {{Game: "Café", Rounds: 1500, Millis: 74_055_000, First: 1704153600, Last: 1704153600}},
 }
 
 func readText(t *testing.T, text string, o Options) (*Totals, error) {

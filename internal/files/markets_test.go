@@ -9,7 +9,7 @@ import (
 
 func TestExportKeepsMarkets(t *testing.T) {
 	var out strings.Builder
-	w, played := NewHistoryWriter(&out, nil), plays.History{{Game: "keno", Total: plays.Total{Rounds: 1}, Last: 1700000000}}
+	w, played := NewHistoryWriter(&out, nil), plays.History{{Game: "keno", Rounds: 1, Last: 1700000000}}
 	want := map[string]PlayerMarket{"a": {Market: "US-PA"}, "b": {Market: "=A,B"}, "c": {Market: "NA"}, "idle": {Market: "SE"}}
 	for _, id := range []string{"a", "b", "c", "nowhere"} {
 		must(t, w.WriteInMarket(id, played, nil, want[id]))

@@ -9,7 +9,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"foldin/internal/ledger"
-	"foldin/internal/plays"
 )
 
 // Sums are not enough for two kinds of row. One with a round_id counts only once all
@@ -56,7 +55,7 @@ func appendRows(rows []ledger.Entry, packed []byte, countBare bool) []ledger.Ent
 	}
 	for len(packed) > 0 {
 		flags := number()
-		row := ledger.Entry{Total: plays.Total{Rounds: number(), Millis: number()}, Claimed: number(), Flags: ledger.Imported}
+		row := ledger.Entry{Rounds: number(), Millis: number(), Claimed: number(), Flags: ledger.Imported}
 		if row.At = row.Claimed; flags&rowHasID != 0 {
 			row.Hash = uint64(number())
 		}

@@ -21,7 +21,7 @@ p,g,again,20,,1700000006,
 p,g,twice,5,,1700000000,
 p,g,future,1,,2099-01-01,
 `
-	want := plays.Play{Game: "g", Total: plays.Total{Rounds: 3, Millis: 26_000}, First: 1700000000, Last: 1700000006}
+	want := plays.Play{Game: "g", Rounds: 3, Millis: 26_000, First: 1700000000, Last: 1700000006}
 	got, err := readText(t, text, Options{})
 	must(t, err)
 	if s := got.Stats(); got.History(0, nil)[0] != want || s.Repeats != 1 || s.UnmatchedVoids != 1 || s.WrongTimes != 1 || s.LongRounds != 1 {

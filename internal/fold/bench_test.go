@@ -35,8 +35,8 @@ func BenchmarkRankInTime(b *testing.B) {
 		games, factors := shape[0], shape[1]
 		b.Run(fmt.Sprint(games, "/factors=", factors), func(b *testing.B) {
 			platform := sim.New(sim.Config{Players: 10_000, Games: games})
-			o := learn.Options{Budget: time.Nanosecond}
-			o.Factors = &factors
+			o := learn.Options{Budget: time.Nanosecond,
+				Factors: &factors}
 			m, err := learn.Retrain(b.Context(), platform.Dataset(), nil, o, nil)
 			if err != nil {
 				b.Fatal(err)

@@ -28,13 +28,13 @@ func (r *inTime) row(f model.Feature) []float32 { return r.x.Row(int(f)) }
 // fillTrained sets the features that only trained games have. An added game gets
 // zeros, as a game does that nobody had played when the weights were learned.
 func (r *inTime) fillTrained(games []int32) {
-	rows := append(r.trainedOnly[:0], games...)
+	r.trainedOnly = append(r.trainedOnly[:0], games...)
+	rows := r.trainedOnly
 	for i, g := range rows {
 		if g >= r.trained {
 			rows[i] = 0
 		}
 	}
-	r.trainedOnly = rows
 	for t := range model.Terms {
 		r.terms[t].values(r.row(model.FeatureTaste+model.Feature(t)), rows)
 	}

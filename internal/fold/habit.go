@@ -1,6 +1,8 @@
 package fold
 
 import (
+	"slices"
+
 	"foldin/internal/kernel"
 	"foldin/internal/model"
 	"foldin/internal/plays"
@@ -62,8 +64,8 @@ func (h *habits) addVisits(stops []plays.Stop) {
 	ownStep, ownHour, ownWeekday := h.row(model.FeatureOwnStep), h.row(model.FeatureOwnHour), h.row(model.FeatureOwnWeekday)
 	last, faded := stops[len(stops)-1], float32(4)
 	h.row(model.FeatureJustPlayed)[h.column[last.Game()]-1] = 1
-	for i := len(stops) - 1; i >= 0; i-- {
-		c, age := h.column[stops[i].Game()]-1, float32(last.At()-stops[i].At())
+	for i, stop := range slices.Backward(stops) {
+		c, age := h.column[stop.Game()]-1, float32(last.At()-stop.At())
 		if visits[c] == 0 { // these two fall to 0 with age, which is what a game with no stop has
 			movesAgo[c], hoursAgo[c] = plays.MaxVisits/float32(len(stops)-i), 30*day/(hour+age)
 		}
@@ -74,7 +76,7 @@ func (h *habits) addVisits(stops []plays.Stop) {
 		if i > 0 && stops[i-1].Game() == last.Game() {
 			ownStep[c] += 2
 		}
-		seconds := last.At() - stops[i].At()
+		seconds := last.At() - stop.At()
 		if ahead := day - seconds%day; ahead < day {
 			ownHour[c] += 2 * soon / float32(soon+ahead)
 		}

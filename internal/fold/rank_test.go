@@ -44,7 +44,7 @@ func eachModelOf(t *testing.T, kinds []string, test func(t *testing.T, m *model.
 }
 
 func play(game string, seconds float32) plays.Play {
-	return plays.Play{Game: game, Total: plays.Total{Rounds: 1, Millis: int64(seconds) * 1000}}
+	return plays.Play{Game: game, Rounds: 1, Millis: int64(seconds) * 1000}
 }
 
 // drawHistory returns a history in random order, and the same as a row.

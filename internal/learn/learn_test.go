@@ -22,7 +22,7 @@ func platform(players int) *plays.Dataset {
 	return sim.New(sim.Config{Players: players, Games: 100, Pairs: 12 * players}).Dataset()
 }
 
-func pinned(p learn.Pins) learn.Options { return learn.Options{Choice: learn.Choice{Pins: p}} }
+func pinned(p learn.Pins) learn.Options { return learn.Options{Pins: p} }
 
 func retrain(t *testing.T, d *plays.Dataset, current *model.Model, o learn.Options) *model.Model {
 	t.Helper()
@@ -114,7 +114,7 @@ func TestAPinLastsForOneRun(t *testing.T) {
 }
 
 func TestAFlagWinsOverTheFile(t *testing.T) {
-	c := learn.Choice{Settings: filepath.Join(t.TempDir(), "settings.json"), Pins: learn.Pins{Factors: new(5)}}
+	c := learn.Choice{Settings: filepath.Join(t.TempDir(), "settings.json"), Factors: new(5)}
 	for content, want := range map[string]string{
 		`{"model":"als","factors":9,"alpha":4}`: "als 5 4 <nil>",
 		`{"factor":9}`:                          `unknown field "factor"`,

@@ -45,7 +45,7 @@ func NewGames(m *model.Model, c plays.Catalogue, players map[string][]plays.Hist
 		first := players[id]
 		if learned {
 			// A player who was not noted is taken to have played this game alone, which places it by its own factors.
-			alone := plays.History{{Game: id, Total: plays.Total{Millis: max(int64(1000*min(m.Confidence.Unit, m.Confidence.Cap)), 1)}}}
+			alone := plays.History{{Game: id, Millis: max(int64(1000*min(m.Confidence.Unit, m.Confidence.Cap)), 1)}}
 			first = slices.Concat(first, slices.Repeat([]plays.History{alone}, max(m.PlayersOf(id)-len(first), 0)))
 		} else {
 			g = len(n.Games)

@@ -32,7 +32,7 @@ func eachKind(t *testing.T, test func(*testing.T, tribes)) {
 				for range 8 {
 					game := fmt.Sprint(category, int(40*random.Float64()*random.Float64()))
 					p.catalogue[game] = plays.Game{Category: category}
-					h = h.Add(plays.Play{Game: game, Total: plays.Total{Millis: 60_000}})
+					h = h.Add(plays.Play{Game: game, Millis: 60_000})
 				}
 				p.players[category] = append(p.players[category], h)
 				b.Add(fmt.Sprintf("%03d", player), h)
@@ -77,7 +77,7 @@ func TestFirstPlayersPlaceAGame(t *testing.T) {
 		m := learn.NewGames(p.model, p.catalogue, first, time.Now().Unix())
 		p.wantAudience(t, m, "new", "dice")
 		p.wantAudience(t, m, "misfiled", "slots")
-		list := fold.New(m).Ranker().Rank(plays.History{{Game: "new", Total: plays.Total{Millis: 1000}}}, fold.Query{})
+		list := fold.New(m).Ranker().Rank(plays.History{{Game: "new", Millis: 1000}}, fold.Query{})
 		if !list.Personal || !strings.HasPrefix(m.Games[list.Games[0]], "dice") {
 			t.Errorf("a player of only the new game gets %s first", m.Games[list.Games[0]])
 		}

@@ -19,7 +19,7 @@ import (
 var hurried = learn.Options{Budget: time.Nanosecond}
 
 func visit(game string, seconds, at int64) plays.Play {
-	return plays.Play{Game: game, Total: plays.Total{Rounds: 1, Millis: 1000 * seconds}, First: at, Last: at}
+	return plays.Play{Game: game, Rounds: 1, Millis: 1000 * seconds, First: at, Last: at}
 }
 
 func TestSlotsVeteransWhoTurnToLiveTablesAreOfferedThem(t *testing.T) {

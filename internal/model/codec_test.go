@@ -195,7 +195,7 @@ func FuzzDecode(f *testing.F) {
 		ranker := fold.New(m).Ranker()
 		var h plays.History
 		for _, id := range m.Games {
-			h = h.Add(plays.Play{Game: id, Total: plays.Total{Millis: 60_000}, Last: int64(len(h))})
+			h = h.Add(plays.Play{Game: id, Millis: 60_000, Last: int64(len(h))})
 			list := ranker.Rank(h, fold.Query{IncludePlayed: true})
 			if explained := maps.Collect(ranker.Explain(h, list)); len(explained) != len(list.Games) {
 				t.Errorf("%d of %d games are explained", len(explained), len(list.Games))

@@ -75,7 +75,7 @@ func (b *batch) group(ctx context.Context, t *Tally, parts []PartitionBatch) (ta
 		}
 		for i := range s.Messages.packed {
 			m := &s.Messages.packed[i]
-			known := false
+			var known bool
 			if m.player, known = b.index[string(s.Messages.playerID(m))]; !known {
 				id := string(s.Messages.playerID(m))
 				m.player = int32(len(b.players))

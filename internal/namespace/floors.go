@@ -145,7 +145,7 @@ func (n *Namespace) CurrentLists(ctx context.Context, players []string) ([]strin
 	var decidedIn int64
 	if e := n.Serving(); e != nil {
 		if n.Floors.Check(e) != nil {
-			return make([]string, len(players)), nil
+			return make([]string, len(players)), nil //nolint:nilerr // the caller ranks these anew, and meets the error there
 		}
 		decidedIn = e.DecidedIn
 	}

@@ -128,7 +128,7 @@ func (f *feed) send(t *testing.T, rounds ...events.Round) namespace.Counts {
 }
 
 func round(who, game, id string) events.Round {
-	return events.Round{Player: who, Game: game, ID: id, Total: plays.Total{Rounds: 1, Millis: 60_000}}
+	return events.Round{Player: who, Game: game, ID: id, Rounds: 1, Millis: 60_000}
 }
 
 func void(r events.Round) events.Round {

@@ -20,7 +20,7 @@ var anHourAgo = time.Now().Add(-time.Hour).Truncate(time.Second).UnixMilli()
 
 // dated returns player p's round of game g, some seconds after anHourAgo.
 func dated(id string, second int, length time.Duration) events.Round {
-	return events.Round{Player: "p", Game: "g", ID: id, Time: anHourAgo + 1000*int64(second), Total: plays.Total{Rounds: 1, Millis: length.Milliseconds()}}
+	return events.Round{Player: "p", Game: "g", ID: id, Time: anHourAgo + 1000*int64(second), Rounds: 1, Millis: length.Milliseconds()}
 }
 
 // voidOf returns a void that gives only its round's id.

@@ -40,7 +40,7 @@ func TestConsumersShareTrendsUntilTheNextRetrain(t *testing.T) {
 	stored, number, obscure := listOf(t, counting, "ada"), counting.Serving().Number, ranked(other).Games()[20]
 
 	var rush []events.Round
-	for p := range 300 {
+	for p := range 1000 {
 		rush = append(rush, round(fmt.Sprint("fan", p), obscure, ""))
 	}
 	f.send(t, rush...)
@@ -64,7 +64,7 @@ func TestConsumersShareTrendsUntilTheNextRetrain(t *testing.T) {
 	again := must(counting.OpenTally(t.Context(), []store.Partition{{Topic: "rounds", TopicID: "id", Rebuild: 1}}))(t)
 	again.Recount(namespace.Topic{ID: "id", Until: f.next})
 	f = &feed{again, []int64{0}}
-	if counts := f.send(t, slices.Concat([]events.Round{round("ada", m.Games[0], "")}, rush, rush)...); counts.FirstPlays != 301 {
+	if counts := f.send(t, slices.Concat([]events.Round{round("ada", m.Games[0], "")}, rush, rush)...); counts.FirstPlays != 1001 {
 		t.Fatalf("the rebuild counted %+v", counts)
 	}
 	share()

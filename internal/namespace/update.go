@@ -54,7 +54,7 @@ var recordUpdates = sync.Pool{New: func() any { return new(recordUpdate) }}
 // newChange returns the change that edits players' records, and writes the list of
 // each one that changes. With no edit, it only makes their lists again.
 func (n *Namespace) newChange(bucket int, players []string, edit edit) *change {
-	c := &change{Change: store.Change{Bucket: bucket, Players: players}}
+	c := &change{Bucket: bucket, Players: players}
 	c.Prepare = func(commit *store.Commit) (err error) {
 		u := recordUpdates.Get().(*recordUpdate) //nolint:forcetypeassert // the pool holds nothing else
 		defer recordUpdates.Put(u)
@@ -134,7 +134,7 @@ func (u *recordUpdate) outcomeOf(e player.Event) player.Outcome {
 // failClosed suppresses a player whose record is damaged, since nobody can tell
 // whether they were.
 func (u *recordUpdate) failClosed() {
-	player.Apply(&u.Record, player.Suppress{Suppression: player.Suppression{Reason: player.Damaged, Until: player.Forever, At: player.LongAgo}, InOrder: true}, u.now)
+	player.Apply(&u.Record, player.Suppress{Reason: player.Damaged, Until: player.Forever, At: player.LongAgo, InOrder: true}, u.now)
 }
 
 // decode reads a stored record into r, which is left empty if none was found.

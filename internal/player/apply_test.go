@@ -5,9 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-
-	"foldin/internal/events"
-	"foldin/internal/plays"
 )
 
 func TestNeitherOrderNorStoringChangesARecord(t *testing.T) {
@@ -16,10 +13,9 @@ func TestNeitherOrderNorStoringChangesARecord(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		log := make([]Round, 1+random.IntN(200))
 		for i := range log {
-			log[i] = Round{Stamp: now, Round: events.Round{
+			log[i] = Round{Stamp: now,
 				Player: "p", Game: fmt.Sprint("g", random.IntN(30)), Market: fmt.Sprint("M", random.IntN(3)), Voided: random.IntN(6) == 0,
-				Total: plays.Total{Rounds: 1, Millis: 1 + random.Int64N(90_000)}, Time: now - 1000*random.Int64N(900_000) - int64(i),
-			}}
+				Rounds: 1, Millis: 1 + random.Int64N(90_000), Time: now - 1000*random.Int64N(900_000) - int64(i)}
 		}
 		var want, got Record
 		for _, round := range log {

@@ -19,12 +19,12 @@ import (
 
 var fullRecord = Record{
 	Streamed: plays.History{
-		{Game: "a", Total: plays.Total{Rounds: 3, Untimed: 1, Millis: 41_500}, First: 1_700_000_000, Last: 1_798_920_904},
-		{Game: "b, é", Total: plays.Total{Rounds: -1, Untimed: -1}},
+		{Game: "a", Rounds: 3, Untimed: 1, Millis: 41_500, First: 1_700_000_000, Last: 1_798_920_904},
+		{Game: "b, é", Rounds: -1, Untimed: -1},
 	},
-	Imported: plays.History{{Game: "c", Total: plays.Total{Rounds: math.MaxInt64, Millis: math.MaxInt64}, Last: 5}},
+	Imported: plays.History{{Game: "c", Rounds: math.MaxInt64, Millis: math.MaxInt64, Last: 5}},
 	Visits:   plays.Visits{{Game: "c", At: 5}, {Game: "voided in a file", At: 9}, {Game: "a", At: 1_700_000_000}},
-	Market:   "US-PA", MarketAt: 1_798_920_904_007, Protection: Protection{suppressions: []Suppression{{Exclusion, Forever, LongAgo}}}, ErasedAt: 7,
+	Market:   "US-PA", MarketAt: 1_798_920_904_007, suppressions: []Suppression{{Exclusion, Forever, LongAgo}}, ErasedAt: 7,
 	Experiment: ExperimentPlay{Started: 1, FirstPlays: 2, Hits: 3, Millis: 4, First: 5, Last: 6},
 	firstPlays: []FirstPlay{{Game: "a", Listed: true}, {Game: "b, é", InPopular: true, InExperiment: true}},
 	Ledger:     ledgerOfFormat1(),
@@ -52,11 +52,11 @@ func TestRecordSurvivesStoringAndTheReuseOfItsBytes(t *testing.T) {
 func TestRecordOfFormat1Opens(t *testing.T) {
 	want := Record{
 		Streamed: plays.History{
-			{Game: "a", Total: plays.Total{Rounds: 3, Untimed: 1, Millis: 41_500}, Last: 1_798_920_904},
-			{Game: "b, é", Total: plays.Total{Rounds: -1, Untimed: -1}},
+			{Game: "a", Rounds: 3, Untimed: 1, Millis: 41_500, Last: 1_798_920_904},
+			{Game: "b, é", Rounds: -1, Untimed: -1},
 		},
-		Imported: plays.History{{Game: "a", Total: plays.Total{Rounds: math.MaxInt64, Millis: math.MaxInt64}, Last: 5}},
-		Market:   "US-PA", MarketAt: 1_798_920_904_007, Protection: Protection{suppressions: []Suppression{{Exclusion, Forever, LongAgo}}}, ErasedAt: 7,
+		Imported: plays.History{{Game: "a", Rounds: math.MaxInt64, Millis: math.MaxInt64, Last: 5}},
+		Market:   "US-PA", MarketAt: 1_798_920_904_007, suppressions: []Suppression{{Exclusion, Forever, LongAgo}}, ErasedAt: 7,
 		Experiment: fullRecord.Experiment, Ledger: fullRecord.Ledger,
 	}
 	stored, _ := hex.DecodeString("0119588ffdbefaa9750a55532d50418ef5d480db68feffffffffffffffff010e020406080a0c0402610604b8880590ebcab30d0a622c20c3a9010000" +
@@ -80,7 +80,7 @@ func TestEveryChangedOrMissingByteIsNoticed(t *testing.T) {
 }
 
 func sealed(body []byte) []byte {
-	return binary.LittleEndian.AppendUint32(body[:len(body):len(body)], crc32.Checksum(body, castagnoli))
+	return binary.LittleEndian.AppendUint32(slices.Clip(body), crc32.Checksum(body, castagnoli))
 }
 
 func TestLaterFormatIsRefusedAndNotCalledDamage(t *testing.T) {

@@ -2,17 +2,14 @@ package player
 
 import (
 	"testing"
-
-	"foldin/internal/events"
-	"foldin/internal/plays"
 )
 
 func TestMarketIsWhereThePlayerWasLast(t *testing.T) {
 	const now, hour = 1_800_000_000_000, 3_600_000
 	round := func(market string, at, stamp int64) *Round {
-		return &Round{Round: events.Round{Game: "keno", Market: market, Time: at, Total: plays.Total{Rounds: 1}}, Stamp: stamp}
+		return &Round{Game: "keno", Market: market, Time: at, Rounds: 1, Stamp: stamp}
 	}
-	void, login := round("NJ", 0, now), &Round{Round: events.Round{Market: "PA"}, Stamp: now}
+	void, login := round("NJ", 0, now), &Round{Market: "PA", Stamp: now}
 	void.Voided = true
 	for name, c := range map[string]struct {
 		before Record

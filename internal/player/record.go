@@ -66,7 +66,7 @@ func (r *Record) History(dst plays.History) plays.History {
 // Reset makes r the zero record, and keeps its memory for reuse.
 func (r *Record) Reset() {
 	*r = Record{
-		Protection: r.Protection.emptied(),
+		Protection: r.emptied(),
 
 		Streamed: r.Streamed[:0], Imported: r.Imported[:0], Visits: r.Visits[:0],
 		firstPlays: r.firstPlays[:0], Ledger: r.Ledger,
@@ -77,7 +77,7 @@ func (r *Record) Reset() {
 // Clone returns a record that shares no memory with r.
 func (r *Record) Clone() *Record {
 	c := *r
-	c.Protection = r.Protection.clone()
+	c.Protection = r.clone()
 	c.Streamed, c.Imported, c.Visits = slices.Clone(r.Streamed), slices.Clone(r.Imported), slices.Clone(r.Visits)
 	c.firstPlays, c.Ledger = slices.Clone(r.firstPlays), r.Ledger.Clone()
 	c.shared = slices.Clone(r.shared)

@@ -6,9 +6,6 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"foldin/internal/events"
-	"foldin/internal/plays"
 )
 
 // However often and in whatever order decisions arrive, the suppressions that hold
@@ -48,7 +45,7 @@ func TestDecisionsMergeInAnyOrder(t *testing.T) {
 }
 
 func TestRestoreWithNoReasonNeverGuesses(t *testing.T) {
-	coolOff, exclusion := Suppress{Suppression: Suppression{Until: 20, At: 1}}, Suppress{Suppression: Suppression{Until: Forever, At: 2}}
+	coolOff, exclusion := Suppress{Until: 20, At: 1}, Suppress{Until: Forever, At: 2}
 	for name, c := range map[string]struct {
 		before     []Event
 		at         int64
@@ -84,7 +81,7 @@ func TestErasureAppliedAgainLeavesLaterPlay(t *testing.T) {
 	const at = 1_800_000_000_000
 	var r Record
 	Apply(&r, Erase{at}, at)
-	Apply(&r, &Round{Round: events.Round{Game: "keno", Total: plays.Total{Rounds: 1}}, Stamp: at + 5}, at+5)
+	Apply(&r, &Round{Game: "keno", Rounds: 1, Stamp: at + 5}, at+5)
 	if got := Apply(&r, Erase{at}, at+9).Outcome; got != Unchanged || len(r.History(nil)) != 1 {
 		t.Errorf("got the outcome %d and the history %v", got, r.History(nil))
 	}
@@ -93,7 +90,7 @@ func TestErasureAppliedAgainLeavesLaterPlay(t *testing.T) {
 func TestErasureForIdlenessSparesAPlayerWhoHasComeBack(t *testing.T) {
 	const since, now = 5_000_000, 9_000_000
 	played := func(at int64) Event {
-		return &Round{Round: events.Round{Game: "g", Time: at, Total: plays.Total{Rounds: 1, Untimed: 1}}, Stamp: now}
+		return &Round{Game: "g", Time: at, Rounds: 1, Untimed: 1, Stamp: now}
 	}
 	for name, c := range map[string]struct {
 		then   Event

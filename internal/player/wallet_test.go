@@ -37,7 +37,7 @@ func (s *memoryStore) check(err error) {
 
 func (s *memoryStore) apply(id string, batch ...player.Event) (facts []player.Facts) {
 	var r player.Record
-	batch = append(batch, player.SealLedger{Horizon: ledger.Horizon{ReadTo: s.now, Window: ledger.DefaultWindow.Milliseconds()}})
+	batch = append(batch, player.SealLedger{ReadTo: s.now, Window: ledger.DefaultWindow.Milliseconds()})
 	for loaded := []int{}; facts == nil || r.Ledger.Wanted() != nil; {
 		loaded, facts = append(loaded, r.Ledger.Wanted()...), nil
 		if r.Reset(); s.records[id] != nil {

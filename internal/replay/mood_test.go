@@ -57,7 +57,7 @@ func TestSlotsVeteransWhoPlayLiveTablesAreOfferedOne(t *testing.T) {
 		}
 		look("before", past.Player)
 		for i := range int64(3) { // two hours in all
-			visit := plays.Play{Game: tables[random.IntN(len(tables))], Total: plays.Total{Rounds: 60, Millis: 2400_000}, Last: tonight - (2-i)*2400}
+			visit := plays.Play{Game: tables[random.IntN(len(tables))], Rounds: 60, Millis: 2400_000, Last: tonight - (2-i)*2400}
 			play(past.Player, visit)
 			visit.Last -= 3 * 365 * day
 			play(twin, visit)

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"foldin/internal/edition"
-	"foldin/internal/events"
 	"foldin/internal/model"
 	"foldin/internal/player"
 	"foldin/internal/plays"
@@ -54,7 +53,7 @@ func (c *crowd) check(err error) {
 }
 
 func (c *crowd) count(id, game, market string, millis int64) {
-	c.Count(&player.Round{Round: events.Round{Player: id, Game: game, Market: market, Total: plays.Total{Rounds: 1, Millis: millis}}, Stamp: c.now}, c.now)
+	c.Count(&player.Round{Player: id, Game: game, Market: market, Rounds: 1, Millis: millis, Stamp: c.now}, c.now)
 }
 
 func (c *crowd) retrain() {

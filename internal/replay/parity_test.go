@@ -134,7 +134,7 @@ func (w *threeWays) nextRound() (r events.Round) {
 		if game < parityGames && w.log.IntN(4) > 0 {
 			game += who%4 - game%4
 		}
-		r = events.Round{Player: fmt.Sprint("p", who), Game: w.games[game], Total: plays.Total{Rounds: 1 + w.log.Int64N(3)}}
+		r = events.Round{Player: fmt.Sprint("p", who), Game: w.games[game], Rounds: 1 + w.log.Int64N(3)}
 		if r.Millis = 30_000 * w.log.Int64N(5); r.Millis == 0 {
 			r.Untimed = r.Rounds
 		}
@@ -261,7 +261,7 @@ func (w *threeWays) retrain() {
 func (w *threeWays) suppress() {
 	for _, id := range []string{"p1", "p2", "p3"} {
 		w.check(w.streamed.Suppress(w.Context(), []string{id}, player.Forever, ""))
-		w.replayed.Act(id, player.Suppress{Suppression: player.Suppression{Until: player.Forever, At: now()}}, now())
+		w.replayed.Act(id, player.Suppress{Until: player.Forever, At: now()}, now())
 	}
 }
 

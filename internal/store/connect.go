@@ -52,7 +52,7 @@ func Open(ctx context.Context, c Config) (*Store, error) {
 	if err != nil {
 		return nil, SetupError{Err: err}
 	}
-	s := &Store{address: strings.Join(options.Addrs, ","), keys: keys{prefix: c.Namespace + ":", buckets: singleBuckets}}
+	s := &Store{address: strings.Join(options.Addrs, ","), prefix: c.Namespace + ":", buckets: singleBuckets}
 	if options.DB != 0 {
 		s.address += "/" + strconv.Itoa(options.DB)
 	}

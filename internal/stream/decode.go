@@ -83,7 +83,7 @@ const (
 // decode reads committed records from offset from on, until they weigh room.
 // A fetch begins with a whole batch, and may end in part of one.
 func (d *batchDecoder) decode(answer *kmsg.FetchResponseTopicPartition, from int64, room int) (decoded, error) {
-	d.partition, d.out = answer.Partition, decoded{PartitionBatch: namespace.PartitionBatch{End: from}}
+	d.partition, d.out = answer.Partition, decoded{End: from}
 	d.out.Messages.Grow(len(answer.RecordBatches) / usualRecordBytes)
 	aborts := newAbortTracker(answer.AbortedTransactions)
 	for data := answer.RecordBatches; len(data) > magicAt && d.out.weight < room; {
@@ -100,7 +100,7 @@ func (d *batchDecoder) decode(answer *kmsg.FetchResponseTopicPartition, from int
 		}
 		data, d.out.bytes = data[size:], d.out.bytes+size
 	}
-	return d.out, nil
+	return d.out, nil //nolint:nilerr // the next fetch brings the batch that was cut short
 }
 
 var errDamaged = errors.New("arrived damaged")

@@ -47,8 +47,11 @@ func (k *Kafka) describeGroup(ctx context.Context, group string) (describegroups
 // leave tells the group, so that the others need not wait out our session. It
 // gives up if a rebalance or a dead broker holds the connection.
 func leave(group *kafka.ConsumerGroup) {
-	closed := make(chan error, 1)
-	go func() { closed <- group.Close() }()
+	closed := make(chan struct{})
+	go func() {
+		_ = group.Close() // the broker drops a member that could not leave
+		close(closed)
+	}()
 	select {
 	case <-closed:
 	case <-time.After(3 * time.Second):

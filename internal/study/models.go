@@ -77,7 +77,7 @@ func (r Recipe) choice(kind string) (learn.Choice, error) {
 		return c, err
 	}
 	if s.Kind != kind {
-		c = learn.Choice{Pins: learn.Pins{Seed: r.Seed}}
+		c = learn.Choice{Seed: r.Seed}
 	}
 	c.Model = kind
 	if thesis := model.KindNamed(kind).Thesis; r.Thesis && thesis != nil {

@@ -44,7 +44,7 @@ func (r *launchRig) tend() {
 }
 
 func (r *launchRig) void(game, id string) {
-	round := events.Round{Player: id, Game: game, Total: plays.Total{Rounds: 1, Millis: 1_200_000}, Voided: true}
+	round := events.Round{Player: id, Game: game, Rounds: 1, Millis: 1_200_000, Voided: true}
 	tally, err := r.Namespace.OpenTally(r.Context(), []store.Partition{{}})
 	r.check(nil, err)
 	var arrival namespace.Messages
@@ -72,7 +72,7 @@ func (r *launchRig) lists(group, game string) (n int) {
 
 // offered reports whether the game is in even the longest list of anybody.
 func (r *launchRig) offered(game string) bool {
-	record := player.Record{Imported: plays.History{{Game: "a1", Total: plays.Total{Millis: 1000}}}}
+	record := player.Record{Imported: plays.History{{Game: "a1", Millis: 1000}}}
 	for p := range 200 { // a game on trial reaches only some
 		if recommend.List(r.Namespace.Serving(), &record, recommend.Query{Player: fmt.Sprint(p), Size: 500}, time.Now().UnixMilli()).Place(game) >= 0 {
 			return true

@@ -60,7 +60,7 @@ func (j Job) Run(ctx context.Context) (Result, error) {
 	}
 	j.Log.Info("published", "model", m.Version, "kind", m.Kind, "staged", j.Stage,
 		"players", m.Info.Players, "games", m.Info.Games, "pairs", m.Info.Pairs, "scores", m.Info.Scores)
-	result := Result{ModelEntry: edition.ModelEntry{Version: m.Version, Settings: m.Settings, Info: m.Info, Staged: j.Stage}}
+	result := Result{Version: m.Version, Settings: m.Settings, Info: m.Info, Staged: j.Stage}
 	if result.Lists, err = j.Namespace.Refresh(ctx, j.Progress); err != nil {
 		return result, fmt.Errorf("model %s is published, and a running consumer will finish refreshing the lists: %w", m.Version, err)
 	}

@@ -20,7 +20,6 @@ import (
 	"foldin/internal/files"
 	"foldin/internal/learn"
 	"foldin/internal/namespace"
-	"foldin/internal/plays"
 	"foldin/internal/store"
 	"foldin/internal/testbed"
 	"foldin/internal/train"
@@ -39,7 +38,7 @@ func newRig(t *testing.T) *rig {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = s.Close() })
-	return &rig{T: t, Job: train.Job{Namespace: s, Options: learn.Options{Budget: time.Second}, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}}
+	return &rig{T: t, Namespace: s, Options: learn.Options{Budget: time.Second}, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}
 }
 
 func (r *rig) check(_ any, err error) {
@@ -75,7 +74,7 @@ func (r *rig) play(game string, players ...string) {
 	r.check(nil, err)
 	var s namespace.PartitionBatch
 	for _, id := range players {
-		round := events.Round{Player: id, Game: game, Total: plays.Total{Rounds: 1, Millis: 1_200_000}}
+		round := events.Round{Player: id, Game: game, Rounds: 1, Millis: 1_200_000}
 		s.Messages.Add(&round, time.Now().UnixMilli(), r.offset)
 		r.offset++
 	}

@@ -38,7 +38,7 @@ func TestOrderMergingAndADatasetAllAgree(t *testing.T) {
 		game, at := fmt.Sprint(random.IntN(9)), 1e9+random.Int64N(40*day)
 		whole.Add(game, at)
 		parts[random.IntN(len(parts))].Add(game, at)
-		builder.Add(fmt.Sprint(1000+player), plays.History{{Game: game, Total: plays.Total{Millis: 1}, First: at, Last: at + day}})
+		builder.Add(fmt.Sprint(1000+player), plays.History{{Game: game, Millis: 1, First: at, Last: at + day}})
 	}
 	parts[2].Merge(&parts[0])
 	parts[2].Merge(&parts[1])

@@ -168,7 +168,7 @@ func checkVisitor(t *testing.T, w *world, s *site) {
 	totals := new(player.Record)
 	for _, game := range dataset.Games[:9] {
 		long = append(long, object{"game_id": game, "seconds": 600})
-		totals.Imported = totals.Imported.Add(plays.Play{Game: game, Total: plays.Total{Rounds: 1, Millis: 600_000}})
+		totals.Imported = totals.Imported.Add(plays.Play{Game: game, Rounds: 1, Millis: 600_000})
 	}
 	want := recommend.List(w.namespace.Serving(), totals, recommend.Query{}, now.UnixMilli())
 	same(t, "a long history with no times", s.post("recommendations", object{"history": long}).Games, want.Games())

@@ -131,7 +131,7 @@ func (w *world) play(rounds ...events.Round) {
 }
 
 func round(player, game string) events.Round {
-	return events.Round{Player: player, Game: game, Total: plays.Total{Rounds: 10, Millis: 600_000}}
+	return events.Round{Player: player, Game: game, Rounds: 10, Millis: 600_000}
 }
 
 // serve starts a server that does not consume, and that nothing tells of changes.

@@ -33,7 +33,7 @@ func exit(message string) {
 
 const prefix = "foldin/internal/"
 
-var packageName = regexp.MustCompile("`([a-z]+)`")
+var packageName = regexp.MustCompile("`([a-z/]+)`")
 
 // rowsOf returns each package's row in the table, counted from the top.
 func rowsOf(page string) map[string]int {

@@ -35,14 +35,24 @@ func (r Row) Round() *player.Round {
 // Add appends a row.
 func (l *Log) Add(id string, p plays.Play) { l.Rows = append(l.Rows, Row{id, p}) }
 
-// LogOf returns totals as a log. They have one time for a pair, so all of its
-// play counts as having happened at its latest round.
+// LogOf returns totals as a log. Each pair's play is shared among the times that
+// the totals keep for it: its first round, its visits and its latest round.
 func LogOf(d *plays.Dataset) *Log {
 	l := &Log{Catalogue: d.Catalogue, Rows: make([]Row, 0, len(d.Game))}
+	var visits []uint32
 	for p, id := range d.Players {
 		for i := d.Start[p]; i < d.Start[p+1]; i++ {
+			visits = visits[:0]
+			for _, v := range d.VisitsOf(p) {
+				if v.Game() == d.Game[i] {
+					visits = append(visits, uint32(v.At()))
+				}
+			}
 			total := plays.Total{Millis: max(int64(float64(d.Seconds[i])*1000), 1)}
-			l.Add(id, plays.Play{Game: d.Games[d.Game[i]], Total: total, Last: int64(d.Last[i])})
+			pair := plays.Play{Game: d.Games[d.Game[i]], Total: total, First: int64(d.First[i]), Last: int64(d.Last[i])}
+			for part := range pair.Parts(visits) {
+				l.Add(id, part)
+			}
 		}
 	}
 	return l

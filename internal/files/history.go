@@ -34,7 +34,8 @@ var millisPer = [fieldCount]float64{seconds: 1e3, minutes: 60e3, hours: 3600e3}
 //
 // A row is read as an event is, so one that gives no rounds is one round. A void
 // has a negative total and no First. Its Last is its own time, to order it by. Of
-// the rows of one round_id, it gives only those that change the totals.
+// the rows of one round_id, it gives only those that change the totals. A row whose
+// first_unix or visits_unix covers a longer time is given as its [plays.Play.Parts].
 func ScanHistory(path string, o Options, row func(player string, p plays.Play) error) error {
 	return scan(path, historySchema, o, asTotals, row)
 }
@@ -68,7 +69,12 @@ func scan(path string, s schema, o Options, m meaning, visit func(string, plays.
 		}
 		p := e.play(g.id, e.total(true))
 		p.Last = int64(e.latest)
-		return visit(kept, p)
+		for part := range p.Parts(h.visits) {
+			if err := visit(kept, part); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return err

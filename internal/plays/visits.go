@@ -1,6 +1,9 @@
 package plays
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // A visit is a player's rounds of one game within one period of VisitSeconds.
 // The periods are fixed, and not found from gaps between rounds, so that the
@@ -53,5 +56,33 @@ func (v Visits) Add(round Visit) Visits {
 func (v Visits) moveLater(i int) {
 	for ; i+1 < len(v) && v[i+1].before(v[i]); i++ {
 		v[i], v[i+1] = v[i+1], v[i]
+	}
+}
+
+// Parts turns a play that sums up a longer time back into rows of a log, oldest first:
+// one at its first round, one at its last, and one at each of the visits, which are
+// Unix seconds. Nothing says how long each was, so they share the total equally.
+// A play with a single time, or with none, is its own only part, and so is a void.
+func (p Play) Parts(visits []uint32) iter.Seq[Play] {
+	return func(yield func(Play) bool) {
+		if p.First <= 0 || p.First >= p.Last || min(p.Rounds, p.Untimed, p.Millis) < 0 {
+			yield(p)
+			return
+		}
+		times := append([]uint32{unix32(p.First), unix32(p.Last)}, visits...)
+		slices.Sort(times)
+		times = slices.Compact(times)
+		left := p.Total
+		for i, at := range times {
+			share := func(amount int64) int64 { // rounded up, so that the first part is never empty
+				parts := int64(len(times) - i)
+				return amount/parts + min(amount%parts, 1)
+			}
+			part := Total{share(left.Rounds), share(left.Untimed), share(left.Millis)}
+			left = left.Add(part.Neg())
+			if part != (Total{}) && !yield(Play{Game: p.Game, Total: part, First: int64(at), Last: int64(at)}) {
+				return
+			}
+		}
 	}
 }

@@ -129,8 +129,8 @@ func (m *member) shutOut(ctx context.Context, since time.Time) error {
 	if err := m.confirm(ctx); errors.Is(err, errIntakeChanged) {
 		return err
 	}
-	err := fmt.Errorf("the consumer group %q in Kafka at %s is in use by consumers of another Redis than %s, or by another program, and each would count only a part: "+
-		"give this installation its own --namespace, or stop those first", m.options.Group, m.kafka.Address(), m.store.Address())
+	err := fmt.Errorf("the consumer group %q in Kafka at %s is in use by consumers of another Redis than %s, by those of an earlier release, or by another program, "+
+		"and each would count only a part: stop those first, or give a separate installation its own --namespace", m.options.Group, m.kafka.Address(), m.store.Address())
 	if time.Since(since) > 2*m.options.SessionTimeout+5*time.Second {
 		return err
 	}

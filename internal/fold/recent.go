@@ -13,10 +13,10 @@ const RecentGames = 8
 const (
 	recentFade = 0.7 // what is left of a game's weight for each other game played since
 
-	// A game from long before the latest round keeps only earlierShare of its weight,
-	// and one from a sitting ago has lost half of the rest.
+	// A game's weight also falls with its age, counted from the latest round. It falls
+	// towards earlierShare of the whole, and is halfway there at the age halfFaded.
 	earlierShare = 0.5
-	sitting      = 3 * hour
+	halfFaded    = 3 * hour
 )
 
 // view is some of the played games, each with a weight. The weights sum to 1.
@@ -47,7 +47,7 @@ func (v *view) setRecent(e *Engine, stops []plays.Stop, most int) {
 		if stops[i].At() < at { // games with one time have no order
 			faded, at = faded*recentFade, stops[i].At()
 		}
-		weight := faded * (earlierShare + (1-earlierShare)*sitting/(sitting+float32(now-at)))
+		weight := faded * (earlierShare + (1-earlierShare)*halfFaded/(halfFaded+float32(now-at)))
 		v.games, v.weights, total = append(v.games, stops[i].Game()), append(v.weights, weight), total+weight
 	}
 	for i, g := range v.games {

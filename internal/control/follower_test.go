@@ -269,6 +269,28 @@ func TestNothingIsReadFromARedisThatLacksADecision(t *testing.T) {
 	r.must(errors.Join(read(witness.Namespace)))
 }
 
+// After a loss of Redis, the operator may import the history again before a consumer runs.
+func TestAnImportGivesRedisItsDecisionsFirst(t *testing.T) {
+	r := newRig(t)
+	ctx, want := t.Context(), r.decideSome()
+	r.wipe()
+	r.Namespace = r.open()
+	path := filepath.Join(t.TempDir(), "history.csv")
+	r.must(os.WriteFile(path, []byte("player_id,game_id,minutes\na,keno,5\nc,keno,5\nd,keno,5\ne,bingo,5\ne,craps,5\n"), 0o600))
+	totals, err := files.ReadHistory(path, files.Options{})
+	r.must(err)
+	imported, err := r.ImportHistory(ctx, "history.csv", totals, namespace.Refuse)
+	r.must(err)
+	lists, err := r.Namespace.Lists(ctx, "a", "d")
+	r.must(err)
+	if !strings.Contains(lists[0], `"games":[]`) || !strings.Contains(lists[1], `"games":["bingo"]`) {
+		t.Errorf("got %q, want no game for the suppressed player, and only the enabled one for the other", lists)
+	}
+	if got := r.state(); got != want || imported.Erased != 1 {
+		t.Errorf("got %s and %d erased players, want %s and 1", got, imported.Erased, want)
+	}
+}
+
 // A server that has seen a bucket's position must see it again after a replay in other batches.
 func TestReplayReachesTheSamePositions(t *testing.T) {
 	r := newRig(t)

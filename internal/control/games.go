@@ -67,11 +67,7 @@ func (o Operator) SetOffers(ctx context.Context, c OfferChange) (lists int, err 
 // The edit starts from what the topic has, if that can be read. In a Redis that has just
 // lost the catalogue, a file of names alone would otherwise record games with no markets.
 func (o Operator) decideGames(ctx context.Context, edit func(*edition.Draft) error) (lists int, err error) {
-	var h *history
-	log, unreachable := o.open(ctx)
-	if unreachable == nil {
-		h, unreachable = readHistory(ctx, o.Topic, log, o.Namespace)
-	}
+	h, unreachable := o.history(ctx)
 	recorded := edition.Entries{}
 	if unreachable == nil {
 		recorded = h.entries

@@ -20,6 +20,9 @@ func (o Operator) ImportHistory(ctx context.Context, name string, totals *files.
 	if err := n.PrepareJob(ctx); err != nil {
 		return namespace.Imported{}, err
 	}
+	if err := o.restoreDecisions(ctx); err != nil {
+		return namespace.Imported{}, err
+	}
 	_, players, err := n.Counts(ctx)
 	first := players == 0 && n.Serving().Trained == nil
 	if err == nil && first {

@@ -58,6 +58,15 @@ func (o Operator) open(ctx context.Context) (stream.ControlLog, error) {
 	return log, err
 }
 
+// history reads the whole of the topic that open gives.
+func (o Operator) history(ctx context.Context) (*history, error) {
+	log, err := o.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return readHistory(ctx, o.Topic, log, o.Namespace)
+}
+
 // record writes decisions that Redis already has into the topic.
 func (o Operator) record(ctx context.Context, decisions []decision.Decision) error {
 	_, unreachable := o.open(ctx)

@@ -36,6 +36,21 @@ func Replay(ctx context.Context, topic *stream.ControlTopic, n *namespace.Namesp
 	return err
 }
 
+// restoreDecisions gives Redis the decisions that it lacks, if the topic can be reached.
+// A job that makes lists calls it first: after a loss of Redis it may run before any
+// consumer does, and would give a suppressed player games.
+func (o Operator) restoreDecisions(ctx context.Context) error {
+	h, unreachable := o.history(ctx)
+	if unreachable != nil {
+		return ctx.Err()
+	}
+	r := replayer{history: h, topic: o.Topic, namespace: o.Namespace}
+	if _, err := r.replayEntries(ctx); err != nil {
+		return err
+	}
+	return r.replayPlayers(ctx, h.touched())
+}
+
 // A replayer puts what a history has into a Redis that lacks it.
 type replayer struct {
 	*history

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"foldin/internal/cli"
+	"foldin/internal/clock"
 	"foldin/internal/model"
 	"foldin/internal/replay"
 	"foldin/internal/report"
@@ -57,7 +58,7 @@ func (c *evaluateCmd) Run(ctx context.Context, env *cli.Env) error {
 	if env.Given("delay") {
 		return errors.New("--delay needs --replay")
 	}
-	s, err := plan.Study(study.SplitMask, settings.Seed, env.Progress)
+	s, err := clock.Await(ctx, func() (study.Study, error) { return plan.Study(study.SplitMask, settings.Seed, env.Progress) })
 	if err != nil {
 		return err
 	}
@@ -83,7 +84,7 @@ func (c *evaluateCmd) replay(ctx context.Context, env *cli.Env, plan study.Plan,
 	if c.Delay < 0 || c.Delay%time.Second != 0 {
 		return fmt.Errorf("--delay is %v: want whole seconds, from 0s up", c.Delay)
 	}
-	l, err := plan.Log()
+	l, err := clock.Await(ctx, plan.Log)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"foldin/internal/cli"
+	"foldin/internal/clock"
 	"foldin/internal/control"
 	"foldin/internal/files"
 	"foldin/internal/namespace"
@@ -50,7 +51,7 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 		mode = namespace.Replace
 	}
 	return c.Operate(ctx, env, func(o control.Operator) error {
-		totals, err := files.ReadHistory(c.File, c.Options())
+		totals, err := clock.Await(ctx, func() (*files.Totals, error) { return files.ReadHistory(c.File, c.Options()) })
 		if err != nil {
 			return err
 		}
@@ -136,7 +137,7 @@ Examples:
 }
 
 func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
-	file, err := files.ReadCatalogue(c.File, c.Options())
+	file, err := clock.Await(ctx, func() (*files.CatalogueFile, error) { return files.ReadCatalogue(c.File, c.Options()) })
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"foldin/internal/cli"
+	"foldin/internal/clock"
 	"foldin/internal/control"
 	"foldin/internal/decision"
 	"foldin/internal/files"
@@ -58,7 +59,7 @@ type playerResult struct {
 func (c playerChoice) act(ctx context.Context, env *cli.Env, a playerAction) error {
 	players := c.IDs
 	if c.File != "" {
-		listed, err := files.ReadPlayers(c.File, c.Options())
+		listed, err := clock.Await(ctx, func() ([]string, error) { return files.ReadPlayers(c.File, c.Options()) })
 		if err != nil {
 			return err
 		}
@@ -146,7 +147,8 @@ func (c *playerSuppressCmd) Run(ctx context.Context, env *cli.Env) (err error) {
 	}
 	var rows []files.Suppression
 	if c.Choice.File != "" {
-		if rows, err = files.ReadSuppressions(c.Choice.File, c.Choice.Options()); err != nil {
+		read := func() ([]files.Suppression, error) { return files.ReadSuppressions(c.Choice.File, c.Choice.Options()) }
+		if rows, err = clock.Await(ctx, read); err != nil {
 			return err
 		}
 	}

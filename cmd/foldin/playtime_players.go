@@ -41,7 +41,7 @@ func (c *playtimePredictCmd) players(ctx context.Context, env *cli.Env, m *playt
 			return err
 		})
 	case c.Load != "" && c.History != "":
-		p.Data, err = playtimeSource(ctx, env, c.Data).Read(m.Options.Scale)
+		p.Data, err = playtimeSource(ctx, env, c.Data).Read(ctx, m.Options.Scale)
 		for game, saved := range m.Data.Catalogue {
 			if err == nil && saved.Disabled && c.Games == "" {
 				p.Catalogue[game] = saved

@@ -165,7 +165,7 @@ func (c *playtimePredictCmd) model(ctx context.Context, env *cli.Env) (*playtime
 	if c.Load != "" {
 		return loadPlaytime(c.Load)
 	}
-	data, err := playtimeSource(ctx, env, c.Data).Read(c.Settings.Scale)
+	data, err := playtimeSource(ctx, env, c.Data).Read(ctx, c.Settings.Scale)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"foldin/internal/cli"
+	"foldin/internal/clock"
 	"foldin/internal/model"
 )
 
@@ -60,7 +61,7 @@ func (c *trainCmd) Run(ctx context.Context, env *cli.Env) error {
 		return err
 	}
 	start := time.Now()
-	d, err := c.Files().Dataset()
+	d, err := clock.Await(ctx, c.Files().Dataset)
 	if err != nil {
 		return err
 	}

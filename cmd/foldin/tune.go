@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"foldin/internal/cli"
+	"foldin/internal/clock"
 	"foldin/internal/learn"
 	"foldin/internal/model"
 	"foldin/internal/study"
@@ -63,7 +64,7 @@ func (c *tuneCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	s, err := plan.Study(study.SplitNewcomers, c.Seed, env.Progress)
+	s, err := clock.Await(ctx, func() (study.Study, error) { return plan.Study(study.SplitNewcomers, c.Seed, env.Progress) })
 	if err != nil {
 		return err
 	}

@@ -61,7 +61,11 @@ func (p Program) Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	if err := p.Run(ctx, os.Args[1:], os.Stdout, os.Stderr); err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", p.Name, err)
+		message := err.Error()
+		if ctx.Err() != nil {
+			message = strings.ReplaceAll(message, context.Canceled.Error(), "interrupted")
+		}
+		fmt.Fprintf(os.Stderr, "%s: %s\n", p.Name, message)
 		os.Exit(1)
 	}
 }

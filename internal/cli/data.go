@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"foldin/internal/clock"
 	"foldin/internal/namespace"
 	"foldin/internal/plays"
 )
@@ -19,7 +20,7 @@ type Data struct {
 // Dataset reads the play. It is an error if there is none.
 func (d Data) Dataset(ctx context.Context, env *Env) (data *plays.Dataset, err error) {
 	if d.History != "" {
-		return d.Files().Dataset()
+		return clock.Await(ctx, d.Files().Dataset)
 	}
 	if d.Games != "" {
 		return nil, errors.New("--games goes with --history: the live totals use the catalogue in Redis")

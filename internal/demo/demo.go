@@ -37,7 +37,7 @@ const (
 // Run runs the demo until ctx ends: on source's files or, if it names no
 // history, on a simulated platform.
 func Run(ctx context.Context, env *cli.Env, source files.Source, server *web.Server) error {
-	w, err := newWorld(source)
+	w, err := newWorld(ctx, source)
 	if err != nil {
 		return err
 	}

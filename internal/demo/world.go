@@ -35,10 +35,10 @@ const (
 
 var oneRound = plays.Total{Rounds: 1, Untimed: 1}
 
-func newWorld(source files.Source) (*world, error) {
+func newWorld(ctx context.Context, source files.Source) (*world, error) {
 	switch {
 	case source.History != "":
-		return ownWorld(source)
+		return clock.Await(ctx, func() (*world, error) { return ownWorld(source) })
 	case source.Games != "":
 		return nil, errors.New("--games goes with --history")
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"foldin/internal/clock"
 	"foldin/internal/files"
 	"foldin/internal/plays"
 	"foldin/internal/playtime"
@@ -22,7 +23,11 @@ type PlaytimeSource struct {
 
 // Read reads the play as a scale wants it: as active time or, for none, as the
 // file writes it. The live totals are always seconds.
-func (s PlaytimeSource) Read(scale string) (playtime.Data, error) {
+func (s PlaytimeSource) Read(ctx context.Context, scale string) (playtime.Data, error) {
+	return clock.Await(ctx, func() (playtime.Data, error) { return s.read(scale) })
+}
+
+func (s PlaytimeSource) read(scale string) (playtime.Data, error) {
 	s.Files.SkipOutliers = true
 	read := s.Live
 	if s.Files.History != "" {
@@ -60,8 +65,8 @@ func (p PlaytimePlan) Check() error {
 	return errors.Join(errs...)
 }
 
-func (p PlaytimePlan) trial() (*playtime.Trial, error) {
-	train, err := p.Source.Read(p.Settings.Scale)
+func (p PlaytimePlan) trial(ctx context.Context) (*playtime.Trial, error) {
+	train, err := p.Source.Read(ctx, p.Settings.Scale)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +75,7 @@ func (p PlaytimePlan) trial() (*playtime.Trial, error) {
 	}
 	source := p.Source
 	source.Files.History = p.Test
-	test, err := source.Read(p.Settings.Scale)
+	test, err := source.Read(ctx, p.Settings.Scale)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +105,7 @@ type PlaytimeResult struct {
 
 // Run reads the data, and fits and scores each model.
 func (p PlaytimePlan) Run(ctx context.Context, report progress.Func) (*PlaytimeResults, error) {
-	trial, err := p.trial()
+	trial, err := p.trial(ctx)
 	if err != nil {
 		return nil, err
 	}

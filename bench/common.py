@@ -161,9 +161,10 @@ def write_section(text: str, name: str = "") -> None:
     """
     print(text, flush=True)
     page = PAGE.read_text()
-    for marker, body in ((name or Path(sys.argv[0]).stem, text), ("hardware", f"Measured on {hardware()}.")):
-        begin, end = f"<!-- {marker} -->", f"<!-- /{marker} -->"
-        if begin not in page:
-            page += f"\n{begin}\n{end}\n"
-        page = f"{page[: page.index(begin)]}{begin}\n{body.strip()}\n{page[page.index(end) :]}"
+    marker = name or Path(sys.argv[0]).stem
+    begin, end = f"<!-- {marker} -->", f"<!-- /{marker} -->"
+    if begin not in page:
+        page += f"\n{begin}\n{end}\n"
+    body = f"{text.strip()}\n\nMeasured on {hardware()}."
+    page = f"{page[: page.index(begin)]}{begin}\n{body}\n{page[page.index(end) :]}"
     PAGE.write_text(page)

@@ -5,6 +5,7 @@ import json
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,7 @@ SHAPES = [
     Shape("128 factors", factors=128, players=4000),
     Shape("256 factors", factors=256, players=1000),
     Shape("5,000 games", replace(THESIS, games=5000), players=4000),
+    Shape("5,000 games, 16 factors", replace(THESIS, games=5000), factors=16, players=4000),
     Shape("50,000 games", replace(THESIS, games=50_000), players=2000),
     Shape("50,000 games, a player with 5,000", replace(THESIS, games=50_000), players=20, collector=True),
 ]
@@ -98,14 +100,15 @@ def compare(shape: Shape, plays: common.Plays, folder: Path) -> list[str]:
     return [shape.name, f"{theirs * 1e6:,.1f} µs", *ours, f"{same:.2%}"]
 
 
-def fold_in() -> None:
+def fold_in(quick: bool) -> None:
     """Write the section on the fold-in."""
+    shapes = [s for s in SHAPES if not quick or (s.factors <= 60 and s.platform.games <= 5000 and not s.debug)]
     common.CACHE.mkdir(parents=True, exist_ok=True)
     for path, tags in ((RANK, ""), (RANK_NOASM, "noasm")):
         subprocess.run(["go", "build", "-tags", tags, "-o", path, "./bench/rank"], cwd=common.ROOT, check=True)
-    plays = {platform: common.load(platform.history()) for platform in {shape.platform for shape in SHAPES}}
+    plays = {platform: common.load(platform.history()) for platform in {shape.platform for shape in shapes}}
     with tempfile.TemporaryDirectory() as folder:
-        rows = [compare(shape, plays[shape.platform], Path(folder)) for shape in SHAPES]
+        rows = [compare(shape, plays[shape.platform], Path(folder)) for shape in shapes]
     n = np.diff(plays[THESIS].seconds[: SHAPES[0].players].indptr).astype(np.float64)
     k, games = SHAPES[0].factors, THESIS.games
     work = np.minimum(n**3 / 6 + n * games, n * k**2 / 2 + k**3 / 6 + k * games).mean()
@@ -145,12 +148,13 @@ def retrain() -> None:
 
 def main() -> None:
     """Run the parts that are asked for."""
-    parts = {"fold-in": fold_in, "retrain": retrain}
+    parts: dict[str, Callable[[], None]] = {"fold-in": lambda: fold_in(args.quick), "retrain": retrain}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, help="run one part")
-    only = parser.parse_args().only
+    parser.add_argument("--quick", action="store_true", help="leave out the largest shapes")
+    args = parser.parse_args()
     with threadpool_limits(1, "blas"):
-        for name in [only] if only else parts:
+        for name in [args.only] if args.only else parts:
             parts[name]()
 
 

@@ -1,5 +1,6 @@
 """The consumer against the Python peer, on Apache Kafka and Redis: a backlog, and the time from event to list."""
 
+import argparse
 import json
 import subprocess
 import sys
@@ -32,7 +33,6 @@ from beds import (
 )
 
 HUGE_BATCH = 250_000
-TURNS = 5
 
 
 def drive(bed: Bed, name: str, *flags: str) -> bytes:
@@ -66,7 +66,7 @@ def backlog(bed: Bed, label: str, online: int = 25_000, partitions: int = 4, bat
     return row
 
 
-def latency(bed: Bed, per_second: int) -> list[list[str]]:
+def latency(bed: Bed, per_second: int, turns_each: int) -> list[list[str]]:
     """Compare the times from event to list. The consumers take turns, so that the machine's moods fall on all alike."""
     load = [f"--online={int(per_second * 2.5)}", f"--rate={per_second}", f"--events={per_second * 12}"]
     watch = f"--watch=127.0.0.1:{bed.port}"
@@ -79,7 +79,7 @@ def latency(bed: Bed, per_second: int) -> list[list[str]]:
         stack.enter_context(bed.peer(topics["Peer, one process"], 4, 1))
         stack.enter_context(bed.peer(topics["Peer, one a core"], 4, min(CORES, 4)))
         waits: dict[str, list[list[float]]] = {side: [] for side in prefixes}
-        for _ in range(TURNS):
+        for _ in range(turns_each):
             for side, prefix in prefixes.items():
                 waits[side].append(json.loads(drive(bed, topics[side], *load, watch, f"--prefix={prefix}")))
     pooled = {side: np.percentile(np.concatenate(turns), [50, 90, 99]) for side, turns in waits.items()}
@@ -142,8 +142,8 @@ that Redis (on Cluster, one master) takes under Foldin: at 100% it would be the 
 {backlogs}
 
 Milliseconds from just before an event is sent until Redis announces the player's new list to a subscriber, for 200
-probe players a second among the rest, with a round every 2.5 s for each player online. The consumers take five turns
-each, of 10 s after 2 s of warm-up, and a row is all 10,000 probes. The relay is the limit that the servers set: it
+probe players a second among the rest, with a round every 2.5 s for each player online. The consumers take {turns} turns
+each, of 10 s after 2 s of warm-up, and a row is all their probes. The relay is the limit that the servers set: it
 reads each record with franz-go and writes an empty list, and does nothing else. The broker has had 30 s of load before:
 just after its start it takes most of the cores to compile its code. Its collector's pauses are part of every p99.
 
@@ -158,6 +158,12 @@ in memory already.
 
 def main() -> None:
     """Run every shape, and write the section."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--quick", action="store_true", help="only the standard platform, and two turns in place of five"
+    )
+    quick = parser.parse_args().quick
+    turns = 2 if quick else 5
     if subprocess.run([SERVICES, "status"], check=False, capture_output=True).returncode != 0:
         subprocess.run([SERVICES, "up"], check=True)
     build_drive()
@@ -167,7 +173,7 @@ def main() -> None:
         backlogs = [backlog(bed, "Standard")]
         with topic(4) as name, bed.foldin(name):  # until the broker's code is compiled, it takes most of the cores
             drive(bed, name, "--online=25000", "--rate=10000", "--events=300000")
-        latencies = latency(bed, 10_000) + latency(bed, 1_000)
+        latencies = latency(bed, 10_000, turns) + latency(bed, 1_000, turns)
         backlogs += [
             backlog(bed, f"The peer's batches up to {HUGE_BATCH:,}", batch=HUGE_BATCH),
             backlog(bed, "1,000 players online", online=1_000),
@@ -184,7 +190,7 @@ def main() -> None:
         backlogs.append(backlog(bed, "Append-only file on"))
     with redis_cluster() as port:
         backlogs.append(backlog(Bed(port, cluster=True).load(), "Redis Cluster, three masters"))
-    for label, platform in SHAPES.items():
+    for label, platform in ({} if quick else SHAPES).items():
         with redis_server() as port:
             backlogs.append(backlog(Bed(port, platform=platform).load(), label, min(25_000, platform.players)))
     header = ["Events a second", "Consumer", "p50", "p90", "p99", "p99 of single turns", "Better peer's p99 over it"]
@@ -193,6 +199,7 @@ def main() -> None:
             backlogs=common.table(["Shape", "Peer", "Foldin", "Faster by", "Redis busy"], backlogs),
             latencies=common.table(header, latencies),
             chores=upkeep,
+            turns=turns,
         )
     )
 

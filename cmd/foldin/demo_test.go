@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -72,7 +73,11 @@ func TestDemoAsksForTheToken(t *testing.T) {
 	go func() {
 		ended <- program().Run(ctx, []string{"demo", "--listen", addr, "--history", history}, io.Discard, t.Output())
 	}()
-	defer func() { stop(); _ = <-ended }()
+	defer func() {
+		if stop(); !errors.Is(cmp.Or(<-ended, context.Canceled), context.Canceled) {
+			t.Error("the demo did not stop cleanly")
+		}
+	}()
 	for secret, want := range map[string]int{"": http.StatusUnauthorized, token: http.StatusOK} {
 		testbed.Eventually(t, http.StatusText(want), func() error {
 			request, _ := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addr+"/v1/player?player_id=p", nil)

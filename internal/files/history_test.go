@@ -330,7 +330,8 @@ func TestSteamLoadsAsPublished(t *testing.T) {
 	got, err := ReadHistory(filepath.Join(data, "steam", "steam-200k.csv"),
 		Options{NoHeader: true, Column: []string{"player_id=1", "game_id=2", "hours=4"}, Where: []string{"3=play"}})
 	must(t, err)
-	if want := (Stats{Rows: 200_000, Skipped: 200_000 - 70_489, Players: 11_350, Games: 3600, Pairs: 70_489 - 12}); got.Stats() != want {
+	// Two of its 3,600 titles are others with a space at the end.
+	if want := (Stats{Rows: 200_000, Skipped: 200_000 - 70_489, Players: 11_350, Games: 3598, Pairs: 70_489 - 15}); got.Stats() != want {
 		t.Errorf("got %+v, want %+v", got.Stats(), want)
 	}
 }

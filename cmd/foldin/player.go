@@ -281,6 +281,13 @@ func (c *playerListCmd) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return err
 		}
+		followed, err := n.Followed(ctx)
+		if err != nil {
+			return err
+		}
+		if followed.ID == "" {
+			fmt.Fprintln(env.Err, "No consumer has run on this Redis, so it may lack suppressions that the control topic has. Start one, or see foldin audit.")
+		}
 		held = slices.DeleteFunc(held, func(s control.Suppressed) bool { return reason != "" && s.Reason != reason })
 		return c.Print(env.Out, held, func(t *cli.Table) { suppressionRows(t, held) })
 	})

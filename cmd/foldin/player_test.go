@@ -145,3 +145,13 @@ func TestIdlePlayersAreErasedAndMayReturnInAFile(t *testing.T) {
 		t.Errorf("the totals are %v, want %s (%v)", totals, want, err)
 	}
 }
+
+// After a loss of Redis, "Nobody is suppressed" must not pass for the whole truth.
+func TestPlayerListWarnsUntilAConsumerHasRun(t *testing.T) {
+	newOperator(t)
+	var warnings strings.Builder
+	args := []string{"player", "list"}
+	if err := program(args...).Run(t.Context(), args, t.Output(), &warnings); err != nil || !strings.Contains(warnings.String(), "may lack suppressions") {
+		t.Errorf("got %v and %q", err, &warnings)
+	}
+}

@@ -45,10 +45,10 @@ func ReadState(ctx context.Context, n *namespace.Namespace, k *stream.Kafka) (s 
 		}
 		problems = append(problems, "Redis has lost imported history: run "+strings.Join(commands, ", then ")+" again, or give it up with foldin import forget")
 	}
-	for _, key := range []string{refusedKey, ambiguousKey} {
+	for _, kind := range []struct{ key, command string }{{refusedKey, "foldin audit --refused"}, {ambiguousKey, "foldin audit --json"}} {
 		var r Refusal
-		if note := notes[key]; time.Since(time.UnixMilli(note.At)) < refusalsMatterFor && json.Unmarshal(note.Value, &r) == nil {
-			problems = append(problems, fmt.Sprintf("the control topic's record at offset %d was refused: %s (see foldin audit)", r.Offset, r.Detail))
+		if note := notes[kind.key]; time.Since(time.UnixMilli(note.At)) < refusalsMatterFor && json.Unmarshal(note.Value, &r) == nil {
+			problems = append(problems, fmt.Sprintf("the control topic's record at offset %d was refused: %s (see %s)", r.Offset, r.Detail, kind.command))
 		}
 	}
 	if k != nil && followed.ID != "" {

@@ -101,5 +101,8 @@ func (o *overlap) add(player string, games ...string) {
 }
 
 func (o overlap) String() string {
+	if o.pairs == 1 {
+		return fmt.Sprintf("1 pair (player %q in game %q)", o.player, o.game)
+	}
 	return fmt.Sprintf("%d pairs (such as player %q in game %q)", o.pairs, o.player, o.game)
 }

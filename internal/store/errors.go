@@ -12,6 +12,9 @@ func (s *Store) fail(doing string, err error) error {
 	if err == nil {
 		return nil
 	}
+	if redis.HasErrorPrefix(err, "OOM") {
+		return fmt.Errorf("%s in Redis at %s: its memory is full, so raise maxmemory (%w)", doing, s.address, err)
+	}
 	return fmt.Errorf("%s in Redis at %s: %w", doing, s.address, err)
 }
 

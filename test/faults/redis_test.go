@@ -159,7 +159,7 @@ func TestFullMemory(t *testing.T) {
 			newcomers[i].Player = fmt.Sprint("filler", round, "-", i)
 		}
 		w.send(w.keyed, newcomers...)
-		w.awaitVerdict(c, "memory")
+		w.awaitVerdict(c, "raise maxmemory")
 		w.must(w.redis.ConfigSet(t.Context(), "maxmemory", "0").Err())
 		w.recovered("a full memory", w.probe())
 		w.awaitHealth(c)

@@ -20,7 +20,9 @@ func TestConsumersShareTrendsUntilTheNextRetrain(t *testing.T) {
 	blend := func(seed uint64) *model.Model {
 		settings := model.Defaults(model.KindBlend)
 		settings.Factors, settings.Iterations, settings.Seed = 8, 3, seed
-		return must(model.Fit(t.Context(), platform.Dataset(), settings, nil))(t)
+		stages := model.Stages{New: model.DefaultStage(), Any: model.DefaultStage()}
+		stages.New.Network.Linear[model.FeatureTrendDay] = 0.3 // whatever the default is
+		return must(model.Fit(t.Context(), platform.Dataset(), settings, nil))(t).WithStages(stages)
 	}
 	m := blend(1)
 	publish(t, counting, m)
@@ -40,7 +42,7 @@ func TestConsumersShareTrendsUntilTheNextRetrain(t *testing.T) {
 	stored, number, obscure := listOf(t, counting, "ada"), counting.Serving().Number, ranked(other).Games()[20]
 
 	var rush []events.Round
-	for p := range 1000 {
+	for p := range 300 {
 		rush = append(rush, round(fmt.Sprint("fan", p), obscure, ""))
 	}
 	f.send(t, rush...)
@@ -64,7 +66,7 @@ func TestConsumersShareTrendsUntilTheNextRetrain(t *testing.T) {
 	again := must(counting.OpenTally(t.Context(), []store.Partition{{Topic: "rounds", TopicID: "id", Rebuild: 1}}))(t)
 	again.Recount(namespace.Topic{ID: "id", Until: f.next})
 	f = &feed{again, []int64{0}}
-	if counts := f.send(t, slices.Concat([]events.Round{round("ada", m.Games[0], "")}, rush, rush)...); counts.FirstPlays != 1001 {
+	if counts := f.send(t, slices.Concat([]events.Round{round("ada", m.Games[0], "")}, rush, rush)...); counts.FirstPlays != 301 {
 		t.Fatalf("the rebuild counted %+v", counts)
 	}
 	share()

@@ -12,7 +12,7 @@ import (
 )
 
 // inboxBytes bounds the events that wait while a batch is committed. The next
-// batch is whatever has arrived: one event when idle, this much in a backlog.
+// batch is one event when idle, and is left to fill up to this much in a backlog.
 const inboxBytes = 48 << 20
 
 // An inbox passes events from the fetchers to whoever counts next.

@@ -8,6 +8,7 @@ require (
 	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/chromedp/cdproto v0.162.8
 	github.com/chromedp/chromedp v0.25.0
+	github.com/expr-lang/expr v1.18.2
 	github.com/getkin/kin-openapi v0.154.0
 	github.com/go-faster/jx v1.2.0
 	github.com/jotaen/kong-completion v0.0.14

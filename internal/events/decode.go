@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/go-faster/jx"
 
@@ -34,35 +32,47 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Detail }
 
-var errTooDeep = &Error{Reason: "too_deep", Detail: fmt.Sprintf("nested more than %d deep", MaxDepth)}
+var errTooDeep = fmt.Errorf("nested more than %d deep", MaxDepth)
 
-// A value is a JSON scalar: a string's content, or another type's literal.
-type value struct {
-	kind jx.Type
-	text []byte
+// CheckSize returns an *Error for a record over MaxBytes.
+func CheckSize(data []byte) error {
+	if len(data) > MaxBytes {
+		return &Error{Reason: "too_large", Detail: fmt.Sprintf("%d bytes, and the limit is %d", len(data), MaxBytes)}
+	}
+	return nil
 }
 
-func (v value) absent() bool { return v.kind == jx.Invalid || v.kind == jx.Null }
-
-// Decoder reads events. It serves one goroutine at a time.
+// Decoder applies a Mapping to records. It serves one goroutine at a time.
 type Decoder struct {
-	paths  []string // by slot: the fields, then the conditions
-	where  []Condition
-	root   node
-	survey survey
+	*Extractor
+	paths    []string // by slot: the fields, then the conditions
+	computed []int    // the field of each expression
+	where    []Condition
+	survey   survey
 
-	json     jx.Decoder
-	values   []value // by slot
-	err      *Error  // the first fault of the current event
+	err      *Error // the first fault of the current event
 	spelling [fieldTimestamp]map[string]string
 }
 
-// Decode reads one record. It returns ErrIgnored or an *Error if there is no
+// Decode reads one JSON record. It returns ErrIgnored or an *Error if there is no
 // round to count. The result does not refer to data.
 func (d *Decoder) Decode(data []byte) (Round, error) {
-	if err := d.scan(data); err != nil {
+	d.Reset()
+	if err := d.PutObject(data); err != nil {
 		return Round{}, err
 	}
+	return d.Round()
+}
+
+// Map is Decode for a record that is decoded already. See Extractor.Put for its types.
+func (d *Decoder) Map(record map[string]any) (Round, error) {
+	d.Reset()
+	d.Put(d.Root(), record)
+	return d.Round()
+}
+
+// Round is Decode for the record that the Extractor has been given.
+func (d *Decoder) Round() (Round, error) {
 	selected := d.selects()
 	if d.survey.records < surveyed {
 		d.survey.add(d.values, selected)
@@ -71,6 +81,7 @@ func (d *Decoder) Decode(data []byte) (Round, error) {
 		return Round{}, ErrIgnored
 	}
 	d.err = nil
+	d.compute()
 	d.require(fieldPlayer)
 	r := Round{
 		Player:   d.id(fieldPlayer),
@@ -104,66 +115,25 @@ func (d *Decoder) Decode(data []byte) (Round, error) {
 
 func (d *Decoder) selects() bool {
 	for i := range d.where {
-		if v := d.values[len(fieldNames)+i]; !d.where[i].Holds(string(v.text), !v.absent()) {
+		if v := d.values[len(fieldNames)+i]; !d.where[i].Holds(string(v.Text), !v.Absent()) {
 			return false
 		}
 	}
 	return true
 }
 
-// scan checks that data is one JSON object, and fills d.values.
-func (d *Decoder) scan(data []byte) error {
-	if len(data) > MaxBytes {
-		return &Error{Reason: "too_large", Detail: fmt.Sprintf("%d bytes, and the limit is %d", len(data), MaxBytes)}
-	}
-	clear(d.values)
-	d.json.ResetBytes(data)
-	if d.json.Next() != jx.Object {
-		return &Error{Reason: "not_json", Detail: "not a JSON object"}
-	}
-	switch err := d.object(&d.root, 1); {
-	case errors.Is(err, errTooDeep):
-		return errTooDeep
-	case err != nil:
-		return &Error{Reason: "not_json", Detail: "broken JSON: " + strings.ReplaceAll(err.Error(), "callback: ", "")}
-	}
-	if err := d.json.Skip(); err != io.EOF { //nolint:errorlint // a wrapped EOF is a second, broken value
-		return &Error{Reason: "not_json", Detail: "more follows the JSON object"}
-	}
-	return nil
-}
-
-var unwanted node
-
-func (d *Decoder) object(n *node, depth int) error {
-	return d.json.ObjBytes(func(_ *jx.Decoder, key []byte) error {
-		for _, child := range n.children {
-			if child.key == string(key) {
-				return d.value(child, depth)
-			}
+// compute gives the computed fields their values. Expressions have slots of their
+// own, so each sees the record as it came.
+func (d *Decoder) compute() {
+	for i, field := range d.computed {
+		v, err := d.Compute(i)
+		if err != nil && field == fieldTimestamp {
+			v.Kind = jx.Object // a time that cannot be read
+		} else if err != nil {
+			d.fail(field, err.Error())
 		}
-		return d.value(&unwanted, depth)
-	})
-}
-
-func (d *Decoder) value(n *node, depth int) (err error) {
-	v := value{kind: d.json.Next()}
-	switch {
-	case v.kind == jx.String:
-		v.text, err = d.json.StrBytes()
-	case v.kind != jx.Object && v.kind != jx.Array:
-		v.text, err = d.json.Raw()
-	case depth >= MaxDepth:
-		err = errTooDeep
-	case v.kind == jx.Object:
-		err = d.object(n, depth+1)
-	default:
-		err = d.json.Arr(func(*jx.Decoder) error { return d.value(&unwanted, depth+1) })
+		d.values[field] = v
 	}
-	for _, slot := range n.slots {
-		d.values[slot] = v
-	}
-	return err
 }
 
 func (d *Decoder) fail(field int, problem string) {
@@ -173,9 +143,9 @@ func (d *Decoder) fail(field int, problem string) {
 }
 
 func (d *Decoder) require(field int) {
-	if v := d.values[field]; v.absent() {
+	if v := d.values[field]; v.Absent() {
 		d.fail(field, "is missing")
-	} else if v.kind == jx.String && len(v.text) == 0 {
+	} else if v.Kind == jx.String && len(v.Text) == 0 {
 		d.fail(field, "is empty")
 	}
 }
@@ -183,17 +153,17 @@ func (d *Decoder) require(field int) {
 // id reads a string, or a whole number as its digits. An empty string is absent.
 func (d *Decoder) id(field int) string {
 	v := d.values[field]
-	if v.absent() || v.kind == jx.String && len(v.text) == 0 {
+	if v.Absent() || v.Kind == jx.String && len(v.Text) == 0 {
 		return ""
 	}
-	if v.kind == jx.Number {
-		v.text = WholeNumber(v.text)
+	if v.Kind == jx.Number {
+		v.Text = WholeNumber(v.Text)
 	}
-	if v.kind != jx.String && (v.kind != jx.Number || v.text == nil) {
+	if v.Kind != jx.String && (v.Kind != jx.Number || v.Text == nil) {
 		d.fail(field, "is not a string or a whole number")
 		return ""
 	}
-	id := string(v.text)
+	id := string(v.Text)
 	if err := plays.CheckID(id); err != nil {
 		d.fail(field, err.Error())
 	}
@@ -220,11 +190,11 @@ func WholeNumber(number []byte) []byte {
 // label reads an id that many events share, remembering how each is spelled.
 func (d *Decoder) label(field int, spell func(string) string) string {
 	v := d.values[field]
-	if v.kind != jx.String {
+	if v.Kind != jx.String {
 		return spell(d.id(field))
 	}
 	known := d.spelling[field]
-	if label, ok := known[string(v.text)]; ok {
+	if label, ok := known[string(v.Text)]; ok {
 		return label
 	}
 	label := spell(d.id(field))
@@ -236,7 +206,7 @@ func (d *Decoder) label(field int, spell func(string) string) string {
 			known = map[string]string{}
 			d.spelling[field] = known
 		}
-		known[string(v.text)] = label
+		known[string(v.Text)] = label
 	}
 	return label
 }
@@ -244,11 +214,14 @@ func (d *Decoder) label(field int, spell func(string) string) string {
 // number reads a number, or a string that holds one, into room. It returns nil for
 // an absent field, and NaN for anything else.
 func (d *Decoder) number(field int, room *float64) *float64 {
-	if d.values[field].absent() {
+	if d.values[field].Absent() {
 		return nil
 	}
+	text := d.values[field].Text
 	var err error
-	if *room, err = strconv.ParseFloat(string(d.values[field].text), 64); err != nil {
+	if *room, err = strconv.ParseFloat(string(text), 64); err != nil && field == fieldSeconds {
+		*room = ParseSeconds(string(text))
+	} else if err != nil {
 		*room = math.NaN()
 	}
 	return room
@@ -265,10 +238,10 @@ func (d *Decoder) total() plays.Total {
 
 func (d *Decoder) voided() bool {
 	v := d.values[fieldVoided]
-	if v.absent() {
+	if v.Absent() {
 		return false
 	}
-	voided, err := strconv.ParseBool(string(v.text))
+	voided, err := strconv.ParseBool(string(v.Text))
 	if err != nil {
 		d.fail(fieldVoided, "is not true or false")
 	}
@@ -278,9 +251,9 @@ func (d *Decoder) voided() bool {
 // time reads the timestamp. It is optional, so one that cannot be read never loses the round.
 func (d *Decoder) time() (millis int64, bad bool) {
 	v := d.values[fieldTimestamp]
-	if v.absent() || v.kind == jx.String && len(v.text) == 0 {
+	if v.Absent() || v.Kind == jx.String && len(v.Text) == 0 {
 		return 0, false
 	}
-	millis, err := ParseTime(string(v.text))
+	millis, err := ParseTime(string(v.Text))
 	return millis, err != nil
 }

@@ -7,10 +7,12 @@ import (
 )
 
 // Mapping says how to read a topic whose events have other field names. A path
-// is a chain of object keys joined by dots. The JSON names are a stored format.
+// is a chain of keys and indexes, such as bets[0].game. The JSON names are a stored format.
 type Mapping struct {
 	Field []string `json:"field,omitempty"` // NAME=PATH: read a field from another place
 	Where []string `json:"where,omitempty"` // PATH=VALUE or PATH!=VALUE: count only such records
+
+	Compute []string `json:"compute,omitempty"` // NAME=EXPRESSION: work a field out
 }
 
 // The fields of an event, as indexes into fieldNames.
@@ -30,31 +32,6 @@ var fieldNames = []string{
 	"player_id", "game_id", "round_id", "rounds", "seconds", "voided", "market", "category", "timestamp",
 }
 
-// A node is one object key on the way to values that the decoder wants.
-type node struct {
-	key      string
-	slots    []int // where this key's value goes
-	children []*node
-}
-
-// add routes the value at path to slot. A key may itself hold dots, so
-// "a.b" matches both {"a":{"b":1}} and {"a.b":1}.
-func (n *node) add(path string, slot int) {
-	whole := n.child(path)
-	whole.slots = append(whole.slots, slot)
-	if first, rest, nested := strings.Cut(path, "."); nested {
-		n.child(first).add(rest, slot)
-	}
-}
-
-func (n *node) child(key string) *node {
-	i := slices.IndexFunc(n.children, func(c *node) bool { return c.key == key })
-	if i < 0 {
-		i, n.children = len(n.children), append(n.children, &node{key: key})
-	}
-	return n.children[i]
-}
-
 // Validate reports a mapping that cannot be used.
 func (m Mapping) Validate() error {
 	_, err := NewDecoder(m)
@@ -65,12 +42,22 @@ func (m Mapping) Validate() error {
 func NewDecoder(m Mapping) (*Decoder, error) {
 	d := &Decoder{paths: slices.Clone(fieldNames)}
 	for _, pair := range m.Field {
-		name, path, _ := strings.Cut(pair, "=")
-		field := slices.Index(fieldNames, strings.ToLower(strings.TrimSpace(name)))
-		if path = strings.TrimSpace(path); field < 0 || path == "" {
-			return nil, fmt.Errorf("--field %q: want NAME=PATH, where NAME is one of %s", pair, strings.Join(fieldNames, ", "))
+		field, path, err := splitFlag("--field", pair, "PATH")
+		if err != nil {
+			return nil, err
 		}
 		d.paths[field] = path
+	}
+	var sources []string
+	for _, pair := range m.Compute {
+		field, source, err := splitFlag("--compute", pair, "EXPRESSION")
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(d.computed, field) || d.paths[field] != fieldNames[field] {
+			return nil, fmt.Errorf("--compute %q: another --field or --compute gives %s too", pair, fieldNames[field])
+		}
+		d.computed, sources = append(d.computed, field), append(sources, source)
 	}
 	var err error
 	if d.where, err = ParseWhere(m.Where, "PATH", func(a, b string) bool { return a == b }); err != nil {
@@ -79,9 +66,19 @@ func NewDecoder(m Mapping) (*Decoder, error) {
 	for _, c := range d.where {
 		d.paths = append(d.paths, c.Name)
 	}
-	for slot, path := range d.paths {
-		d.root.add(path, slot)
+	if d.Extractor, err = NewExtractor(d.paths, sources); err != nil {
+		return nil, err
 	}
-	d.values, d.survey.example = make([]value, len(d.paths)), make([]string, len(d.paths))
+	d.survey.example = make([]string, len(d.values))
 	return d, nil
+}
+
+// splitFlag reads NAME=TEXT, where what is the word for the text in messages.
+func splitFlag(flag, pair, what string) (field int, text string, err error) {
+	name, text, _ := strings.Cut(pair, "=")
+	field = slices.Index(fieldNames, strings.ToLower(strings.TrimSpace(name)))
+	if text = strings.TrimSpace(text); field < 0 || text == "" {
+		return 0, "", fmt.Errorf("%s %q: want NAME=%s, where NAME is one of %s", flag, pair, what, strings.Join(fieldNames, ", "))
+	}
+	return field, text, nil
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // IsZero reports whether m has no flags.
-func (m Mapping) IsZero() bool { return len(m.Field)+len(m.Where) == 0 }
+func (m Mapping) IsZero() bool { return len(m.Field)+len(m.Where)+len(m.Compute) == 0 }
 
 // Same reports whether two valid mappings differ only in how they are written:
 // in order, spacing, letter case where that does not matter, and flags with no effect.
@@ -27,6 +27,9 @@ func (m Mapping) meaning() []string {
 			tests = append(tests, c.Name+"!="+strings.ToLower(value))
 		}
 	}
+	for i, field := range d.computed {
+		tests = append(tests, fieldNames[field]+" is "+d.expressions[i].meaning)
+	}
 	slices.Sort(tests)
 	return slices.Concat(d.paths[:len(fieldNames)], slices.Compact(tests))
 }
@@ -36,15 +39,16 @@ var plainWord = regexp.MustCompile(`^[\w.=:/-]+$`)
 // String returns m as flags that a shell and the programs read back, or "" if it has none.
 func (m Mapping) String() string {
 	var words []string
-	add := func(flag string, values []string) {
+	add := func(flag string, values []string, comma string) {
 		for _, value := range values {
 			if !plainWord.MatchString(value) {
-				value = "'" + strings.NewReplacer("'", `'\''`, ",", `\,`).Replace(value) + "'"
+				value = "'" + strings.NewReplacer("'", `'\''`, ",", comma).Replace(value) + "'"
 			}
 			words = append(words, flag, value)
 		}
 	}
-	add("--field", m.Field)
-	add("--where", m.Where)
+	add("--field", m.Field, `\,`)
+	add("--where", m.Where, `\,`)
+	add("--compute", m.Compute, ",") // it is not split at commas
 	return strings.Join(words, " ")
 }

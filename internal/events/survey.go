@@ -14,13 +14,13 @@ type survey struct {
 	example           []string // by slot: the first value seen, in quotes
 }
 
-func (s *survey) add(values []value, selected bool) {
+func (s *survey) add(values []Value, selected bool) {
 	if s.records++; selected {
 		s.selected++
 	}
 	for slot, v := range values {
-		if s.example[slot] == "" && !v.absent() {
-			s.example[slot] = fmt.Sprintf("%.40q", v.text)
+		if s.example[slot] == "" && !v.Absent() {
+			s.example[slot] = fmt.Sprintf("%.40q", v.Text)
 		}
 	}
 }
@@ -33,9 +33,9 @@ func (d *Decoder) Doubts() (doubts []string) {
 		return nil
 	}
 	s.records++
-	for slot, path := range d.paths {
-		switch isCondition := slot >= len(fieldNames); {
-		case s.example[slot] == "" && (isCondition || !slices.Contains(fieldNames, path)):
+	for slot, path := range d.names {
+		switch isCondition := slot >= len(fieldNames) && slot < len(d.paths); {
+		case s.example[slot] == "" && (slot >= len(fieldNames) || !slices.Contains(fieldNames, path)):
 			doubts = append(doubts, fmt.Sprintf("none of %d records has %s", surveyed, path))
 		case isCondition && s.selected == 0:
 			doubts = append(doubts, fmt.Sprintf("--where selects none of %d records, in which %s has values such as %s", surveyed, path, s.example[slot]))

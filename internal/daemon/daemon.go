@@ -80,6 +80,9 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 	log.Info("started", "listen", server.Addr(), "redis", s.Address(), "namespace", s.Name(), "model", s.Serving().Label())
 	chores, parts := &chores{namespace: s, log: log, settings: c.applySettings}, web.Parts{Namespace: s, Play: c.Play}
 	run(func() error { return chores.follow(ctx) })
+	run(func() error {
+		return chores.repeat(ctx, tendEvery, "counting impressions", func() error { return s.ShareExposure(ctx) })
+	})
 	if !c.FixedTrends {
 		run(func() error { return chores.shareTrends(ctx) })
 	}

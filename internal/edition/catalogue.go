@@ -13,8 +13,11 @@ func (d *Draft) SetCatalogue(catalogue plays.Catalogue, now int64) error {
 	if len(catalogue) > plays.MaxGames {
 		return invalid.Errorf("the catalogue would have %d games, and the limit is %d", len(catalogue), plays.MaxGames)
 	}
+	if err := checkSameAs(catalogue); err != nil {
+		return err
+	}
 	for id, game := range catalogue {
-		if !d.knows(id) && game.Released == 0 && d.Model != "" {
+		if !d.knows(id) && game.Released == 0 && game.SameAs == "" && d.Model != "" {
 			game.Released = now
 			catalogue[id] = game
 		}

@@ -26,8 +26,9 @@ type Edition struct {
 	Number int64 // about the Unix milliseconds of its making; 0 in an empty namespace
 	Content
 
-	Games plays.Catalogue           // the catalogue, with Seen in its gaps
-	Speed func(game string) float64 // of Games
+	Games   plays.Catalogue           // the catalogue, with Seen in its gaps
+	Speed   func(game string) float64 // of Games
+	Aliases plays.Aliases             // of Games
 
 	ListedOnly bool // only the catalogue's games may be offered
 
@@ -53,6 +54,7 @@ type Ranking struct {
 func New(number int64, c Content, open func(version string) (*model.Model, error)) (*Edition, error) {
 	e := &Edition{Number: number, Content: c, Games: c.Seen.Complete(c.Catalogue), models: map[string]*model.Model{}}
 	e.Speed, e.ListedOnly = e.Games.Speeds(), !c.Offers.PartialCatalogue && c.Catalogue.Listed() > 0
+	e.Aliases = c.Catalogue.Aliases()
 
 	var failure error
 	load := func(version string) *model.Model {
@@ -101,10 +103,13 @@ func (e *Edition) Served() *model.Model { return e.Main.Model }
 func (e *Edition) Label() string { return e.Main.Label }
 
 // Lacks reports whether there is a trained model that has not learned game.
-func (e *Edition) Lacks(game string) bool { return e.Trained != nil && !e.Trained.Learned(game) }
+func (e *Edition) Lacks(game string) bool {
+	return e.Trained != nil && !e.Trained.Learned(e.Aliases.Main(game))
+}
 
 // Launching reports whether a game's first players are needed to place it: the
 // trained model lacks it, or it is new and was trained on few.
 func (e *Edition) Launching(game string) bool {
+	game = e.Aliases.Main(game)
 	return e.Lacks(game) || e.Trained != nil && e.Games[game].NewAt(e.Number/1000) && e.Trained.PlayersOf(game) < plays.Established
 }

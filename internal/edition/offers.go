@@ -37,6 +37,12 @@ func (e *Edition) Game(id string) plays.Game {
 	return game
 }
 
+// Knows reports whether the catalogue, play or the served model had named a game when e was made.
+func (e *Edition) Knows(id string) bool {
+	_, known := e.Games[id]
+	return known || e.Served().Learned(id)
+}
+
 // Withheld returns, sorted, those of games that only the lack of a row in the catalogue keeps out of lists.
 func (e *Edition) Withheld(games plays.Catalogue) []string {
 	withheld := []string{}

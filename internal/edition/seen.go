@@ -46,15 +46,17 @@ func (s SeenGames) AddMarket(game, market string) {
 }
 
 // Complete returns a copy of catalogue with what play has shown in its gaps: the
-// games that it lacks, their categories, and when new ones were first seen.
+// games that it lacks, their categories, and when new ones were first seen. All names
+// of one game have the same restrictions.
 //
 // An id that differs from one of the catalogue's only in letter case or padding takes
 // that game's restrictions, or it would be a way round them.
 func (s SeenGames) Complete(catalogue plays.Catalogue) plays.Catalogue {
 	games := make(plays.Catalogue, max(len(catalogue), len(s)))
 	maps.Copy(games, catalogue)
+	games.JoinRestrictions()
 	restricted := map[string]string{} // ids, by their looseID
-	for id, game := range catalogue {
+	for id, game := range games {
 		if game.Disabled || len(game.Markets)+len(game.BlockedMarkets) > 0 {
 			restricted[looseID(id)] = max(restricted[looseID(id)], id) // any, but always the same
 		}
@@ -64,7 +66,7 @@ func (s SeenGames) Complete(catalogue plays.Catalogue) plays.Catalogue {
 		if !listed {
 			game.Unlisted = true
 			if twin, found := restricted[looseID(id)]; found {
-				game.Disabled, game.Markets, game.BlockedMarkets = catalogue[twin].Disabled, catalogue[twin].Markets, catalogue[twin].BlockedMarkets
+				game.Disabled, game.Markets, game.BlockedMarkets = games[twin].Disabled, games[twin].Markets, games[twin].BlockedMarkets
 			}
 		}
 		if game.Category, game.Seen = cmp.Or(game.Category, seen.Category), seen.At; game.IsUnknown() {

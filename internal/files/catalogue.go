@@ -122,6 +122,8 @@ func (f *CatalogueFile) Apply(old plays.Catalogue) plays.Catalogue {
 		overwrite(&g.Category, to.Category, to.given[category])
 		overwrite(&g.Provider, to.Provider, to.given[provider])
 		overwrite(&g.Tags, to.Tags, to.given[tags])
+		overwrite(&g.SameAs, to.SameAs, to.given[sameAs])
+		overwrite(&g.Family, to.Family, to.given[family])
 		overwrite(&g.Speed, to.Speed, to.given[speed])
 		overwrite(&g.Markets, to.Markets, to.given[markets])
 		overwrite(&g.BlockedMarkets, to.BlockedMarkets, to.given[blockedMarkets])
@@ -148,6 +150,9 @@ func (f *CatalogueFile) add(r *row) error {
 	c, err := r.change()
 	if err != nil {
 		return err
+	}
+	if c.SameAs == id { // an export gives the main id in the main game's row too
+		c.SameAs = ""
 	}
 	switch earlier := f.games[id]; {
 	case c.Name == "" && c.Category == "" && c.Speed > 0 && sumRow.MatchString(id):
@@ -176,6 +181,12 @@ func (r *row) change() (c *change, err error) {
 		return nil, err
 	}
 	if c.Provider, err = r.label(provider, plays.Provider); err != nil {
+		return nil, err
+	}
+	if c.SameAs, err = r.label(sameAs, plays.GameID); err != nil {
+		return nil, err
+	}
+	if c.Family, err = r.label(family, plays.Category); err != nil {
 		return nil, err
 	}
 	if c.Tags, err = r.tags(); err != nil {
@@ -300,7 +311,7 @@ func WriteCatalogue(w io.Writer, c plays.Catalogue) error {
 			launch = strings.TrimSuffix(time.Unix(g.Released, 0).UTC().Format(time.RFC3339), "T00:00:00Z")
 		}
 		var line []byte
-		for _, cell := range []string{id, g.Name, g.Category, pace, strings.Join(g.Markets, "|"), strconv.FormatBool(!g.Disabled), launch, g.Provider, strings.Join(g.Tags, "|"), strings.Join(g.BlockedMarkets, "|")} {
+		for _, cell := range []string{id, g.Name, g.Category, pace, strings.Join(g.Markets, "|"), strconv.FormatBool(!g.Disabled), launch, g.Provider, strings.Join(g.Tags, "|"), strings.Join(g.BlockedMarkets, "|"), g.SameAs, g.Family} {
 			line = append(appendCell(line, cell), ',')
 		}
 		fmt.Fprintf(out, "%s\n", line[:len(line)-1])

@@ -12,10 +12,10 @@ import (
 // which the file's categories fill the gaps.
 func (t *Totals) Dataset(c plays.Catalogue) *plays.Dataset {
 	d := t.matrix(c, plays.Total.Seconds)
-	if len(d.Seconds) == 0 || slices.Min(d.Seconds) > 0 {
+	if len(d.Seconds) == 0 || slices.Min(d.Seconds) > 0 && c.Aliases() == nil {
 		return d
 	}
-	// Some pair counts as unplayed, and perhaps a player or a game with it.
+	// Some pair counts as unplayed, and perhaps a player or a game with it, or two ids are one game.
 	b := plays.NewBuilder(d.Catalogue, t.stats.Pairs)
 	var (
 		h      plays.History

@@ -37,6 +37,8 @@ const (
 	provider
 	tags
 	blockedMarkets
+	sameAs
+	family
 	until
 	reason
 	fieldCount
@@ -50,7 +52,7 @@ var fieldNames = [fieldCount][]string{
 	firstUnix: {"first_unix"}, visitsUnix: {"visits_unix"}, market: {"market"},
 	gameName: {"name", "game_name"}, speed: {"speed"}, markets: {"markets", "market"},
 	enabled: {"enabled"}, released: {"released"}, provider: {"provider"}, tags: {"tags"}, blockedMarkets: {"blocked_markets"},
-	until: {"until"}, reason: {"reason"},
+	sameAs: {"same_as"}, family: {"family"}, until: {"until"}, reason: {"reason"},
 }
 
 func (f field) String() string { return fieldNames[f][0] }
@@ -71,7 +73,7 @@ var (
 	pairsSchema     = schema{[][]field{{playerID}, {gameID}}, amountFields}
 	playersSchema   = schema{[][]field{{playerID}}, []field{untimedRounds, timedMillis}}
 	registerSchema  = schema{playersSchema.required, []field{untimedRounds, timedMillis, until, reason}}
-	catalogueSchema = schema{[][]field{{gameID}}, []field{gameName, category, speed, markets, enabled, released, provider, tags, blockedMarkets}}
+	catalogueSchema = schema{[][]field{{gameID}}, []field{gameName, category, speed, markets, enabled, released, provider, tags, blockedMarkets, sameAs, family}}
 )
 
 func (s schema) fields() []field { return append(slices.Concat(s.required...), s.optional...) }
@@ -207,7 +209,7 @@ func (q request) bind(headings []string) (b binding, err error) {
 // sharesColumn reports whether two fields may come from one column: a game's id may
 // serve as its name, and so on, but no id is an amount, a time or another id.
 func sharesColumn(a, b field) bool {
-	isLabel := func(f field) bool { return f == gameName || f == category || f == provider || f == tags }
+	isLabel := func(f field) bool { return f == gameName || f == category || f == provider || f == tags || f == family }
 	return (a == gameID || isLabel(a)) && isLabel(b) || a == timestamp && (b == firstUnix || b == visitsUnix || b == roundID)
 }
 

@@ -87,9 +87,16 @@ func withNewGames(ctx context.Context, m *model.Model, v Evidence, records Recor
 	if err != nil {
 		return nil, nil, err
 	}
-	histories := make(map[string][]plays.History, len(v.FirstPlayers))
+	aliases, firstPlayers := v.Games.Aliases(), map[string][]string{}
+	for id, history := range known {
+		known[id] = aliases.Join(history)
+	}
 	for game, ids := range v.FirstPlayers {
-		for _, id := range slices.Sorted(slices.Values(ids)) {
+		firstPlayers[aliases.Main(game)] = append(firstPlayers[aliases.Main(game)], ids...)
+	}
+	histories := make(map[string][]plays.History, len(firstPlayers))
+	for game, ids := range firstPlayers {
+		for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
 			if i, found := known[id].Find(game); found && known[id][i].Seconds(1) > 0 {
 				histories[game] = append(histories[game], known[id])
 			}

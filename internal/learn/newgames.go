@@ -29,6 +29,9 @@ const (
 func NewGames(m *model.Model, c plays.Catalogue, players map[string][]plays.History, now int64) *model.Model {
 	ids := slices.AppendSeq(slices.Collect(maps.Keys(c)), maps.Keys(players))
 	ids = slices.DeleteFunc(ids, func(id string) bool {
+		if c[id].SameAs != "" {
+			return true
+		}
 		if m.Learned(id) {
 			return !c[id].NewAt(now) || m.PlayersOf(id) >= plays.Established
 		}

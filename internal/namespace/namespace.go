@@ -24,6 +24,7 @@ type Namespace struct {
 	loading  singleflight.Group
 	serving  atomic.Pointer[loadedEdition]
 	unshared unsharedTrends
+	exposure exposureBuffer
 
 	// Floors is what this process knows to have been decided. Tally and the readers
 	// whose names begin with Current do not act on a Redis that lacks any of it.

@@ -73,9 +73,10 @@ func (u *recordUpdate) countRound(t *Tally, m *Message) (reason string, err erro
 	default:
 		u.counts.countEvent(round, &facts, u.now)
 		if !round.OnlyMarket() {
+			u.edition.JoinFacts(&u.Record, round, &facts)
 			u.noteActivity(round, &facts)
 			if at := recommend.TrendTime(&facts, u.now); at != 0 && !t.isRecount(m) {
-				u.firstPlays = append(u.firstPlays, firstPlay{round.Game, at})
+				u.firstPlays = append(u.firstPlays, firstPlay{u.edition.Aliases.Main(round.Game), at})
 			}
 			u.measure(round, &facts)
 		}
@@ -101,6 +102,7 @@ func (u *recordUpdate) measure(round *player.Round, facts *player.Facts) {
 	}
 	if facts.FirstPlay {
 		m.FirstPlay = u.firstPlayOf(round.Game)
+		u.creditRow(m)
 		u.counts.countFirstPlay(m.FirstPlay, 1)
 	}
 	u.apply(m)

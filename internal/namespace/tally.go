@@ -122,6 +122,7 @@ func (t *Tally) countBatch(ctx context.Context, parts []PartitionBatch, settled 
 			counts.add(&c.counts)
 			t.activity.add(c.activity)
 			t.namespace.unshared.add(c.firstPlays)
+			t.namespace.exposure.add(c.exposures)
 		}
 	}
 	return parts[taken:], err

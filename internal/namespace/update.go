@@ -26,6 +26,7 @@ type outcome struct {
 	refused    []Reject // rounds that their player's record cannot take
 	activity   []activity
 	firstPlays []firstPlay
+	exposures  []exposure
 }
 
 // An edit applies events to the record of a change's i-th player, and reports whether

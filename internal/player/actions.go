@@ -6,7 +6,7 @@ import (
 	"foldin/internal/plays"
 )
 
-// Erase removes the player's history and market. What stays is any suppression,
+// Erase removes the player's history, market and impressions. What stays is any suppression,
 // hashes of recent round ids, and the time of the erasure: events up to that time
 // are not counted again, and imports take only later rows. Applied again, it leaves
 // the play that has come since.
@@ -39,10 +39,10 @@ func (e EraseIdle) apply(r *Record, now int64) Facts {
 	return Erase{At: e.Since}.apply(r, now)
 }
 
-// LastActive returns the Unix milliseconds of the player's latest round or market, or 0.
+// LastActive returns the Unix milliseconds of the player's latest round, market or impression, or 0.
 // It also says whether the record has play or a market whose time is not known.
 func (r *Record) LastActive() (last int64, undated bool) {
-	last, undated = r.MarketAt, r.Market != "" && r.MarketAt == 0
+	last, undated = max(r.MarketAt, endOf(r.Impressions.last)), r.Market != "" && r.MarketAt == 0
 	for _, h := range [...]plays.History{r.Streamed, r.Imported} {
 		for i := range h {
 			last, undated = max(last, endOf(h[i].Last)), undated || h[i].Last == 0 && isPlayed(h[i].Total)

@@ -3,7 +3,7 @@ package player
 import "foldin/internal/plays"
 
 // Event is anything that changes a record: a *Round, a file's rows (Import), an
-// operator's action, a Measurement, or SealLedger.
+// operator's action, an *Impression, a Measurement, or SealLedger.
 type Event interface {
 	apply(r *Record, now int64) Facts
 }

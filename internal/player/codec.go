@@ -58,6 +58,7 @@ var sections = [...]section{
 		(*Record).readLedger,
 	},
 	{func(r *Record) bool { return r.cover == fileCover{} && len(r.shared) == 0 }, (*Record).appendOverlap, (*Record).readOverlap},
+	{func(r *Record) bool { return len(r.Impressions.rows) == 0 }, (*Record).appendImpressions, (*Record).readImpressions},
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

@@ -5,7 +5,7 @@ import "slices"
 // FirstPlay is a player's first play of a game, and what the lists held until then.
 type FirstPlay struct {
 	Game         string
-	Listed       bool // the player's own list had the game
+	Listed       bool // the player was shown the game or, with no impressions, their own list had it
 	InPopular    bool // the popular list would have had it
 	InExperiment bool // it is counted in the record's Experiment
 }
@@ -25,6 +25,7 @@ type ExperimentPlay struct {
 // that has been applied. It changes no total and no list.
 type Measurement struct {
 	FirstPlay *FirstPlay // nil if the round was none
+	Row       string     // that had shown the game of FirstPlay, if an impression says so
 
 	Experiment int64 // the start of the experiment that the round belongs to, or 0
 	At, Millis int64 // the round's time, and the active time that it added; negative for a void
@@ -39,6 +40,9 @@ func (e *Measurement) apply(r *Record, _ int64) Facts {
 		first := *e.FirstPlay
 		if first.InExperiment = e.Experiment != 0; first.InExperiment {
 			r.Experiment.countFirstPlay(first, 1)
+		}
+		if m := &r.Impressions; first.InExperiment && e.Row != "" {
+			m.rowIn(e.Experiment, m.placeOfRow(e.Row)).Hits++
 		}
 		r.firstPlays = append(slices.Delete(r.firstPlays, 0, max(0, len(r.firstPlays)+1-keptFirstPlays)), first)
 	}

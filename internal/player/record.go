@@ -27,8 +27,9 @@ type Record struct {
 	Protection
 	ErasedAt int64 // play up to this time is not taken in again
 
-	Experiment ExperimentPlay
-	Ledger     ledger.Ledger
+	Experiment  ExperimentPlay
+	Ledger      ledger.Ledger
+	Impressions Impressions
 
 	shared     plays.History // what is in both Streamed and Imported
 	cover      fileCover
@@ -69,7 +70,7 @@ func (r *Record) Reset() {
 		Protection: r.emptied(),
 
 		Streamed: r.Streamed[:0], Imported: r.Imported[:0], Visits: r.Visits[:0],
-		firstPlays: r.firstPlays[:0], Ledger: r.Ledger,
+		firstPlays: r.firstPlays[:0], Ledger: r.Ledger, Impressions: r.Impressions.emptied(),
 	}
 	r.Ledger.Reset()
 }
@@ -80,6 +81,6 @@ func (r *Record) Clone() *Record {
 	c.Protection = r.clone()
 	c.Streamed, c.Imported, c.Visits = slices.Clone(r.Streamed), slices.Clone(r.Imported), slices.Clone(r.Visits)
 	c.firstPlays, c.Ledger = slices.Clone(r.firstPlays), r.Ledger.Clone()
-	c.shared = slices.Clone(r.shared)
+	c.shared, c.Impressions = slices.Clone(r.shared), r.Impressions.clone()
 	return &c
 }

@@ -23,6 +23,8 @@ type Game struct {
 	Released int64    `json:"released,omitempty"` // Unix seconds of its launch
 
 	BlockedMarkets []string `json:"blocked_markets,omitempty"` // where it may not be offered, whatever Markets says
+	SameAs         string   `json:"same_as,omitempty"`         // the id of the game that this is another name of; see Aliases
+	Family         string   `json:"family,omitempty"`          // shared by the variants of one title
 	// Unlisted marks a game that no catalogue file names: only play does, or a command that switched it.
 	Unlisted bool `json:"unlisted,omitempty"`
 

@@ -42,9 +42,13 @@ type Builder struct {
 	index map[string]int32
 	names []string  // every game met, in the order met
 	rates []float64 // their speeds
+
+	aliases Aliases
+	joined  History
+	visits  Visits
 }
 
-// NewBuilder returns a Builder that takes speeds from catalogue. It reserves
+// NewBuilder returns a Builder that takes speeds and Aliases from catalogue. It reserves
 // room for pairs pairs, which may be a guess or 0.
 func NewBuilder(catalogue Catalogue, pairs int) *Builder {
 	return &Builder{
@@ -59,12 +63,18 @@ func NewBuilder(catalogue Catalogue, pairs int) *Builder {
 		},
 		speed: catalogue.Speeds(),
 		index: map[string]int32{},
+
+		aliases: catalogue.Aliases(),
 	}
 }
 
 // Add appends a player, and keeps neither history nor visits. Call it in rising
 // order of id. A play with no first time is taken to have begun at its last.
 func (b *Builder) Add(player string, history History, visits ...Visit) {
+	if b.aliases.IsIn(history) {
+		b.joined, b.visits = b.aliases.Join(append(b.joined[:0], history...)), b.aliases.JoinVisits(b.visits, visits)
+		history, visits = b.joined, b.visits
+	}
 	d := &b.data
 	for _, p := range history {
 		g, ok := b.index[p.Game]

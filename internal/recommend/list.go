@@ -56,7 +56,7 @@ type Listing struct {
 // milliseconds. It is as long as was asked for, unless fewer games are eligible.
 func List(e *Edition, r *player.Record, q Query, now int64) Listing {
 	list, _ := e.rank(r, q, now, func(s *scratch, q fold.Query) (fold.List, bool) {
-		s.history = r.History(s.history)
+		s.history = e.History(r, s.history)
 		return s.Rank(s.history, q, r.Visits...), true
 	})
 	return list

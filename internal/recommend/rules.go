@@ -22,7 +22,9 @@ type scope struct {
 
 // rules decide whether a game may be offered. It must pass them all, in every
 // list and in every row of a lobby.
-var rules = []func(*plays.Game, scope) bool{isEnabled, isListed, isReleased, isInMarket, isNotBlocked, wasPlayedInMarket, isInCategory}
+var rules = []func(*plays.Game, scope) bool{isMainID, isEnabled, isListed, isReleased, isInMarket, isNotBlocked, wasPlayedInMarket, isInCategory}
+
+func isMainID(g *plays.Game, _ scope) bool { return g.SameAs == "" }
 
 func isEnabled(g *plays.Game, _ scope) bool { return !g.Disabled }
 

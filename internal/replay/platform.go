@@ -62,13 +62,14 @@ func (p *Platform) Count(round *player.Round, now int64) player.Facts {
 	}
 	p.seen.Add(round.Game, p.edition.Sighting(round, now))
 	facts := player.Apply(p.Record(round.Player), round, now)
+	p.edition.JoinFacts(p.Record(round.Player), round, &facts)
 	if facts.Outcome == player.Applied && !round.Voided && p.edition.Launching(round.Game) {
 		p.firstPlayers.Add(round.Game, round.Player)
 	}
 	if facts.Outcome == player.Applied && !round.Voided && p.edition.Game(round.Game).IsUnknown() {
 		p.seen.AddMarket(round.Game, cmp.Or(round.Market, p.Record(round.Player).Market))
 	}
-	p.trends.Add(round.Game, recommend.TrendTime(&facts, now))
+	p.trends.Add(p.edition.Aliases.Main(round.Game), recommend.TrendTime(&facts, now))
 	if now >= p.sharedAt+trendsEvery {
 		p.ShareTrends(now)
 	}
@@ -88,6 +89,12 @@ func (p *Platform) Act(id string, action player.Event, now int64) {
 	if _, erased := action.(player.Erase); erased {
 		p.firstPlayers.Remove(id)
 	}
+}
+
+// Show applies an impression.
+func (p *Platform) Show(impression player.Impression, now int64) {
+	impression.Aliases = p.edition.Aliases
+	player.Apply(p.Record(impression.Player), &impression, now)
 }
 
 // List returns the list that a query's player would be given.

@@ -35,6 +35,7 @@ var kinds = map[string]kind{
 	"game-markets":   {copied: true, shared: beside("games")},
 	"trends":         {copied: true, shared: single},
 	"trending":       {copied: true, shared: recentHours},
+	"exposure":       {copied: true, shared: recentDays},
 
 	"player":  {ofPlayer: keys.RecordKey}, // copied with the set of players
 	"ledger":  {},                         // chunks, which are copied with the record that names them

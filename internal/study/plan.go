@@ -67,8 +67,9 @@ func (p Plan) Log() (*eval.Log, error) {
 }
 
 func (p Plan) readLog(path string, catalogue plays.Catalogue) (*eval.Log, error) {
-	l := &eval.Log{Catalogue: catalogue}
+	l, aliases := &eval.Log{Catalogue: catalogue}, catalogue.Aliases()
 	return l, files.ScanHistory(path, p.Files.Options, func(player string, play plays.Play) error {
+		play.Game = aliases.Main(play.Game)
 		l.Add(player, play)
 		return nil
 	})

@@ -20,6 +20,7 @@ const (
 type Reason struct {
 	Term  string
 	Game  string // of TermPlayed
+	Rule  string // the name of the rule that moved the game, which only package recommend sets
 	Score float32
 	Parts [allTerms]float32 // of TermPlayed: Score, by the model.Term that it comes through
 }

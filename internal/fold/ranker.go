@@ -14,6 +14,7 @@ type Query struct {
 	Size          int            // DefaultSize unless it is positive
 	Eligible      *EligibleGames // nil is all games
 	Exclude       []string
+	Barred        []int32 // like Exclude, by their indexes in the model's Games
 	IncludePlayed bool    // whether the history's own games may be listed
 	Popular       bool    // rank by popularity alone; the history then only filters
 	Trends        *Trends // nil is those that the model was trained with
@@ -128,6 +129,7 @@ func (r *Ranker) narrowFor(played []int32, q *Query) (*EligibleGames, int) {
 
 // narrow bars the query's exclusions, and returns its eligible games and its list's size.
 func (r *Ranker) narrow(q *Query) (*EligibleGames, int) {
+	r.barred = append(r.barred, q.Barred...)
 	for _, id := range q.Exclude {
 		if g, known := r.index[id]; known {
 			r.barred = append(r.barred, g)

@@ -143,15 +143,24 @@ func (r *inTime) pickGames(t *plays.Timeline, q *Query) (games []int32, size int
 	if q.IncludePlayed { // after the promotions, since a habit says nothing of a game's peers
 		r.habits.addTo(r.scores, r.stage.Shortlist)
 	}
+	return r.pickAmong(eligible, size), size
+}
+
+func (r *inTime) pickAmong(eligible *EligibleGames, size int) []int32 {
 	r.filter(eligible, r.scores)
 	r.shortlist = append(r.shortlist[:0], r.top.Of(r.ranked, max(size, ShortlistSize))...)
-	return r.shortlist, size
+	return r.shortlist
 }
 
 // rank has the network order the shortlist. Any further games follow in the order
 // of their sums, with scores that go on down from the shortlist's lowest.
 func (r *inTime) rank(t *plays.Timeline, q Query) List {
 	picked, size := r.pickGames(t, &q)
+	return r.order(picked, size, &q)
+}
+
+// order must leave ranked as it is, and the scores of all games but the picked ones: see Lists.Again.
+func (r *inTime) order(picked []int32, size int, q *Query) List {
 	short := r.shortOf(picked)
 	r.scorer.Score(r.final, &r.stage.Network, r.features(short))
 	for i := len(short); i < len(r.final); i++ {

@@ -48,10 +48,9 @@ services:
     volumes: ["kafka:/var/lib/kafka/data"]
     healthcheck:
       test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "localhost:19092"]
-      interval: 30s
+      interval: 10s
       timeout: 20s
       start_period: 60s
-      start_interval: 2s
     restart: unless-stopped
 
   topic:

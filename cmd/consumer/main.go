@@ -44,6 +44,9 @@ type webFlags struct {
 	Listen     string `default:"127.0.0.1:8080" placeholder:"HOST:PORT" group:"HTTP" help:"Address of the API, dashboard, probes and metrics (default: 127.0.0.1:8080)."`
 	Token      string `placeholder:"SECRET" group:"HTTP" help:"Bearer token for reading. Without one, data is served only if --listen is a loopback address. Prefer the environment variable, which other users cannot list."`
 	AdminToken string `placeholder:"SECRET" group:"HTTP" help:"Bearer token for operator actions. Without one they are off."`
+
+	TokenFile      string `placeholder:"FILE" group:"HTTP" help:"File of tokens for reading, one a line. It is read again as it changes."`
+	AdminTokenFile string `placeholder:"FILE" group:"HTTP" help:"File of tokens for operator actions."`
 }
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {

@@ -14,9 +14,12 @@ func init() {
 }
 
 type migrateCmd struct {
-	To     string `placeholder:"URL" xor:"way" required:"" help:"The new Redis, written as --redis is. Prefer the environment variable if it has a password."`
-	ToCA   string `name:"to-ca" placeholder:"FILE" help:"PEM certificates to trust for it, instead of the system's."`
-	Cancel bool   `xor:"way" required:"" env:"-" help:"Give the move up, and count in the old Redis again."`
+	To             string `placeholder:"URL" xor:"way" required:"" help:"The new Redis, written as --redis is. Prefer the environment variable if it has a password."`
+	ToCA           string `name:"to-ca" placeholder:"FILE" help:"PEM certificates to trust for it, instead of the system's."`
+	ToCert         string `placeholder:"FILE" help:"PEM client certificate for it."`
+	ToKey          string `placeholder:"FILE" help:"Its PEM key, unless the same file holds it."`
+	ToPasswordFile string `placeholder:"FILE" help:"File that holds its password, if the URL has none."`
+	Cancel         bool   `xor:"way" required:"" env:"-" help:"Give the move up, and count in the old Redis again."`
 	cli.Output
 	cli.Decider
 }
@@ -40,7 +43,9 @@ func (c *migrateCmd) Run(ctx context.Context, env *cli.Env) error {
 		if c.Cancel {
 			return c.cancel(ctx, env, o.Namespace)
 		}
-		to, err := cli.Redis{URL: c.To, RedisCA: c.ToCA, Namespace: c.Namespace}.Open(ctx)
+		to, err := cli.Redis{
+			URL: c.To, RedisCA: c.ToCA, RedisCert: c.ToCert, RedisKey: c.ToKey, RedisPasswordFile: c.ToPasswordFile, Namespace: c.Namespace,
+		}.Open(ctx)
 		if err != nil {
 			return fmt.Errorf("--to: %w", err)
 		}

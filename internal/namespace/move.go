@@ -179,7 +179,7 @@ func (n *Namespace) comeToRest(ctx context.Context, source *Source, to *Namespac
 			return err
 		}
 	}
-	for to.Buckets() < n.Buckets() {
+	for !to.Splits(n.Store) {
 		until, even, err := n.furthest(ctx, source)
 		if even || err != nil {
 			return err

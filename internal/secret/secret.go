@@ -18,6 +18,7 @@ const maxFileBytes = 4 << 20
 type Value struct {
 	text       *string // a pointer, so that printing a struct around the Value shows only an address
 	flag, path string
+	list       bool // the file may have several lines
 }
 
 // Text returns a secret that never changes. It is not set if text is empty.
@@ -30,14 +31,19 @@ func Text(text string) Value {
 
 // FromFlags returns the secret of a pair of flags, such as --token and
 // --token-file. At most one may be set, and the file must be readable now.
-func FromFlags(flag, text, path string) (Value, error) {
+func FromFlags(flag, text, path string) (Value, error) { return fromFlags(flag, text, path, false) }
+
+// ListFromFlags is FromFlags for a file that may hold several secrets, one a line.
+func ListFromFlags(flag, text, path string) (Value, error) { return fromFlags(flag, text, path, true) }
+
+func fromFlags(flag, text, path string, list bool) (Value, error) {
 	switch {
 	case path == "":
 		return Text(text), nil
 	case text != "":
 		return Value{}, fmt.Errorf("give %s or %[1]s-file, not both", flag)
 	}
-	v := Value{flag: flag + "-file", path: path}
+	v := Value{flag: flag + "-file", path: path, list: list}
 	_, err := v.Read()
 	return v, err
 }
@@ -65,7 +71,7 @@ func (v Value) Read() (string, error) {
 	switch {
 	case text == "":
 		return "", fmt.Errorf("%s: %s is empty", v.flag, v.path)
-	case strings.ContainsAny(text, "\r\n"):
+	case !v.list && strings.ContainsAny(text, "\r\n"):
 		return "", fmt.Errorf("%s: %s has several lines, and must hold only the secret", v.flag, v.path)
 	}
 	return text, nil

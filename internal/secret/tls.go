@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
 	"sync"
@@ -97,6 +99,13 @@ func (t *TLS) parse(pem pemFiles) (*tls.Config, error) {
 	// server does not list, and the server would say that none was given.
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
 	return config, nil
+}
+
+// CertificateRefused reports whether err is a server's alert about the client's
+// certificate: that it is missing, expired or not trusted.
+func CertificateRefused(err error) bool {
+	alert, ok := errors.AsType[*net.OpError](err)
+	return ok && alert.Op == "remote error" && strings.Contains(alert.Err.Error(), "certificate") // crypto/tls hides the alert's type
 }
 
 // Transport returns an HTTP transport that follows the files.

@@ -12,7 +12,7 @@ import (
 func TestURLs(t *testing.T) {
 	o := must(Config{URL: "rediss+sentinel://me:p%40ss@a,b:1/main/2?sentinel_password=s"}.options())(t)
 	if !slices.Equal(o.Addrs, []string{"a:26379", "b:1"}) || o.Username != "me" || o.Password != "p@ss" ||
-		o.MasterName != "main" || o.DB != 2 || o.SentinelPassword != "s" || o.TLSConfig == nil {
+		o.MasterName != "main" || o.DB != 2 || o.SentinelPassword != "s" || o.Dialer == nil {
 		t.Errorf("got %+v", o)
 	}
 	for _, url := range []string{"", "host:6379", "redis://:hunter2/x@host", "redis://:hunter2", "redis://:hunter2@host/x", "redis+sentinel://:hunter2@host"} {

@@ -297,7 +297,7 @@ func (c *Copy) Open(ctx context.Context) error {
 	if err != nil {
 		return c.from.fail("reading the edition", err)
 	}
-	fields["buckets"] = strconv.Itoa(c.to.buckets)
+	fields["buckets"] = c.to.layout()
 	for name, value := range fields { // one at a time, as models are large
 		if err := c.write(ctx, func(pipe redis.Pipeliner) { pipe.HSet(ctx, c.to.key("edition"), name, value) }); err != nil {
 			return err

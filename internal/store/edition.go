@@ -32,9 +32,9 @@ func (s *Store) EditionFields(ctx context.Context, names ...string) (number int6
 	if fields[2] != "" {
 		return 0, nil, s.fail("reading the edition", ErrArriving)
 	}
-	if buckets := fields[1]; buckets != "" && buckets != strconv.Itoa(s.buckets) {
-		return 0, nil, SetupError{Err: fmt.Errorf("the namespace has %s buckets, and this server needs %d, as after a copy between "+
-			"a single Redis and a Cluster (foldin migrate moves one)", buckets, s.buckets)}
+	if buckets := fields[1]; buckets != "" && buckets != s.layout() {
+		return 0, nil, SetupError{Err: fmt.Errorf("the namespace has %s buckets, and this server needs %s, as after a copy between "+
+			"a single Redis and a Cluster, or after its database was sharded (foldin migrate moves a namespace)", buckets, s.layout())}
 	}
 	number, err = strconv.ParseInt(cmp.Or(fields[0], "0"), 10, 64)
 	return number, fields[3:], s.fail("reading the edition", err)
@@ -57,7 +57,7 @@ func (s *Store) SwapEdition(ctx context.Context, old, number int64, set map[stri
 	for _, name := range remove {
 		args = append(args, name)
 	}
-	args = append(args, "number", number, "buckets", s.buckets)
+	args = append(args, "number", number, "buckets", s.layout())
 	for name, value := range set {
 		args = append(args, name, value)
 	}

@@ -15,6 +15,9 @@ func (s *Store) fail(doing string, err error) error {
 	if redis.HasErrorPrefix(err, "OOM") {
 		return fmt.Errorf("%s in Redis at %s: its memory is full, so raise maxmemory (%w)", doing, s.address, err)
 	}
+	if isCrossSlot(err) {
+		return fmt.Errorf("%s in Redis at %s: it is sharded, and the namespace was laid out for one shard (%w)", doing, s.address, err)
+	}
 	return fmt.Errorf("%s in Redis at %s: %w", doing, s.address, err)
 }
 

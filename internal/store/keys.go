@@ -18,6 +18,23 @@ const (
 type keys struct {
 	prefix  string
 	buckets int
+
+	// lastBraces is set for a server with Redis Enterprise's standard hashing policy. It
+	// differs from a Cluster only for a player whose id has a brace in it.
+	lastBraces bool
+}
+
+// layout is what the edition records of k, so that a namespace is never read by another.
+func (k keys) layout() string {
+	if k.lastBraces {
+		return strconv.Itoa(k.buckets) + " standard-policy"
+	}
+	return strconv.Itoa(k.buckets)
+}
+
+// Splits reports whether all players of each of s's buckets share one bucket in other.
+func (s *Store) Splits(other *Store) bool {
+	return s.buckets >= other.buckets && s.lastBraces == other.lastBraces
 }
 
 // key names something that the namespace has one of.
@@ -40,7 +57,7 @@ func (k keys) defaultKey(market string) string {
 
 // RecordKey is the key of a player's record, which is in the slot of their list.
 func (k keys) RecordKey(player string) string {
-	if player[0] == '}' {
+	if player[0] == '}' && !k.lastBraces {
 		return k.prefix + "player:" + slotTags()[k.slot(player)] + ":" + player
 	}
 	return k.prefix + "player:{" + player + "}"
@@ -77,6 +94,9 @@ func (k keys) SomeBuckets(turn, size int) []int {
 // slot is the Cluster slot of the player's list. Redis hashes what lies
 // between the first braces, or the whole key if that is nothing.
 func (k keys) slot(player string) int {
+	if k.lastBraces {
+		return hashSlot(player[strings.LastIndexByte(player, '{')+1:])
+	}
 	tag, _, _ := strings.Cut(player, "}")
 	if tag == "" {
 		tag = k.listKey(player)

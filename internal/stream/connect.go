@@ -11,8 +11,8 @@ import (
 	"github.com/segmentio/kafka-go"
 	kafkasasl "github.com/segmentio/kafka-go/sasl"
 	"github.com/twmb/franz-go/pkg/sasl"
-	"github.com/twmb/franz-go/pkg/sasl/plain"
-	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"foldin/internal/secret"
 )
 
 const dialTimeout = 3 * time.Second
@@ -20,24 +20,8 @@ const dialTimeout = 3 * time.Second
 // A connector opens the connections of both clients, so that TLS and the login
 // are set in one place.
 type connector struct {
-	tls       *tls.Config    // nil for none
+	tls       *secret.TLS    // nil for none
 	mechanism sasl.Mechanism // nil for none
-}
-
-func newConnector(c Config) (*connector, error) {
-	var mechanism sasl.Mechanism
-	switch c.SASL {
-	case "":
-	case "plain":
-		mechanism = plain.Auth{User: c.User, Pass: c.Password}.AsMechanism()
-	case "scram-sha-256":
-		mechanism = scram.Auth{User: c.User, Pass: c.Password}.AsSha256Mechanism()
-	case "scram-sha-512":
-		mechanism = scram.Auth{User: c.User, Pass: c.Password}.AsSha512Mechanism()
-	default:
-		return nil, fmt.Errorf("the SASL mechanism %q is not plain, scram-sha-256 or scram-sha-512", c.SASL)
-	}
-	return &connector{c.TLS, mechanism}, nil
 }
 
 // dial connects, and puts TLS on top of what wrap makes of the socket.
@@ -51,10 +35,13 @@ func (c *connector) dial(ctx context.Context, network, address string, wrap func
 	if c.tls == nil {
 		return wrap(socket), nil
 	}
-	config := c.tls.Clone()
-	if config.ServerName == "" {
-		config.ServerName, _, _ = net.SplitHostPort(address) // it has just been dialled, so it splits
+	config, err := c.tls.Config()
+	if err != nil {
+		_ = socket.Close()
+		return nil, err
 	}
+	config = config.Clone()
+	config.ServerName, _, _ = net.SplitHostPort(address) // it has just been dialled, so it splits
 	secure := tls.Client(wrap(socket), config)
 	if err := secure.HandshakeContext(ctx); err != nil {
 		_ = socket.Close()

@@ -9,7 +9,6 @@ package stream
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -19,14 +18,17 @@ import (
 	"github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/sasl"
+
+	"foldin/internal/secret"
 )
 
 // Config names a topic and says how to reach it.
 type Config struct {
-	Brokers              []string
-	Topic                string      // "" for the namespace's, or else DefaultTopic
-	TLS                  *tls.Config // nil for none
-	SASL, User, Password string      // SASL is "", "plain", "scram-sha-256" or "scram-sha-512"
+	Brokers []string
+	Topic   string         // "" for the namespace's, or else DefaultTopic
+	TLS     *secret.TLS    // nil for none
+	SASL    sasl.Mechanism // from package signin; nil for none
 }
 
 // DefaultTopic is read by a namespace that has never been given another.
@@ -51,10 +53,7 @@ type Kafka struct {
 
 // Dial checks c. It connects only when it is first used.
 func Dial(c Config) (*Kafka, error) {
-	connector, err := newConnector(c)
-	if err != nil {
-		return nil, err
-	}
+	connector := &connector{c.TLS, c.SASL}
 	reader, err := newReader(c.Brokers, connector)
 	if err != nil {
 		return nil, fmt.Errorf("the Kafka brokers %q: %w", strings.Join(c.Brokers, ","), err)
@@ -113,6 +112,8 @@ func (k *Kafka) unreachable(err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case secret.CertificateRefused(err):
+		return fmt.Errorf("reaching Kafka at %s: the broker wants a client certificate that it trusts, so check --kafka-cert: %w", k.Address(), err)
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("reaching Kafka at %s: the broker hung up, so it is stopping, or wants TLS or SASL: %w", k.Address(), err)
 	}

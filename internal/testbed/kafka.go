@@ -73,7 +73,42 @@ listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.se
 	return c
 }
 
-func startKafka(t testing.TB, nodes int, moreListeners, moreSettings string) *KafkaCluster {
+// SignInKafka is one node with three further listeners. Everybody has every right.
+type SignInKafka struct {
+	*KafkaCluster
+	Mutual string // needs TLS and a client certificate
+	OAuth  string // needs TLS and a token by OAUTHBEARER, and hangs up once that has expired
+	MSK    *MSK   // a stand-in for Amazon's sign-in, in front of the third
+}
+
+// StartSignInKafka starts a node that trusts a's certificates and p's tokens.
+func StartSignInKafka(t testing.TB, a *Authority, p *Provider) *SignInKafka {
+	t.Helper()
+	k, behindMSK := &SignInKafka{Mutual: FreeAddr(t), OAuth: FreeAddr(t)}, FreeAddr(t)
+	k.MSK = startMSK(t, a, behindMSK)
+	listeners := fmt.Sprintf(",MUTUAL://%s,OAUTH://%s,MSK://", k.Mutual, k.OAuth)
+	k.KafkaCluster = startKafka(t, 1, listeners+behindMSK, fmt.Sprintf(`
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,MUTUAL:SSL,OAUTH:SASL_SSL,MSK:PLAINTEXT
+advertised.listeners=PLAINTEXT://%s
+ssl.keystore.type=PEM
+ssl.keystore.location=%s
+ssl.truststore.type=PEM
+ssl.truststore.location=%s
+listener.name.mutual.ssl.client.auth=required
+connections.max.reauth.ms=3600000
+sasl.enabled.mechanisms=OAUTHBEARER
+listener.name.oauth.oauthbearer.sasl.jaas.config=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required;
+listener.name.oauth.oauthbearer.sasl.server.callback.handler.class=org.apache.kafka.common.security.oauthbearer.OAuthBearerValidatorCallbackHandler
+sasl.oauthbearer.jwks.endpoint.url=%s
+sasl.oauthbearer.expected.audience=%s
+sasl.oauthbearer.expected.issuer=%s
+sasl.oauthbearer.clock.skew.seconds=0
+`, ownAddress+listeners+k.MSK.Addr, a.Issue("kafka", "127.0.0.1"), a.CA, p.keysURL, Audience, issuer),
+		"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls="+p.keysURL)
+	return k
+}
+
+func startKafka(t testing.TB, nodes int, moreListeners, moreSettings string, jvmOptions ...string) *KafkaCluster {
 	t.Helper()
 	NeedReal(t)
 	var brokers, controllers, voters []string
@@ -96,7 +131,7 @@ broker.session.timeout.ms=3000
 log.cleaner.enable=false
 %s`, id, brokers[id], controllers[id], moreListeners, strings.Join(voters, ","), nodes, nodes/2+1, strings.ReplaceAll(moreSettings, ownAddress, brokers[id])))
 		c.Dirs = append(c.Dirs, dir)
-		c.Nodes = append(c.Nodes, StartProcess(t, []string{quickJVM}, services(), "kafka", dir))
+		c.Nodes = append(c.Nodes, StartProcess(t, []string{quickJVM + " " + strings.Join(jvmOptions, " ")}, services(), "kafka", dir))
 	}
 	c.Await()
 	return c

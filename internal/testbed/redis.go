@@ -131,13 +131,34 @@ type RedisCluster struct {
 // StartRedisCluster starts three masters and three replicas, and waits until they agree.
 func StartRedisCluster(t testing.TB) *RedisCluster {
 	t.Helper()
+	return startRedisCluster(t, func() []string { return nil })
+}
+
+// StartSecureRedisCluster starts a Cluster whose URL needs TLS and a client certificate
+// of a's. The nodes give out their IP addresses, and their certificate has only a name.
+func StartSecureRedisCluster(t testing.TB, a *Authority) *RedisCluster {
+	t.Helper()
+	keystore, port := a.Issue("redis", "localhost"), ""
+	c := startRedisCluster(t, func() []string {
+		port = Port(FreeAddr(t))
+		return []string{
+			"--tls-port", port, "--tls-cert-file", keystore, "--tls-key-file", keystore, "--tls-ca-cert-file", a.CA,
+			"--tls-cluster", "yes", "--tls-replication", "yes",
+		}
+	})
+	c.URL = "rediss://localhost:" + port
+	return c
+}
+
+func startRedisCluster(t testing.TB, moreSettings func() []string) *RedisCluster {
+	t.Helper()
 	const masters, slots = 3, 16384
 	ctx := t.Context()
 	var nodes []*RedisServer
 	for i := range 2 * masters {
 		bus := Port(FreeAddr(t))
-		node := StartRedis(t, "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-node-timeout", "2000",
-			"--cluster-replica-validity-factor", "0", "--repl-ping-replica-period", "1")
+		node := StartRedis(t, append(moreSettings(), "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-node-timeout", "2000",
+			"--cluster-replica-validity-factor", "0", "--repl-ping-replica-period", "1")...)
 		must(t, node.Client.Do(ctx, "cluster", "set-config-epoch", i+1).Err())
 		if i < masters {
 			must(t, node.Client.Do(ctx, "cluster", "addslotsrange", i*slots/masters, (i+1)*slots/masters-1).Err())

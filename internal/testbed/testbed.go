@@ -55,9 +55,12 @@ func Kafka(t testing.TB) string {
 }
 
 // Redis returns the URL of a Redis. An embedded one is new for each call and
-// ends with the test.
+// ends with the test. So is a real one of the kind that FOLDIN_TEST_REDIS names.
 func Redis(t testing.TB) string {
 	t.Helper()
+	if Real() && os.Getenv("FOLDIN_TEST_REDIS") != "" {
+		return StartRedis(t).URL
+	}
 	if Real() {
 		return "redis://" + sharedRedis
 	}

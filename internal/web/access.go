@@ -1,14 +1,9 @@
 package web
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
-	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
-	"regexp"
 	"strings"
 )
 
@@ -22,41 +17,11 @@ const (
 	change
 )
 
-// A token is the digest of a secret, or nil if none is set.
-type token []byte
-
-var tokenPattern = regexp.MustCompile(`^[!-~]{16,512}$`)
-
-func newToken(flag, secret string) (token, error) {
-	if secret == "" {
-		return nil, nil
-	}
-	if !tokenPattern.MatchString(secret) {
-		return nil, fmt.Errorf("%s must be 16 to 512 visible ASCII characters, such as the output of: openssl rand -hex 16", flag)
-	}
-	digest := sha256.Sum256([]byte(secret))
-	return digest[:], nil
-}
-
 // A guard decides who may do what.
 type guard struct {
-	reader, admin token
-	loopback      bool // only this machine can connect
-	origins       http.CrossOriginProtection
-}
-
-func newGuard(f Flags) (g *guard, err error) {
-	g = new(guard)
-	if g.reader, err = newToken("--token", f.Token); err != nil {
-		return nil, err
-	}
-	if g.admin, err = newToken("--admin-token", f.AdminToken); err != nil {
-		return nil, err
-	}
-	if f.Token != "" && f.Token == f.AdminToken {
-		return nil, errors.New("--admin-token must differ from --token, or every lobby could change things")
-	}
-	return g, nil
+	*tokens
+	loopback bool // only this machine can connect
+	origins  http.CrossOriginProtection
 }
 
 // holds returns the right that the request's token gives.
@@ -65,13 +30,7 @@ func (g *guard) holds(r *http.Request) right {
 	if !strings.EqualFold(scheme, "Bearer") {
 		return anyone
 	}
-	switch digest := sha256.Sum256([]byte(strings.TrimSpace(secret))); 1 {
-	case subtle.ConstantTimeCompare(digest[:], g.admin):
-		return change
-	case subtle.ConstantTimeCompare(digest[:], g.reader):
-		return read
-	}
-	return anyone
+	return g.rightOf(strings.TrimSpace(secret))
 }
 
 // check says why r lacks a right. A page on another site can reach this port
@@ -88,13 +47,15 @@ func (g *guard) check(r *http.Request, need right) error {
 	switch held := g.holds(r); {
 	case held >= need, need == monitor && !g.loopback:
 		return nil
-	case need == change && g.admin == nil:
+	case need == change && !g.admin.IsSet():
 		return fail(http.StatusForbidden, "changes_off", "operator actions are off: start the server with FOLDIN_ADMIN_TOKEN")
+	case need >= read && g.current().err != nil:
+		return fail(http.StatusServiceUnavailable, "unavailable", "the server cannot use a file of its tokens: see its log")
 	case need == change && held == read:
 		return fail(http.StatusForbidden, "read_only", "this token only reads: operator actions need the admin token")
 	case need == change:
 		return fail(http.StatusUnauthorized, "unauthorized", "send the admin token, as Authorization: Bearer TOKEN")
-	case need == read && g.reader != nil:
+	case need == read && g.reader.IsSet():
 		return fail(http.StatusUnauthorized, "unauthorized", "send the token, as Authorization: Bearer TOKEN")
 	case !g.loopback:
 		return fail(http.StatusForbidden, "token_not_set", "data is served beyond loopback only with a token: start the server with FOLDIN_TOKEN")

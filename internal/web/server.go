@@ -22,6 +22,9 @@ type Flags struct {
 	Listen     string // HOST:PORT
 	Token      string // for reading; without one, data is served only on a loopback address
 	AdminToken string // for operator actions; without one they are off
+
+	// In place of those, files with a token on each line, which may change at any time.
+	TokenFile, AdminTokenFile string
 }
 
 // Parts are what a Server serves from.
@@ -61,7 +64,7 @@ type Server struct {
 
 // Open checks the flags and binds the port.
 func (f Flags) Open(log *slog.Logger) (*Server, error) {
-	guard, err := newGuard(f)
+	tokens, err := newTokens(f, log)
 	if err != nil {
 		return nil, err
 	}
@@ -72,9 +75,10 @@ func (f Flags) Open(log *slog.Logger) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w (choose another address with --listen)", err)
 	}
+	guard := &guard{tokens: tokens}
 	s := &Server{log: log, listener: listener, guard: guard}
 	s.metrics = newMetrics(s.ready)
-	if guard.loopback = isLocal(s.Addr()); !guard.loopback && f.Token == "" {
+	if guard.loopback = isLocal(s.Addr()); !guard.loopback && !tokens.reader.IsSet() {
 		log.Warn("the API and the dashboard need FOLDIN_TOKEN on this address; probes and metrics work without it", "listen", s.Addr())
 	}
 	s.Waiting(errors.New("starting"))

@@ -44,7 +44,7 @@ func (a *api) status(ctx context.Context, r *http.Request) (any, error) {
 		return nil, err
 	}
 	own := *live
-	if own.AddVerdict(a.ready(ctx)); a.guard.reader == nil || a.guard.holds(r) == change {
+	if own.AddVerdict(a.ready(ctx)); !a.guard.reader.IsSet() || a.guard.holds(r) == change {
 		return &own, nil
 	}
 	// A rejected record has all the producer's fields, which are not for every lobby.

@@ -35,11 +35,11 @@ func readTotals(path string, o Options, m meaning, rawBytes int) (*Totals, error
 	defer file.close()
 	var list gameList
 	writers := make([]*shardWriter, workerCount())
-	logRoom := min(rawBytes, spillAfter)
-	logged := &spill{room: logRoom}
+	logged := &spill{room: min(rawBytes, spillAfter)}
+	defer logged.clear()
 	inParallel(len(writers), func(i int) {
 		w := &shardWriter{historyReader: newHistoryReader(file, o, m, &list), rawBytes: rawBytes / shardCount / len(writers)}
-		w.logsTimes, w.log.spill, w.logRoom = o.keepRows, logged, logRoom
+		w.logsTimes, w.log = o.keepRows, newRowLog(logged, shardCount)
 		writers[i], w.err = w, w.each(w.write)
 	})
 	slices.SortFunc(writers, func(a, b *shardWriter) int { return cmp.Compare(a.chunk.line, b.chunk.line) })
@@ -49,7 +49,7 @@ func readTotals(path string, o Options, m meaning, rawBytes int) (*Totals, error
 		if w.err != nil {
 			return nil, w.err
 		}
-		t.export, t.voidColumn = t.export || w.export, t.voidColumn || w.voidColumn
+		t.export, t.countBare = t.export || w.export, t.countBare || w.voidColumn
 		w.markets.addTo(t.markets)
 		t.hasSpans, t.latest = t.hasSpans || w.hasSpans, max(t.latest, w.latest)
 		t.ignored = append(t.ignored, w.unread()...)
@@ -62,8 +62,8 @@ func readTotals(path string, o Options, m meaning, rawBytes int) (*Totals, error
 		return nil, err
 	}
 	t.listed, t.ignored = list.ids, slices.Compact(slices.Sorted(slices.Values(t.ignored)))
-	if err := t.sortOutRows(writers, o.keepRows); err != nil {
-		return nil, err
+	if err := t.sortOutRows(writers, o.keepRows, file.column[rounds] >= 0); err != nil {
+		return nil, fmt.Errorf("%s: %w", file.name, err)
 	}
 	if err := t.addUp(writers, list.ids); err != nil {
 		return nil, fmt.Errorf("%s: %w", file.name, err)

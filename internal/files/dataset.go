@@ -75,7 +75,7 @@ func (t *Totals) fill(d *plays.Dataset, from, to int, value func(plays.Total, fl
 		for i, packed := d.Start[p], t.histories[p].entries; len(packed) > 0; i++ {
 			packed = e.read(packed)
 			if stops = e.appendStop(stops); i < d.Start[p+1] {
-				d.Game[i], d.Seconds[i] = int32(e.game), float32(value(e.total(t.voidColumn).Standing(), d.Speeds[e.game]))
+				d.Game[i], d.Seconds[i] = int32(e.game), float32(value(e.total(t.countBare).Standing(), d.Speeds[e.game]))
 				d.First[i], d.Last[i] = min(cmp.Or(e.first, e.last), e.last), e.last
 			}
 		}

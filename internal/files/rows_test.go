@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"foldin/internal/plays"
@@ -40,24 +41,46 @@ p,g,future,1,,2099-01-01,
 	}
 }
 
-func TestRowsOnDiskGiveTheSameAsInMemory(t *testing.T) {
-	text := []byte("player_id,game_id,round_id,rounds,timestamp\n")
-	for i := range 40_000 {
-		round := i % 30_000
-		text = fmt.Appendf(text, "p%d,g%d,r%d,1,%d\n", round%3, round%4, round, 1_700_000_000+round)
+// One pair has several times the rows that a sorter takes at once, with ids and without.
+func TestRowsOnDiskAreSortedOutInParts(t *testing.T) {
+	const ids, repeated, loose = 150_000, 50_000, 150_000
+	text := []byte("player_id,game_id,round_id,rounds,timestamp\nq,g,,1,1700000000\n")
+	for i := range ids + repeated {
+		text = fmt.Appendf(text, "p,g,r%d,1,%d\n", i%ids, 1_700_000_000+i%ids)
 	}
-	path := save(t, "log.csv", string(text))
-	inMemory, err := ReadHistory(path, Options{})
-	must(t, err)
-	onDisk, err := readTotals(path, Options{keepRows: true}, asTotals, 0)
-	must(t, err)
-	rows, err := onDisk.Rows(1)
-	must(t, err)
-	want, err := inMemory.Rows(1)
-	must(t, err)
-	if onDisk.kept.file == nil || onDisk.Digest() != inMemory.Digest() || !reflect.DeepEqual(rows, want) || onDisk.History(1, nil)[2].Rounds != 2500 {
-		t.Errorf("on disk, the totals are %+v", onDisk.History(1, nil))
+	for i := range loose {
+		text = fmt.Appendf(text, "p,g,,2,%d\n", 1_600_000_000+i)
 	}
+	got, err := readTotals(save(t, "log.csv", string(text)), Options{keepRows: true}, asTotals, 0)
+	must(t, err)
+	if h := got.History(0, nil); got.kept.file == nil || h[0].Rounds != ids+2*loose || got.Stats().Repeats != repeated {
+		t.Errorf("got %+v and %+v", h, got.Stats())
+	}
+	all, groups := got.Rows(0, &err)["g"], map[int]int{}
+	for rows := range all.ByID {
+		groups[len(rows)]++
+	}
+	if want := (map[int]int{1: ids - repeated + loose, 2: repeated}); err != nil || all.Count != ids+repeated+loose || !reflect.DeepEqual(groups, want) {
+		t.Errorf("got %v of %d rows, and %v; want %v", groups, all.Count, err, want)
+	}
+	for block := range got.kept.blocks(got.pairs["p"][0].blocks) {
+		if len(block) > sortBytes {
+			t.Errorf("%d bytes of rows were in memory at once", len(block))
+		}
+	}
+	if rows := got.Rows(1, &err); rows != nil {
+		t.Errorf("a pair's only row was kept: %v", rows)
+	}
+	must(t, got.kept.file.Close())
+	for range all.ByID {
+		continue
+	}
+	wantError(t, err, "back from disk")
+}
+
+func TestAnIDThatNamesEveryRowIsRefused(t *testing.T) {
+	_, err := readText(t, "player_id,game_id,round_id\n"+strings.Repeat("p,g,none\n", 150_000), Options{})
+	wantError(t, err, "one round_id has over")
 }
 
 func TestMissingValueIsNoID(t *testing.T) {

@@ -26,9 +26,9 @@ type shardWriter struct {
 	named      bool         // current ends with an entry of that player
 	hasSpans   bool         // some row has first_unix
 	logsTimes  bool         // rows with a time are logged, and not only those with an id
-	log        rowLog
-	logRoom    int // bytes of rows that may be kept in memory
-	rawBytes   int // what a buffer may hold before it is added up
+	log        *rowLog
+	rawBytes   int  // what a buffer may hold before it is added up, if that would not shrink it
+	patient    bool // adding up did not shrink the last buffer
 	adder      shardAdder
 }
 
@@ -60,7 +60,7 @@ func (w *shardWriter) setPlayer(player string) {
 // add puts an entry of the current player into their shard.
 func (w *shardWriter) add(e *entry) {
 	b := w.current
-	if b.size > w.rawBytes+3*b.summed {
+	if b.size > w.rawBytes/8+3*b.summed && (!w.patient || b.size > w.rawBytes+3*b.summed) {
 		w.compact(b)
 		w.named = false
 	}
@@ -78,13 +78,15 @@ func (w *shardWriter) compact(b *shardBuffer) {
 	w.adder.learnGames(w.list.snapshot())
 	w.adder.unpack(b)
 	var e entry
+	rows, pairs := len(w.adder.entries), 0
 	for _, h := range w.adder.finish() {
+		pairs += h.games
 		for player, packed := h.player, h.entries; len(packed) > 0; player = "" {
 			packed = e.read(packed)
 			b.add(player, &e)
 		}
 	}
-	b.summed = b.size
+	b.summed, w.patient = b.size, 2*pairs > rows
 }
 
 // shardBuffer is packed rows: the length of the player's id in two bytes, or 0

@@ -1,7 +1,9 @@
 package files
 
 import (
+	"encoding/binary"
 	"fmt"
+	"iter"
 	"os"
 	"slices"
 	"sync"
@@ -10,55 +12,84 @@ import (
 // A spill keeps blocks of bytes: in memory up to a limit, and then in a temporary
 // file. It is safe for concurrent use.
 type spill struct {
-	mutex sync.Mutex
-	room  int      // bytes of memory left
-	file  *os.File // closed when the spill is collected
-	size  int64
+	mutex   sync.RWMutex
+	room    int      // bytes that tail may hold
+	tail    []byte   // the latest blocks
+	file    *os.File // the earlier ones; closed at the latest when the spill is collected
+	written int64
 }
 
-// spilled is one block in a spill.
-type spilled struct {
-	bytes  []byte // nil if they are in the file
-	offset int64
-	size   int
+// A chain is some blocks of a spill. Each block begins with the place of the one
+// before it, so a chain takes the same memory however long it is.
+type chain struct {
+	offset int64 // of the last block
+	size   int32 // of the last block, with its link; 0 if there is none
 }
 
-// put keeps a copy of block.
-func (s *spill) put(block []byte) (spilled, error) {
+const linkBytes = 12
+
+// put adds a copy of block to c.
+func (s *spill) put(c *chain, block []byte) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.room >= len(block) {
-		s.room -= len(block)
-		return spilled{bytes: slices.Clone(block)}, nil
+	if len(s.tail) > 0 && len(s.tail)+linkBytes+len(block) > s.room {
+		if err := s.flush(); err != nil {
+			return fmt.Errorf("keeping a long file's rows on disk: %w; set TMPDIR to a folder with room for them", err)
+		}
 	}
+	last := chain{s.written + int64(len(s.tail)), int32(linkBytes + len(block))}
+	s.tail = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(s.tail, uint64(c.offset)), uint32(c.size))
+	s.tail, *c = append(s.tail, block...), last
+	return nil
+}
+
+func (s *spill) flush() error {
 	if s.file == nil {
 		file, err := os.CreateTemp("", "foldin-rows-")
 		if err != nil {
-			return spilled{}, spillError(err)
+			return err
 		}
 		s.file = file
 		_ = os.Remove(file.Name()) // with no name, it is gone however the process ends
 	}
-	at := spilled{offset: s.size, size: len(block)}
-	s.size += int64(len(block))
-	_, err := s.file.Write(block)
-	return at, spillError(err)
+	_, err := s.file.WriteAt(s.tail, s.written)
+	s.written, s.tail = s.written+int64(len(s.tail)), s.tail[:0]
+	return err
 }
 
-// appendBlock appends a block's bytes to dst. It must not run beside put.
-func (s *spill) appendBlock(dst []byte, b spilled) ([]byte, error) {
-	if b.size == 0 {
-		return append(dst, b.bytes...), nil
+// blocks yields c's blocks, the last one first. Each is valid until the next.
+func (s *spill) blocks(c chain) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		var buf []byte
+		for at := c; at.size > 0; {
+			buf = slices.Grow(buf[:0], int(at.size))[:at.size]
+			if err := s.read(buf, at.offset); err != nil {
+				yield(nil, fmt.Errorf("reading a long file's rows back from disk: %w", err))
+				return
+			}
+			at = chain{int64(binary.LittleEndian.Uint64(buf)), int32(binary.LittleEndian.Uint32(buf[8:]))}
+			if !yield(buf[linkBytes:], nil) {
+				return
+			}
+		}
 	}
-	start := len(dst)
-	dst = slices.Grow(dst, b.size)[:start+b.size]
-	_, err := s.file.ReadAt(dst[start:], b.offset)
-	return dst, spillError(err)
 }
 
-func spillError(err error) error {
-	if err == nil {
-		return nil
+func (s *spill) read(buf []byte, offset int64) (err error) {
+	s.mutex.RLock()
+	defer s.mutex.RUnlock()
+	if offset >= s.written {
+		copy(buf, s.tail[offset-s.written:])
+	} else {
+		_, err = s.file.ReadAt(buf, offset)
 	}
-	return fmt.Errorf("keeping a long file's rows on disk: %w; set TMPDIR to a folder with room for them", err)
+	return err
+}
+
+// clear forgets every block, and gives the disk back.
+func (s *spill) clear() {
+	if s.file != nil {
+		_ = s.file.Close() // nothing in it is wanted
+	}
+	s.file, s.written, s.tail = nil, 0, s.tail[:0]
 }

@@ -29,10 +29,10 @@ type Totals struct {
 	latest          int64
 	isLog, hasSpans bool
 
-	// voidColumn makes the file a log of rounds, in which a row that gives no
+	// countBare makes the file a log of rounds, in which a row that gives no
 	// rounds is one, as an event is. Otherwise a void of one round could not
 	// tell that it takes back all of a row that gives only its seconds.
-	voidColumn bool
+	countBare bool
 }
 
 // Stats counts what a history file holds.
@@ -90,7 +90,7 @@ func (t *Totals) History(i int, buf plays.History) plays.History {
 	var e entry
 	for packed := t.histories[i].entries; len(buf) < t.histories[i].games; {
 		packed = e.read(packed)
-		buf = append(buf, e.play(t.games[e.game], e.total(t.voidColumn)))
+		buf = append(buf, e.play(t.games[e.game], e.total(t.countBare)))
 	}
 	return buf
 }

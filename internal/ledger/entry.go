@@ -120,6 +120,16 @@ func Standing(rows []Entry) *Entry {
 	return standing(entries)
 }
 
+// Rows is a file's rows of one player and game, which may be more than fit in memory.
+type Rows struct {
+	Count  int
+	HasIDs bool
+
+	// ByID yields the rows of each id together, in order of time, and each row with
+	// the hash 0 alone. They are valid until the next.
+	ByID iter.Seq[[]Entry]
+}
+
 // ByID yields the rows of each id together, and each row with the hash 0 alone. The rows
 // must be in order of hash.
 func ByID(rows []Entry) iter.Seq[[]Entry] {

@@ -163,9 +163,7 @@ func (n *Namespace) importWalk(digest string, entry importEntry, totals *files.T
 	walk.NewChange = func(bucket int, players []string) *store.Change {
 		rows := n.newImport(totals, entry.Mode)
 		c := n.newChange(bucket, players, func(_ int, u *recordUpdate) bool {
-			if u.err = readRows(rows, totals, u.id, &u.Record); u.err != nil {
-				return false
-			}
+			readRows(rows, totals, u.id, &u.Record, &u.err)
 			changed := u.apply(rows)
 			u.apply(player.SealLedger{Horizon: horizon(u.edition, 0)})
 			return changed
@@ -183,14 +181,14 @@ func (n *Namespace) newImport(totals *files.Totals, mode string) *player.Import 
 	}
 }
 
-// readRows fills e with the rows of the player whose record is r.
-func readRows(e *player.Import, totals *files.Totals, id string, r *player.Record) (err error) {
+// readRows fills e with the rows of the player whose record is r. If they cannot be read
+// when e is applied, the error is put in failed.
+func readRows(e *player.Import, totals *files.Totals, id string, r *player.Record, failed *error) {
 	i := indexOf(totals, id)
 	e.History, e.Visits, e.Market, e.Rows = totals.History(i, e.History), totals.Visits(i, e.Visits), marketIn(totals, id), nil
 	if totals.HasIDs() || len(r.Streamed)+len(r.Imported) > 0 || r.ErasedAt != 0 { // otherwise the sums say all
-		e.Rows, err = totals.Rows(i)
+		e.Rows = totals.Rows(i, failed)
 	}
-	return err
 }
 
 func marketIn(totals *files.Totals, id string) player.SetMarket {

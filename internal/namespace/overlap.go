@@ -1,6 +1,7 @@
 package namespace
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -29,9 +30,8 @@ func (n *Namespace) checkImport(ctx context.Context, totals *files.Totals, mode 
 	var imported, streamed, exported overlap
 	rows, now := n.newImport(totals, mode), time.Now().UnixMilli()
 	damaged, err := n.Scan(ctx, totals.Players(), &r, report, func(id string) error {
-		if err := readRows(rows, totals, id, &r); err != nil {
-			return err
-		}
+		var unread error
+		readRows(rows, totals, id, &r, &unread)
 		for _, play := range rows.History {
 			if _, found := r.Streamed.Find(play.Game); found && totals.IsExport() && mode != Add {
 				exported.add(id, play.Game)
@@ -45,7 +45,7 @@ func (n *Namespace) checkImport(ctx context.Context, totals *files.Totals, mode 
 			imported.add(id, o.UnsureOfFiles...)
 			streamed.add(id, o.UnsureOfStream...)
 		}
-		return err
+		return cmp.Or(unread, err)
 	})
 	switch {
 	case err != nil:

@@ -14,8 +14,8 @@ import (
 type Import struct {
 	History plays.History // the rows added up, each id once
 	Visits  plays.Visits
-	Rows    map[string][]ledger.Entry // by game, as files.Totals.Rows gives them
-	Market  SetMarket                 // with no Market, the file gives none
+	Rows    map[string]ledger.Rows // by game, as files.Totals.Rows gives them
+	Market  SetMarket              // with no Market, the file gives none
 
 	Latest   int64 // the Unix milliseconds of the whole file's latest row, or 0
 	Window   int64 // the rows of that many milliseconds before it go into the ledger
@@ -54,8 +54,8 @@ func (e *Import) apply(r *Record, now int64) Facts {
 			return Facts{Outcome: Erased}
 		}
 	}
-	hashes := e.hashes()
-	if len(hashes) > 0 && !r.Ledger.LoadedWhole() {
+	hasIDs := e.hasIDs()
+	if hasIDs && !r.Ledger.LoadedWhole() {
 		return Facts{Outcome: NeedsChunk}
 	}
 	var facts Facts
@@ -66,8 +66,8 @@ func (e *Import) apply(r *Record, now int64) Facts {
 		return facts
 	}
 	if e.Replace {
-		if r.dropImported(e.History); len(hashes) > 0 {
-			r.Ledger.DropImported(hashes)
+		if r.dropImported(e.History); hasIDs {
+			r.Ledger.DropImported(e.knownTo(&r.Ledger))
 		}
 	}
 	m := importer{Import: e, r: r, now: now, next: r.cover}
@@ -91,29 +91,28 @@ func (e *Import) apply(r *Record, now int64) Facts {
 // after returns the part of e whose times show that it all came after an erasure.
 func (e *Import) after(erasedAt, now int64) *Import {
 	later := *e
-	later.History, later.Visits, later.Rows = nil, nil, map[string][]ledger.Entry{}
+	later.History, later.Visits, later.Rows = nil, nil, map[string]ledger.Rows{}
 	isLater := func(at int64) bool { return at > erasedAt && !events.InFuture(at, now) }
 	for _, sum := range e.History {
-		if e.Rows[sum.Game] == nil {
+		all, hasRows := e.Rows[sum.Game]
+		if !hasRows {
 			if isLater(sum.First*1000) && (!e.IsTotals || sum.Rounds == 1) {
 				later.History = append(later.History, sum)
 			}
 			continue
 		}
 		kept := plays.Play{Game: sum.Game}
-		for rows := range ledger.ByID(e.Rows[sum.Game]) {
-			if !isLater(rows[0].At) {
-				continue
-			}
-			later.Rows[sum.Game], kept.Total = append(later.Rows[sum.Game], rows...), kept.Add(amountOf(rows))
-			if !rows[0].IsVoid() {
+		some := ledger.Rows{ByID: func(yield func([]ledger.Entry) bool) {
+			all.ByID(func(rows []ledger.Entry) bool { return !isLater(rows[0].At) || yield(rows) })
+		}}
+		for rows := range some.ByID {
+			some.Count, some.HasIDs = some.Count+len(rows), some.HasIDs || rows[0].Hash != 0
+			if kept.Total = kept.Add(amountOf(rows)); !rows[0].IsVoid() {
 				kept.Merge(plays.Play{First: rows[0].At / 1000, Last: rows[0].At / 1000})
 			}
 		}
-		if kept.Last == 0 { // voids alone would name a game of the erased history again
-			delete(later.Rows, sum.Game)
-		} else {
-			later.History = append(later.History, kept)
+		if kept.Last != 0 { // voids alone would name a game of the erased history again
+			later.History, later.Rows[sum.Game] = append(later.History, kept), some
 		}
 	}
 	for _, visit := range e.Visits {
@@ -132,14 +131,22 @@ func endOf(second int64) int64 {
 	return second*1000 + 999
 }
 
-func (e *Import) hashes() (hashes map[uint64]bool) {
+func (e *Import) hasIDs() bool {
 	for _, rows := range e.Rows {
-		for i := range rows {
-			if rows[i].Hash != 0 && hashes == nil {
-				hashes = map[uint64]bool{}
-			}
-			if rows[i].Hash != 0 {
-				hashes[rows[i].Hash] = true
+		if rows.HasIDs {
+			return true
+		}
+	}
+	return false
+}
+
+// knownTo returns the hashes of the file's ids that the ledger has too.
+func (e *Import) knownTo(l *ledger.Ledger) map[uint64]bool {
+	hashes := map[uint64]bool{}
+	for _, all := range e.Rows {
+		for rows := range all.ByID {
+			if hash := rows[0].Hash; hash != 0 && l.Knows(hash) {
+				hashes[hash] = true
 			}
 		}
 	}
@@ -173,18 +180,18 @@ func (m *importer) takeGame(sum plays.Play) {
 		}
 	}
 	rows := m.Import.Rows[sum.Game]
-	if rows == nil && sum.Last != 0 && sum.First == sum.Last && sum.Rounds >= 0 && (!m.IsTotals || sum.Rounds == 1) {
-		rows = []ledger.Entry{{Total: sum.Total, At: sum.Last * 1000}}
+	if rows.Count == 0 && sum.Last != 0 && sum.First == sum.Last && sum.Rounds >= 0 && (!m.IsTotals || sum.Rounds == 1) {
+		rows = ledger.Rows{Count: 1, ByID: ledger.ByID([]ledger.Entry{{Total: sum.Total, At: sum.Last * 1000}})}
 	}
-	if rows == nil {
+	if rows.Count == 0 {
 		m.takeSum(sum, &files, &stream)
 	} else {
 		m.takeRows(sum, rows, &files, &stream)
 	}
-	if !files.decided(rows) {
+	if !files.decided() {
 		m.UnsureOfFiles = append(m.UnsureOfFiles, sum.Game)
 	}
-	if !stream.decided(rows) {
+	if !stream.decided() {
 		m.UnsureOfStream = append(m.UnsureOfStream, sum.Game)
 	}
 }
@@ -214,9 +221,11 @@ func (m *importer) takeSum(sum plays.Play, files, stream *side) {
 }
 
 // takeRows takes a game's play id by id, and row by row where there are no ids.
-func (m *importer) takeRows(sum plays.Play, all []ledger.Entry, files, stream *side) {
+func (m *importer) takeRows(sum plays.Play, all ledger.Rows, files, stream *side) {
 	fresh, rest := plays.Play{Game: sum.Game}, sum.Total
-	for rows := range ledger.ByID(all) {
+	for rows := range all.ByID {
+		files.see(rows)
+		stream.see(rows)
 		amount, at := amountOf(rows), m.believed(&rows[0])
 		rest = rest.Add(amount.Neg())
 		hasID, isVoid := rows[0].Hash != 0, rows[0].Hash == 0 && rows[0].IsVoid()
@@ -249,7 +258,7 @@ func (m *importer) takeRows(sum plays.Play, all []ledger.Entry, files, stream *s
 		// The ledger takes only the latest word on a round: earlier files may go further than this one.
 		isLatest := within == nil || within == files && endOf(m.Latest/1000) >= m.r.cover.until
 		last := m.noteTimes(rows, &fresh)
-		if hasID && isLatest && m.isRecent(rows, len(all)) {
+		if hasID && isLatest && m.isRecent(rows, all.Count) {
 			m.listed = append(m.listed, rows...)
 		} else {
 			m.next.noteUnlisted(last / 1000)

@@ -1,8 +1,6 @@
 package player
 
 import (
-	"slices"
-
 	"foldin/internal/ledger"
 	"foldin/internal/plays"
 )
@@ -110,6 +108,18 @@ type side struct {
 	inside  plays.Total // of the file's rows with no id that lie in its span
 	covered bool        // some row does
 	unsure  bool        // some row cannot be set against it
+
+	hasClock bool // some row has a time of day
+	atEdge   bool // some row is at the very second of its first or last round
+}
+
+// see notes what decided needs to know of the times of rows.
+func (s *side) see(rows []ledger.Entry) {
+	const day = 24 * 3600_000
+	for i := 0; s.Play != nil && i < len(rows); i++ {
+		at := rows[i].At
+		s.hasClock, s.atEdge = s.hasClock || at%day != 0, s.atEdge || at/1000 == s.First || at/1000 == s.Last
+	}
 }
 
 // covers reports whether the source should have a row of the given Unix milliseconds.
@@ -127,21 +137,20 @@ func (s *side) covers(at int64, hasID, void bool) bool {
 	return covers
 }
 
-// decided reports whether it is clear which of rows the source has. Rows in its span
+// decided reports whether it is clear which of the rows the source has. Rows in its span
 // might be other play, such as fills a gap. They are its own if one of them is at the very
 // second of its first or last round, and they come to no more than it has.
-func (s *side) decided(rows []ledger.Entry) bool {
+func (s *side) decided() bool {
 	if s.unsure || !s.covered {
 		return !s.unsure
 	}
-	const day = 24 * 3600_000
 	if exceeds(s.inside, s.Total) {
 		return false
 	}
-	if !slices.ContainsFunc(rows, func(row ledger.Entry) bool { return row.At%day != 0 }) {
+	if !s.hasClock {
 		return s.known || !exceeds(s.Total, s.inside) // a date alone is no such coincidence
 	}
-	return s.known || slices.ContainsFunc(rows, func(row ledger.Entry) bool { return row.At/1000 == s.First || row.At/1000 == s.Last })
+	return s.known || s.atEdge
 }
 
 // apart reports whether a sum of play from one Unix second to another has none of the source's.

@@ -75,13 +75,12 @@ func (s *memoryStore) importFile(text string) {
 	totals, err := files.ReadHistory(path, files.Options{})
 	s.check(err)
 	for i, id := range totals.Players() {
-		rows, err := totals.Rows(i)
-		s.check(err)
-		e := &player.Import{History: totals.History(i, nil), Rows: rows, Latest: totals.Latest(), Window: ledger.DefaultWindow.Milliseconds()}
+		e := &player.Import{History: totals.History(i, nil), Rows: totals.Rows(i, &err), Latest: totals.Latest(), Window: ledger.DefaultWindow.Milliseconds()}
 		if o := s.apply(id, e)[0].Overlap; o != nil && len(o.UnsureOfFiles)+len(o.UnsureOfStream) > 0 {
 			s.t.Errorf("the rows of %s would be refused: %+v", id, o)
 		}
 	}
+	s.check(err)
 }
 
 func (s *memoryStore) totals() map[wallet.Pair]wallet.Total {

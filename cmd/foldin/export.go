@@ -16,6 +16,7 @@ func init() { register[exportCmd]("export", groupData, "Write what Redis holds a
 
 type exportCmd struct {
 	History exportHistoryCmd `cmd:"" help:"Write every player's totals to standard output."`
+	Lists   exportListsCmd   `cmd:"" help:"Write every player's list to standard output, for a CRM."`
 }
 
 type exportHistoryCmd struct{ cli.Redis }

@@ -191,3 +191,13 @@ func closedPort(t *testing.T) string {
 	defer listener.Close()
 	return listener.Addr().String()
 }
+
+func TestAnAudienceKnowsEveryNameOfAGame(t *testing.T) {
+	o := newMarketer(t)
+	o.run("import", "games", o.write("game_id,same_as\nslot2,slot1\n"))
+	for _, name := range []string{"slot1", "slot2"} {
+		rows := o.audience(name)
+		slices.SortFunc(rows, slices.Compare)
+		o.wantPlayers(rows, "'=1+1 nj1 nj3 pa1 pa3")
+	}
+}

@@ -32,6 +32,7 @@ func (j Job) Audience(ctx context.Context, out io.Writer, q AudienceQuery) (tota
 	if err != nil {
 		return total, err
 	}
+	q.Game = r.edition.Aliases.Main(q.Game)
 	if err := r.checkGame(games, q.Game); err != nil {
 		return total, err
 	}
@@ -47,7 +48,7 @@ func (j Job) Audience(ctx context.Context, out io.Writer, q AudienceQuery) (tota
 		var history plays.History
 		return func(ctx context.Context, players []string) (p page, err error) {
 			damaged, err := j.Namespace.CurrentPlayers(ctx, players, &record, func(id string) error {
-				history = record.History(history)
+				history = r.edition.History(&record, history)
 				m := c.memberOf(id, history)
 				m.eligible = r.admits(&record, &p.Summary) && (q.IncludePlayed || !m.hasPlayed(c.numbers[q.Game])) &&
 					recommend.MayOffer(r.edition, &record, recommend.Query{Player: id}, q.Game, offeredAt)

@@ -125,7 +125,7 @@ func (w *listWriter) read(id string, list []byte) bool {
 					known[game.id] = game
 				}
 				w.games = append(w.games, game)
-				allowed = allowed && (game.forAll || recommend.MayOffer(w.edition, &w.record, recommend.Query{Player: id}, game.id, w.now))
+				allowed = allowed && (game.forAll || w.mayOffer(&w.record, id, game.id))
 				return err
 			})
 		case "scores":
@@ -146,11 +146,15 @@ func (w *listWriter) read(id string, list []byte) bool {
 	return len(w.games) > 0
 }
 
+func (w *listWriter) mayOffer(r *player.Record, id, game string) bool {
+	return w.edition.Aliases.Main(game) == game && recommend.MayOffer(w.edition, r, recommend.Query{Player: id}, game, w.now)
+}
+
 func (w *listWriter) cellsOf(id, market string) *gameCells {
 	var s Summary
 	g := &gameCells{id: id, before: append(w.appendID([]byte{','}, id, &s), ',')}
 	g.after = append(appendText(append(appendText([]byte{','}, w.edition.Game(id).Name), ','), market), ',')
-	g.marked, g.forAll = s.Marked, recommend.MayOffer(w.edition, &player.Record{Market: market}, recommend.Query{}, id, w.now)
+	g.marked, g.forAll = s.Marked, w.mayOffer(&player.Record{Market: market}, recommend.Nobody, id)
 	return g
 }
 

@@ -57,6 +57,9 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	if err := errors.Join(options.CheckUsedBy(settings.Kind), lists.Validate()); err != nil {
 		return err
 	}
+	if c.Stage && options.Settings != "" {
+		options.Model = settings.Kind // a staged model replaces nothing, so it need not match a current one of another kind
+	}
 	job := train.Job{Options: options, Stage: c.Stage, Lists: lists, Log: env.Log, Progress: env.Progress}
 	if c.Every == 0 {
 		return c.Redis.With(ctx, func(s *namespace.Namespace) error {

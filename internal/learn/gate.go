@@ -115,11 +115,18 @@ func (j *job) judge(ctx context.Context, b exam, candidate, published *model.Mod
 		key, name string
 		settings  model.Settings
 		binding   bool
+		advice    string
 	}
-	rivals := []rival{{model.ScorePopular, "the popular list", model.Settings{Kind: model.KindPopular}, true}}
+	advice := "pin fewer settings"
+	rivals := []rival{{model.ScorePopular, "the popular list", model.Settings{Kind: model.KindPopular}, true, advice}}
 	if c := j.current; c != nil {
-		// A user who names another kind wants that kind, though it be weaker.
-		rivals = append(rivals, rival{model.ScoreCurrent, "the current model's settings", c.Settings, j.pins.Model == "" || j.pins.Model == c.Kind})
+		// A user who asks for another kind wants that kind, though it be weaker. A file of settings
+		// names a kind too, but was written by a search that tried no other.
+		asked := j.options.Model
+		if candidate.Kind != c.Kind {
+			advice = fmt.Sprintf("keep the %s, ask for %s with --model %[2]s", c.Kind, candidate.Kind)
+		}
+		rivals = append(rivals, rival{model.ScoreCurrent, "the current model's settings", c.Settings, asked == "" || asked == c.Kind, advice})
 	}
 	j.progress.Report("checking", 0, len(rivals))
 	ours, served := b.ndcg(candidate), b.ndcg(published)
@@ -135,8 +142,8 @@ func (j *job) judge(ctx context.Context, b exam, candidate, published *model.Mod
 		j.progress.Report("checking", i+1, len(rivals))
 		for _, form := range [][]float64{ours, served} {
 			if r.binding && !j.options.AllowWorse && eval.Difference(form, theirs).High < -0.01*score {
-				return refuse("the candidate is clearly worse than %s: NDCG@%d is %.3f against %.3f on %d %s; pin fewer settings, or pass --allow-worse",
-					r.name, listLength, eval.Mean(form).Mean, score, len(form), b.subject)
+				return refuse("the candidate is clearly worse than %s: NDCG@%d is %.3f against %.3f on %d %s; %s, or pass --allow-worse",
+					r.name, listLength, eval.Mean(form).Mean, score, len(form), b.subject, r.advice)
 			}
 		}
 	}

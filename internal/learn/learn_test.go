@@ -149,6 +149,15 @@ func TestGate(t *testing.T) {
 	wantRefusal(t, d, current, pinned(learn.Pins{Model: model.KindBPR, LearningRate: new(10.0), Regularization: new(0.0), Factors: new(8)}), "cannot be served")
 	wantRefusal(t, platform(2000), current, learn.Options{}, "--allow-shrink")
 
+	// A file from foldin tune names a kind, and is no request for a weaker one.
+	tuned := learn.Options{Settings: filepath.Join(t.TempDir(), "settings.json")}
+	if err := os.WriteFile(tuned.Settings, []byte(`{"model":"als","factors":2}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	wantRefusal(t, d, current, tuned, "keep the blend, ask for als with --model als")
+	tuned.Model = model.KindALS
+	retrain(t, d, current, tuned)
+
 	o := weights(model.Popularity, -1)
 	o.AllowWorse, o.AllowShrink = true, true
 	retrain(t, platform(2000), current, o)

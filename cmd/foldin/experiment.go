@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -115,7 +116,7 @@ type experimentReportCmd struct {
 }
 
 func (*experimentReportCmd) Help() string {
-	return `Intervals are by player. Those of the differences allow for every comparison in the report, and for looking as often as you like.
+	return `Intervals are by player. Those of the differences allow for comparing any two arms, and for looking as often as you like.
 
 Examples:
 
@@ -167,6 +168,19 @@ func experimentTable(t *cli.Table, r *experiment.Report) {
 		for _, arm := range r.Arms {
 			m := metric.Of(&arm)
 			t.Row(metric.Name+", "+unit, arm.Name, m.Players, show("%.1f (%.1f to %.1f)", m.Estimate), show("%+.1f (%+.1f to %+.1f)", m.Difference))
+		}
+	}
+	if slices.ContainsFunc(r.Arms, func(a experiment.Arm) bool { return len(a.Rows) > 0 }) {
+		t.Row()
+		t.Row("arm", "row", "impressions", "hits", "hits in 100 impressions (95% interval)")
+	}
+	for _, arm := range r.Arms {
+		for _, row := range arm.Rows {
+			rate := "-"
+			if e := row.HitRate; e != nil {
+				rate = fmt.Sprintf("%.1f (%.1f to %.1f)", 100*e.Value, 100*e.Low, 100*e.High)
+			}
+			t.Row(arm.Name, row.Name, row.Impressions, row.Hits, rate)
 		}
 	}
 	t.Row()

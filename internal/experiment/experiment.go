@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"foldin/internal/edition"
+	"foldin/internal/invalid"
 	"foldin/internal/namespace"
 	"foldin/internal/player"
 )
@@ -36,15 +36,18 @@ type Report struct {
 	ReturnAfterSeconds float64   `json:"return_after_seconds"`
 	Arms               []Arm     `json:"arms"`
 	Findings           []string  `json:"findings"` // the result in plain words
+
+	samples [][]sample // by metric, and then by arm
 }
 
 // Arm is what the players of one arm did.
 type Arm struct {
 	edition.Arm
-	Players    int     `json:"players"`     // who played during the experiment
-	HitRate    Measure `json:"hit_rate"`    // share of first plays that the player's list held
-	ReturnRate Measure `json:"return_rate"` // share of players who came back
-	Minutes    Measure `json:"minutes"`     // of play, for each player
+	Players    int     `json:"players"`        // who played during the experiment
+	HitRate    Measure `json:"hit_rate"`       // share of first plays that the player's list held
+	ReturnRate Measure `json:"return_rate"`    // share of players who came back
+	Minutes    Measure `json:"minutes"`        // of play, for each player
+	Rows       []Row   `json:"rows,omitempty"` // if lobbies send impressions
 }
 
 // Measure is one figure of one arm. Estimates are nil while players are too few.
@@ -92,38 +95,44 @@ func Read(ctx context.Context, s *namespace.Namespace, o Options) (*Report, erro
 	if e.Experiment == nil {
 		return nil, ErrNone
 	}
-	byArm, err := readPlay(ctx, s, e.Experiment)
+	byArm, rows, err := readPlay(ctx, s, e.Experiment)
 	if err != nil {
 		return nil, err
 	}
-	return summarize(e.Experiment, byArm, time.Now(), o)
+	r, err := summarize(e.Experiment, byArm, time.Now(), o)
+	for i := 0; err == nil && i < len(rows); i++ {
+		r.Arms[i].Rows = rows[i].rows()
+	}
+	return r, err
 }
 
-// readPlay returns, by arm, what each player who played during x did.
-func readPlay(ctx context.Context, n *namespace.Namespace, x *edition.Experiment) ([][]player.ExperimentPlay, error) {
+// readPlay returns, by arm, what each player who played during x did, and what all were shown.
+func readPlay(ctx context.Context, n *namespace.Namespace, x *edition.Experiment) ([][]player.ExperimentPlay, []rowCounts, error) {
 	players, err := n.Players(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	byArm := make([][]player.ExperimentPlay, len(x.Arms))
+	byArm, rows := make([][]player.ExperimentPlay, len(x.Arms)), make([]rowCounts, len(x.Arms))
+	for i := range rows {
+		rows[i] = rowCounts{}
+	}
 	var r player.Record
 	_, err = n.Scan(ctx, players, &r, nil, func(id string) error {
 		if r.Experiment.Started == x.Started && r.Experiment.First != 0 {
 			arm := x.ArmOf(id)
 			byArm[arm] = append(byArm[arm], r.Experiment)
 		}
+		if shown := r.Impressions.RowsIn(x.Started); len(shown) > 0 {
+			rows[x.ArmOf(id)].add(shown)
+		}
 		return nil
 	})
-	return byArm, err
+	return byArm, rows, err
 }
 
 func summarize(x *edition.Experiment, byArm [][]player.ExperimentPlay, now time.Time, o Options) (*Report, error) {
-	o.Baseline, o.ReturnAfter = cmp.Or(o.Baseline, x.Arms[0].Name), cmp.Or(o.ReturnAfter, DefaultReturnAfter)
-	base := slices.IndexFunc(x.Arms, func(a edition.Arm) bool { return a.Name == o.Baseline })
-	if base < 0 {
-		return nil, fmt.Errorf("experiment %q has no arm %q", x.Name, o.Baseline)
-	}
-	r := &Report{Name: x.Name, Started: time.UnixMilli(x.Started).UTC(), Baseline: o.Baseline, ReturnAfterSeconds: o.ReturnAfter.Seconds()}
+	o.ReturnAfter = cmp.Or(o.ReturnAfter, DefaultReturnAfter)
+	r := &Report{Name: x.Name, Started: time.UnixMilli(x.Started).UTC(), ReturnAfterSeconds: o.ReturnAfter.Seconds()}
 	if !x.Running() {
 		now = time.UnixMilli(x.Stopped).UTC()
 		r.Stopped = now
@@ -139,18 +148,32 @@ func summarize(x *edition.Experiment, byArm [][]player.ExperimentPlay, now time.
 				samples[i].Add(metric.observe(t, now.UnixMilli(), o.ReturnAfter.Milliseconds()))
 			}
 		}
-		for i := range samples {
-			m := metric.Of(&r.Arms[i])
-			if m.Players, m.Estimate = samples[i].Players(), samples[i].estimate(); i != base {
-				m.Difference = difference(&samples[i], &samples[base], len(Metrics)*(len(r.Arms)-1))
-				m.Significant = m.Difference != nil && (m.Difference.Low > 0 || m.Difference.High < 0)
-			}
-		}
+		r.samples = append(r.samples, samples)
 	}
+	return r.Against(o.Baseline)
+}
+
+// Against returns the same report with another baseline; "" is the first arm. Any two arms can
+// be compared so, which is why each interval allows for every pair of arms.
+func (r Report) Against(baseline string) (*Report, error) {
+	r.Baseline, r.Arms, r.Findings = cmp.Or(baseline, r.Arms[0].Name), slices.Clone(r.Arms), nil
+	base := slices.IndexFunc(r.Arms, func(a Arm) bool { return a.Name == r.Baseline })
+	if base < 0 {
+		return nil, invalid.Errorf("experiment %q has no arm %q", r.Name, baseline)
+	}
+	comparisons := len(Metrics) * len(r.Arms) * (len(r.Arms) - 1) / 2
 	for i := range r.Arms {
+		for m, samples := range r.samples {
+			measure := Measure{Players: samples[i].Players(), Estimate: samples[i].estimate()}
+			if i != base {
+				d := difference(&samples[i], &samples[base], comparisons)
+				measure.Difference, measure.Significant = d, d != nil && (d.Low > 0 || d.High < 0)
+			}
+			*Metrics[m].Of(&r.Arms[i]) = measure
+		}
 		if i != base {
 			r.Findings = append(r.Findings, r.findings(&r.Arms[i])...)
 		}
 	}
-	return r, nil
+	return &r, nil
 }

@@ -120,3 +120,34 @@ func TestWatchingIdenticalArmsSeldomFindsADifference(t *testing.T) {
 		}
 	}
 }
+
+func TestAnyTwoArmsCanBeCompared(t *testing.T) {
+	x := &edition.Experiment{Name: "x", Started: 1, Arms: []edition.Arm{{Name: "a"}, {Name: "b"}, {Name: "c"}}}
+	arm := func(hits int64) []player.ExperimentPlay {
+		return slices.Repeat([]player.ExperimentPlay{{FirstPlays: 10, Hits: hits, First: 1, Last: 1}}, 500)
+	}
+	first, err := summarize(x, [][]player.ExperimentPlay{arm(1), arm(5), arm(3)}, later, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := first.Against("b")
+	if err != nil || r.Arms[1].HitRate.Difference != nil || !slices.Contains(r.Findings, "c against b: hit rate is lower by 20.0 points, which is significant.") {
+		t.Errorf("got %+v and %v", r, err)
+	}
+	if first.Baseline != "a" || first.Arms[0].HitRate.Difference != nil || first.Arms[1].HitRate.Difference == nil {
+		t.Errorf("the shared report has become %+v", first)
+	}
+	if _, err := first.Against("d"); err == nil {
+		t.Error("an arm that does not exist is a baseline")
+	}
+}
+
+func TestRowsCountHitsForEachImpression(t *testing.T) {
+	counts := rowCounts{}
+	counts.add([]player.RowPlay{{Name: "new", Impressions: 4, Hits: 1}, {Name: "for_you", Impressions: 6, Hits: 3}})
+	counts.add([]player.RowPlay{{Name: "for_you", Impressions: 4}, {Name: "before", Hits: 1}})
+	rows := counts.rows()
+	if len(rows) != 2 || rows[0].Name != "for_you" || rows[0].Players != 2 || rows[0].HitRate.Value != 0.3 || rows[1].Hits != 1 || rows[1].HitRate != nil {
+		t.Errorf("got %+v", rows)
+	}
+}

@@ -125,6 +125,8 @@ paths:
     get:
       operationId: getExperiment
       summary: What foldin experiment report --json prints
+      parameters:
+        - {name: baseline, in: query, description: The arm that the others are compared with. By default the first., schema: {type: string}}
       responses:
         '200':
           description: A reading that callers share for a second or more.
@@ -452,6 +454,19 @@ components:
               hit_rate: {$ref: '#/components/schemas/Measure'}
               return_rate: {$ref: '#/components/schemas/Measure'}
               minutes: {$ref: '#/components/schemas/Measure'}
+              rows:
+                description: What the arm's players were shown, if lobbies send impressions.
+                type: array
+                items:
+                  type: object
+                  additionalProperties: false
+                  required: [row, players, impressions, hits]
+                  properties:
+                    row: {type: string}
+                    players: {$ref: '#/components/schemas/Count'}
+                    impressions: {$ref: '#/components/schemas/Count'}
+                    hits: {$ref: '#/components/schemas/Count'}
+                    hit_rate: {$ref: '#/components/schemas/Estimate'}
         findings: {type: array, items: {type: string}}
     Measure:
       type: object

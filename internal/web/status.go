@@ -82,7 +82,9 @@ func (a *api) recentLatency() *latency {
 }
 
 func (a *api) experiment(ctx context.Context, r *http.Request) (any, error) {
-	s, err := a.look(ctx, parseParams(r), recommend.Nobody)
+	p := parseParams(r)
+	baseline := p.id("baseline", false)
+	s, err := a.look(ctx, p, recommend.Nobody)
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +94,8 @@ func (a *api) experiment(ctx context.Context, r *http.Request) (any, error) {
 	}
 	if errors.Is(err, experiment.ErrNone) {
 		return nil, fail(http.StatusNotFound, "no_experiment", "%v", err)
+	} else if err != nil {
+		return nil, err
 	}
-	return report, err
+	return report.Against(baseline)
 }

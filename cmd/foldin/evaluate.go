@@ -70,7 +70,7 @@ func (c *evaluateCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err := c.print(env, e.JSON(), e.Section()); err != nil || c.Report == "" {
 		return err
 	}
-	page, err := e.Report(ctx, plan.Source(), c.Sweep)
+	page, err := e.Report(ctx, origin(c.History, settings.Seed), c.Sweep)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (c *evaluateCmd) replay(ctx context.Context, env *cli.Env, plan study.Plan,
 	if err := c.print(env, replays.JSON(), replays.Section()); err != nil || c.Report == "" {
 		return err
 	}
-	return saveReport(c.Report, study.Page("Foldin replay", plan.Source(), l.Dataset(), replays.Section()))
+	return saveReport(c.Report, replays.Report(origin(c.History, recipe.RandomSeed()), l.Dataset()))
 }
 
 func (c *evaluateCmd) print(env *cli.Env, value any, s report.Section) error {

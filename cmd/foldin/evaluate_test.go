@@ -186,7 +186,15 @@ func TestEvaluateWritesATableAndAReport(t *testing.T) {
 	if err != nil || !strings.Contains(out, "ndcg@10") || !strings.Contains(out, "least play time") {
 		t.Fatalf("got %v and\n%s", err, out)
 	}
-	wantReport(t, path, "ROC", "Quality against alpha", "Quality against learning rate", "Training time against factors", "Games per player", "&lt;b&gt;")
+	wantReport(t, path, "ROC", "Quality against alpha", "Quality against learning rate", "Training time against factors", "Games per player", "&lt;b&gt;",
+		"Quality of the top 10 by model", "<dt>In all</dt><dd>300 players, 30 games, 2,400 pairs", "<dt>Trained on</dt><dd>300 players, 30 games, 1,800 pairs",
+		"<dt>Split</dt><dd>mask: 20%", "<dt>Seed</dt><dd>0", "<dt>Version</dt><dd>Foldin ", "<dt>Dropped</dt><dd>No pairs", "Shaded: the highest mean")
+	for split, want := range map[string]string{"--thesis": " pairs with the most rounds, as outliers", "--replay": "For new games, "} {
+		if _, err := foldin(t, "evaluate", "--history", twoTastes(t, "p"), "--models=popular", "--seed=7", split, "--report", path); err != nil {
+			t.Fatal(err)
+		}
+		wantReport(t, path, want, "<dt>Seed</dt><dd>7", "<dt>In all</dt><dd>300 players, 30 games, 2,400 pairs")
+	}
 }
 
 func TestEvaluateIsDefinedOnTinyData(t *testing.T) {

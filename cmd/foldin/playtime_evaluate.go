@@ -66,7 +66,7 @@ func (c *playtimeEvaluateCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err := c.Print(env.Out, results, func(t *cli.Table) { printLines(t, results.Lines()) }); err != nil || c.Report == "" {
 		return err
 	}
-	return saveReport(c.Report, results.Page(c.Grid.Folds))
+	return saveReport(c.Report, results.Page(origin(c.History, plan.Settings.Seed), plan))
 }
 
 func printLines(t *cli.Table, lines [][]string) {

@@ -43,6 +43,11 @@ func (f *studyFlags) plan(ctx context.Context, env *cli.Env, settings string) (s
 	return p, checkOutput(f.Report, f.History, f.Games, f.Test, settings)
 }
 
+// origin names a report's data, which is the live totals if there is no history file.
+func origin(history string, seed uint64) study.Origin {
+	return study.Origin{Data: cmp.Or(history, "the live totals"), Seed: seed, Version: cli.Version()}
+}
+
 // printTables writes a report's tables as text. One with many columns is
 // turned on its side, to fit a terminal.
 func printTables(out *cli.Table, note string, tables ...report.Table) {

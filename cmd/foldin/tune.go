@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"foldin/internal/cli"
@@ -74,7 +75,18 @@ func (c *tuneCmd) Run(ctx context.Context, env *cli.Env) error {
 	if err := c.Print(env.Out, search.JSON(c.K), func(t *cli.Table) { printTables(t, s.About, search.Table(c.K, 10)) }); err != nil {
 		return err
 	}
-	return errors.Join(c.writeSettings(search.BestSettings(c.Thesis)), c.writeReport(ctx, plan.Source(), s, recipe, search))
+	if err := c.writeSettings(search.BestSettings(c.Thesis)); err != nil || c.Out == "" && c.Report == "" {
+		return err
+	}
+	tuning, err := s.Compare(ctx, search, c.Seed)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(env.Err, tuning.Conclusion())
+	if c.Report == "" {
+		return nil
+	}
+	return saveReport(c.Report, tuning.Report(origin(c.History, c.Seed)))
 }
 
 func (c *tuneCmd) writeSettings(best model.Settings) error {
@@ -86,15 +98,4 @@ func (c *tuneCmd) writeSettings(best model.Settings) error {
 		return err
 	}
 	return replaceFile(c.Out, append(data, '\n'), 0o644)
-}
-
-func (c *tuneCmd) writeReport(ctx context.Context, source string, s study.Study, recipe study.Recipe, search *study.Search) error {
-	if c.Report == "" {
-		return nil
-	}
-	page, err := s.TuningReport(ctx, source, recipe, search)
-	if err != nil {
-		return err
-	}
-	return saveReport(c.Report, page)
 }

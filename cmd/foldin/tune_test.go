@@ -39,7 +39,7 @@ func TestTuneWritesTheBestSettingsForRetrain(t *testing.T) {
 	if !reflect.DeepEqual(again.Models["als"], found.Trials[0].Metrics) {
 		t.Errorf("evaluate gives %v, and tune %v", again.Models["als"], found.Trials[0].Metrics)
 	}
-	wantReport(t, page, "The best 8 of 8", "Quality against regularization", "ROC")
+	wantReport(t, page, "The best 8 of 8", "Quality against regularization", "ROC", "<span>blend</span>")
 }
 
 func TestTuneGoesOnPastASettingThatDiverges(t *testing.T) {

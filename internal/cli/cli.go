@@ -93,7 +93,7 @@ func (p Program) Run(ctx context.Context, args []string, stdout, stderr io.Write
 	}
 	options := append([]kong.Option{
 		kong.Name(p.Name), kong.Description(p.About), kong.Writers(stdout, stderr),
-		kong.DefaultEnvars("FOLDIN"), kong.Vars{"version": p.Name + " " + version()},
+		kong.DefaultEnvars("FOLDIN"), kong.Vars{"version": p.Name + " " + Version()},
 		kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(readDuration)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	}, p.Options...)
@@ -138,7 +138,8 @@ func (p Program) completion(shell string, stdout io.Writer) error {
 	return parsed.Run()
 }
 
-func version() string {
+// Version names this build.
+func Version() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		return info.Main.Version
 	}

@@ -20,13 +20,13 @@ func render(t rapid.TB, p Page) string {
 
 func TestTextStaysText(t *testing.T) {
 	const name = `<b>"Rock & Roll"</b>`
-	html := render(t, Page{Title: name, Note: name, Facts: []Fact{{name, name}}, Sections: []Section{{
+	html := render(t, Page{Title: name, Conclusion: name, Method: []Fact{{name, name}}, Bars: []Bars{{name, name, []Bar{{Name: name, Text: name, Value: 1, High: 2}}}}, Sections: []Section{{
 		Title: name, Note: name,
-		Tables: []Table{{Title: name, Header: []string{name}, Rows: [][]Cell{{{Text: name, Detail: name}}}}},
+		Tables: []Table{{Title: name, Header: []string{name}, Rows: [][]Cell{{{Text: name, Detail: name, Best: true}}}, Shaded: name}},
 		Charts: []Chart{{Title: name, X: name, Y: name, Lines: []Line{{Name: name, X: []float64{1}, Y: []float64{1}}}}},
 	}}})
-	if got := strings.Count(html, "&lt;b&gt;&#34;Rock &amp; Roll"); strings.Contains(html, "<b>") || got != 16 {
-		t.Errorf("the name is escaped in %d of 16 places:\n%s", got, html)
+	if got := strings.Count(html, "&lt;b&gt;&#34;Rock &amp; Roll"); strings.Contains(html, "<b>") || got != 22 {
+		t.Errorf("the name is escaped in %d of 22 places:\n%s", got, html)
 	}
 	if strings.Contains(html, "ZgotmplZ") {
 		t.Error("the template refused a colour or a picture")

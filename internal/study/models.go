@@ -63,8 +63,8 @@ type Recipe struct {
 	Thesis bool // start from the thesis's settings
 }
 
-// seed is the seed of splits and of every model.
-func (r Recipe) seed() uint64 { return *cmp.Or(r.Seed, new(uint64)) }
+// RandomSeed is the seed of splits and of every model.
+func (r Recipe) RandomSeed() uint64 { return *cmp.Or(r.Seed, new(uint64)) }
 
 // choice returns what is fixed for one kind of model.
 func (r Recipe) choice(kind string) (learn.Choice, error) {
@@ -141,11 +141,11 @@ type fitted struct {
 // ranker trains the named model on d.
 func (r Recipe) ranker(ctx context.Context, d *plays.Dataset, name string, p progress.Func) (fitted, error) {
 	if name == Random {
-		return fitted{scorer: randomScorer(len(d.Games), r.seed())}, nil
+		return fitted{scorer: randomScorer(len(d.Games), r.RandomSeed())}, nil
 	}
 	if kind, ok := strings.CutPrefix(name, playtimePrefix); ok {
 		o := playtime.Defaults()
-		o.Seed += r.seed()
+		o.Seed += r.RandomSeed()
 		m, err := playtime.Fit(ctx, d, kind, o, p)
 		return fitted{scorer: playtimeScorer(m, len(d.Games))}, err
 	}

@@ -47,9 +47,6 @@ func (p Plan) Check() error {
 	return nil
 }
 
-// Source names the data for a reader.
-func (p Plan) Source() string { return cmp.Or(p.Files.History, "the live totals") }
-
 // Log returns the history row by row.
 func (p Plan) Log() (*eval.Log, error) {
 	if p.Files.History == "" {
@@ -76,11 +73,13 @@ func (p Plan) readLog(path string, catalogue plays.Catalogue) (*eval.Log, error)
 }
 
 // prepare applies the thesis's preparation, if that was asked for.
-func (p Plan) prepare(d *plays.Dataset) *plays.Dataset {
-	if p.Thesis {
-		return eval.WithoutOutliers(d, ThesisQuantile)
+func (p Plan) prepare(s *Study, d *plays.Dataset) *plays.Dataset {
+	if !p.Thesis {
+		return d
 	}
-	return d
+	kept := eval.WithoutOutliers(d, ThesisQuantile)
+	s.Dropped = len(d.Game) - len(kept.Game)
+	return kept
 }
 
 // Study reads and splits the data. usual is the split to make if p names none.
@@ -92,11 +91,12 @@ func (p Plan) Study(usual string, seed uint64, report progress.Func) (Study, err
 		if err != nil {
 			return s, err
 		}
+		s.Whole = sizeOf(l.Dataset())
 		before, after, err := l.ByTime(p.Holdout)
 		if err != nil {
 			return s, err
 		}
-		s.Split, s.About = eval.Given(p.prepare(before), before, after), "The games first played in the latest "+percent+" of rows are hidden."
+		s.Split, s.About = eval.Given(p.prepare(&s, before), before, after), "The games first played in the latest "+percent+" of rows are hidden."
 		return s, needTests(s.Split, "nobody plays a game for the first time in the latest rows; raise --holdout")
 	}
 	if s.Name == SplitLast {
@@ -107,6 +107,7 @@ func (p Plan) Study(usual string, seed uint64, report progress.Func) (Study, err
 		if err != nil {
 			return s, err
 		}
+		s.Whole = sizeOf(l.Dataset())
 		s.Split, s.About = l.Last(), "The last game that each player took up is hidden."
 		return s, needTests(s.Split, "no player has two games, one to show and one to hide")
 	}
@@ -114,6 +115,7 @@ func (p Plan) Study(usual string, seed uint64, report progress.Func) (Study, err
 	if err != nil {
 		return s, err
 	}
+	s.Whole = sizeOf(d)
 	var empty string
 	switch {
 	case p.Test != "":
@@ -121,10 +123,10 @@ func (p Plan) Study(usual string, seed uint64, report progress.Func) (Study, err
 		err = p.splitByFile(&s, d)
 	case s.Name == SplitMask:
 		empty = "no player has two games, one to show and one to hide"
-		s.Split, s.About = eval.Mask(p.prepare(d), p.Holdout, seed), percent+" of each player's games are hidden."
+		s.Split, s.About = eval.Mask(p.prepare(&s, d), p.Holdout, seed), percent+" of each player's games are hidden."
 	default:
 		empty = "holding out a newcomer takes two players with two games each"
-		s.Split = eval.Newcomers(p.prepare(d), p.Holdout, math.MaxInt, seed)
+		s.Split = eval.Newcomers(p.prepare(&s, d), p.Holdout, math.MaxInt, seed)
 		s.About = percent + " of the players with enough games are held out. " + aboutNewcomers
 	}
 	if err != nil {
@@ -143,11 +145,11 @@ func (p Plan) splitByFile(s *Study, d *plays.Dataset) error {
 	test := l.Dataset()
 	if p.Split == SplitNewcomers || p.Split == "" && eval.AllNewcomers(d, test) {
 		s.Name, s.About = SplitNewcomers, "The players of "+p.Test+" are newcomers. "+aboutNewcomers
-		s.Split, err = eval.GivenNewcomers(p.prepare(d), d, l)
+		s.Split, err = eval.GivenNewcomers(p.prepare(s, d), d, l)
 		return err
 	}
 	s.Name, s.About = SplitFile, "The pairs of "+p.Test+" that the history lacks are hidden."
-	s.Split = eval.Given(p.prepare(d), d, test)
+	s.Split = eval.Given(p.prepare(s, d), d, test)
 	return nil
 }
 

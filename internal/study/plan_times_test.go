@@ -32,7 +32,7 @@ bob,c,1,1700000000,1700000000,1700000000
 		ada := s.Split.Tests[0].Cases[0]
 		stops := []plays.Stop{plays.NewStop(0, 1700000000), plays.NewStop(1, 1700020000), plays.NewStop(0, 1700040000)}
 		if !slices.Equal(ada.Hidden, []int32{2}) || !slices.Equal(ada.Seconds, []float32{120, 60}) || !slices.Equal(ada.Timeline.Stops, stops) {
-			t.Errorf("%s: got %+v with %+v, want c hidden, and a's last visit with it", plan.Source(), ada, ada.Timeline)
+			t.Errorf("%s: got %+v with %+v, want c hidden, and a's last visit with it", plan.Files.History, ada, ada.Timeline)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"foldin/internal/playtime"
@@ -12,31 +11,40 @@ import (
 )
 
 // Page is the paper's table and plots.
-func (r *PlaytimeResults) Page(folds int) report.Page {
+func (r *PlaytimeResults) Page(o Origin, plan PlaytimePlan) report.Page {
 	best := slices.MinFunc(r.kinds, func(a, b string) int { return cmp.Compare(r.Models[a].RMSE, r.Models[b].RMSE) })
-	table := report.Table{Header: playtimeHeader}
+	table := report.Table{Header: playtimeHeader, Shaded: "Shaded: the least RMSE."}
+	bars := report.Bars{Title: "RMSE by model", Note: "How far each model is from the time that players really spent. Lower is better."}
 	for _, kind := range r.kinds {
 		var row []report.Cell
 		for i, text := range r.Models[kind].cells(kind) {
 			row = append(row, report.Cell{Text: text, Best: kind == best && playtimeHeader[i] == "RMSE"})
 		}
 		table.Rows = append(table.Rows, row)
+		bars.Bars = append(bars.Bars, report.Bar{Name: kind, Text: fmt.Sprintf("%.4f", r.Models[kind].RMSE), Value: r.Models[kind].RMSE})
+	}
+	bars.Bars = append(bars.Bars, report.Bar{Name: "the mean", Text: fmt.Sprintf("%.4f", r.MeanRMSE), Value: r.MeanRMSE, Baseline: true})
+	split := fmt.Sprintf("%.4g%% of the pairs are held out.", 100*plan.Holdout)
+	if plan.Test != "" {
+		split = "The pairs of " + plan.Test + " are tested."
 	}
 	page := report.Page{
 		Title: "Play-time prediction",
-		Note:  "How far each model is from the time that players really spent. Lower is better.",
-		Facts: []report.Fact{
-			{Name: "Scale", Value: r.Scale},
-			{Name: "Training pairs", Value: strconv.Itoa(r.TrainPairs)},
-			{Name: "Test pairs", Value: strconv.Itoa(r.TestPairs)},
-			{Name: "Least RMSE", Value: best},
-		},
+		Conclusion: fmt.Sprintf("%s predicts play time best: its RMSE is %.4f on the scale %s, against %.4f for always predicting the mean.",
+			best, r.Models[best].RMSE, r.Scale, r.MeanRMSE),
+		Bars: []report.Bars{bars},
+		Method: o.method(
+			report.Fact{Name: "Split", Value: split},
+			report.Fact{Name: "Trained on", Value: count(r.TrainPairs) + " pairs"},
+			report.Fact{Name: "Tested on", Value: count(r.TestPairs) + " pairs"},
+			report.Fact{Name: "Dropped", Value: count(r.Repeated) + " test pairs, which the history has too"},
+		),
 		Sections: []report.Section{{Title: "Error on the test pairs", Note: strings.Join(r.notes(), " "), Tables: []report.Table{table}}},
 	}
 	if charts := r.charts(); len(charts) > 0 {
 		page.Sections = append(page.Sections, report.Section{
 			Title: "Settings", Charts: charts,
-			Note: fmt.Sprintf("Mean RMSE over %d folds of the training pairs. Each fold fits its own scale.", folds),
+			Note: fmt.Sprintf("Mean RMSE over %d folds of the training pairs. Each fold fits its own scale.", plan.Grid.Folds),
 		})
 	}
 	return page

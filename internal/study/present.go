@@ -3,6 +3,7 @@ package study
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -25,18 +26,31 @@ func count(n int) string { return message.NewPrinter(language.English).Sprint(n)
 
 // cell shows a mean, and the wider side of its interval.
 func cell(e eval.Estimate) report.Cell {
-	return report.Cell{Text: fmt.Sprintf("%.3f", e.Mean), Detail: fmt.Sprintf("±%.3f", max(e.High-e.Mean, e.Mean-e.Low))}
+	return report.Cell{Text: fmt.Sprintf("%.3f", e.Mean), Value: math.Round(1000*e.Mean) / 1000, Detail: fmt.Sprintf("±%.3f", max(e.High-e.Mean, e.Mean-e.Low))}
 }
 
-// markBest marks the highest figure in each column that has several.
-func markBest(t report.Table) report.Table {
+// markBest marks the highest figure in each column that has several, but for the columns
+// that are named. It marks nothing that is no achievement: a figure of zero or less, one
+// that all rows share, or one that the random list reaches.
+func markBest(t report.Table, but ...string) report.Table {
+	t.Shaded = "Shaded: the highest mean in its column. Where intervals overlap, the lead may be chance."
 	for column := 1; column < len(t.Header); column++ {
-		best, figures := "", 0
+		var figures []float64
+		var toBeat float64
 		for _, row := range t.Rows {
-			best, figures = max(best, row[column].Text), figures+min(len(row[column].Text), 1) // they have equal widths
+			if row[column].Text != "" {
+				figures = append(figures, row[column].Value)
+			}
+			if row[0].Text == Random {
+				toBeat = row[column].Value
+			}
 		}
+		if len(figures) == 0 || slices.Contains(but, t.Header[column]) {
+			continue
+		}
+		best := slices.Max(figures)
 		for _, row := range t.Rows {
-			row[column].Best = figures > 1 && row[column].Text == best
+			row[column].Best = row[column].Value == best && best > max(toBeat, slices.Min(figures))
 		}
 	}
 	return t
@@ -68,7 +82,7 @@ func (e Evaluation) Section() report.Section {
 			}
 			roc.Lines = append(roc.Lines, line)
 		}
-		section.Tables = append(section.Tables, markBest(table))
+		section.Tables = append(section.Tables, markBest(table, eval.Coverage.Name(e.K)))
 		if i < 2 {
 			section.Charts = append(section.Charts, roc)
 		}
@@ -99,7 +113,7 @@ func describe(s *model.Settings) string {
 func (s *Search) Table(k, limit int) report.Table {
 	ranked := s.Ranked()
 	ranked = ranked[:min(limit, len(ranked))]
-	table := report.Table{Title: fmt.Sprintf("The best %d of %d settings", len(ranked), len(s.Trials))}
+	table := report.Table{Title: fmt.Sprintf("The best %d of %d settings", len(ranked), len(s.Trials)), Shaded: "Shaded: the setting that was chosen."}
 	for _, a := range s.axes {
 		table.Header = append(table.Header, a.name())
 	}
@@ -151,8 +165,8 @@ func (s *Search) Section(k int, centre model.Settings) report.Section {
 	return section
 }
 
-// Page returns a report of the given sections, and then of the data that d holds.
-func Page(title, source string, d *plays.Dataset, sections ...report.Section) report.Page {
+// dataSection describes d.
+func dataSection(title, note string, d *plays.Dataset) report.Section {
 	perPlayer, minutes := make([]float64, len(d.Players)), make([]float64, len(d.Seconds))
 	for p := range perPlayer {
 		perPlayer[p] = float64(d.Start[p+1] - d.Start[p])
@@ -164,7 +178,7 @@ func Page(title, source string, d *plays.Dataset, sections ...report.Section) re
 	for _, n := range d.Counts() {
 		perGame = append(perGame, float64(n))
 	}
-	data := report.Section{Title: "The data", Tables: []report.Table{mostPlayed(d, perGame)}, Charts: []report.Chart{
+	data := report.Section{Title: title, Note: note, Tables: []report.Table{mostPlayed(d, perGame)}, Charts: []report.Chart{
 		{Title: "Games per player", X: "games", Y: "players", LogX: true, Values: perPlayer},
 		{Title: "Players per game", X: "players", Y: "games", LogX: true, Values: perGame},
 		{Title: "Active time of a player in a game", X: "minutes", Y: "pairs", LogX: true, Values: minutes},
@@ -172,16 +186,7 @@ func Page(title, source string, d *plays.Dataset, sections ...report.Section) re
 	if slices.ContainsFunc(d.Speeds, func(s float64) bool { return s != plays.DefaultSpeed }) {
 		data.Charts = append(data.Charts, report.Chart{Title: "Length of a round", X: "seconds", Y: "games", Values: d.Speeds})
 	}
-	filled := float64(len(d.Game)) / max(float64(len(d.Players))*float64(len(d.Games)), 1)
-	return report.Page{
-		Title: title, Note: "Trained on " + source + ".", Sections: append(slices.Clip(sections), data),
-		Facts: []report.Fact{
-			{Name: "Players", Value: count(len(d.Players))},
-			{Name: "Games", Value: count(len(d.Games))},
-			{Name: "Training pairs", Value: count(len(d.Game))},
-			{Name: "Of all possible pairs", Value: fmt.Sprintf("%.2f%%", 100*filled)},
-		},
-	}
+	return data
 }
 
 func mostPlayed(d *plays.Dataset, players []float64) report.Table {

@@ -20,6 +20,8 @@ type Replays struct {
 	k       int
 	delay   time.Duration
 	refused string // why the gate last refused the blend, if it did
+	thesis  bool   // each night's outliers were dropped
+	share   float64
 	kinds   []string
 	results []*replay.Result
 }
@@ -35,7 +37,7 @@ func (r Recipe) Replay(ctx context.Context, run replay.Replay, l *eval.Log, kind
 	if i := slices.Index(kinds, model.KindPopular); i >= 0 && len(kinds) > 1 {
 		kinds = slices.Concat(kinds[:i], kinds[i+1:])
 	}
-	replays := &Replays{k: run.K, delay: run.Delay, kinds: kinds}
+	replays := &Replays{k: run.K, delay: run.Delay, thesis: r.Thesis, share: run.Share, kinds: kinds}
 	for _, kind := range kinds {
 		run.Fit = func(ctx context.Context, d *plays.Dataset, previous *model.Model) (*model.Model, error) {
 			if r.Thesis {

@@ -18,6 +18,9 @@ type Study struct {
 	About    string // one sentence on how it was made
 	K        int    // length of a list
 	Progress progress.Func
+
+	Whole   Size // of the history, before the split
+	Dropped int  // pairs of it that were left out as outliers
 }
 
 // Score is how one model did.

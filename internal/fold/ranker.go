@@ -45,6 +45,7 @@ type Ranker struct {
 	timeline plays.Timeline
 	visits   []plays.Stop
 	barred   []int32 // games to leave out of this list
+	hashed   []byte  // see Fingerprint
 
 	// The evidence: trained games, in rising order, and their times.
 	rows  []int32

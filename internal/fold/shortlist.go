@@ -34,7 +34,8 @@ type inTime struct {
 	*Ranker
 
 	// Of the player in hand.
-	player *plays.Timeline
+	player *plays.Timeline // which is coarse
+	coarse plays.Timeline
 	played bool // whether the list allows played games
 	stage  *model.Stage
 	live   *Trends
@@ -68,6 +69,8 @@ func newInTime(r *Ranker) *inTime {
 
 // read folds a player in, and adds up the tables' rows for each view of their history.
 func (r *inTime) read(t *plays.Timeline, includePlayed bool, trends *Trends) {
+	coarsen(&r.coarse, t)
+	t = &r.coarse
 	r.player, r.played = t, includePlayed
 	if live, stage := cmp.Or(trends, r.trends), r.model.Sequence.Stages.For(includePlayed); live != r.live || stage != r.stage {
 		r.live, r.stage = live, stage

@@ -112,6 +112,9 @@ func (u *recordUpdate) update(commit *store.Commit, i int, id string, edit edit)
 	case edit != nil || !u.found:
 		return nil
 	}
+	if commit.Caches() && commit.HasList(i, recommend.Fingerprint(u.edition, &u.Record, id, u.now)) {
+		return nil
+	}
 	list := recommend.List(u.edition, &u.Record, recommend.Query{Player: id}, u.now)
 	u.encoded = list.AppendJSON(u.encoded[:0], u.now)
 	commit.SetList(i, u.encoded)

@@ -15,11 +15,16 @@ type cache struct {
 }
 
 type bucketCache struct {
-	records map[uint64][]byte
+	records map[uint64]cached
 	bytes   int
 }
 
-const entryOverhead = 64
+type cached struct {
+	record     []byte
+	listSource uint64 // see Commit.HasList
+}
+
+const entryOverhead = 72
 
 func newCache(buckets, bytes int) cache {
 	if bytes == 0 {
@@ -29,22 +34,23 @@ func newCache(buckets, bytes int) cache {
 }
 
 // take removes a record and gives it to the caller, who may overwrite it. It
-// returns nil if there is none.
-func (c cache) take(bucket int, id string) []byte {
+// returns the zero value if there is none.
+func (c cache) take(bucket int, id string) cached {
 	if c.buckets == nil {
-		return nil
+		return cached{}
 	}
 	return c.buckets[bucket].remove(maphash.String(c.seed, id))
 }
 
 // put keeps a record that has been committed, and may drop others for it.
-func (c cache) put(bucket int, id string, record []byte) {
+func (c cache) put(bucket int, id string, value cached) {
+	record := value.record
 	if c.buckets == nil || len(record) == 0 || cap(record)+entryOverhead > c.room {
 		return
 	}
 	b, key := &c.buckets[bucket], maphash.String(c.seed, id)
 	if b.records == nil {
-		b.records = map[uint64][]byte{}
+		b.records = map[uint64]cached{}
 	}
 	b.remove(key) // another id may have the same hash
 	if b.bytes += cap(record) + entryOverhead; b.bytes > c.room {
@@ -54,14 +60,14 @@ func (c cache) put(bucket int, id string, record []byte) {
 			}
 		}
 	}
-	b.records[key] = record
+	b.records[key] = value
 }
 
-func (b *bucketCache) remove(key uint64) []byte {
+func (b *bucketCache) remove(key uint64) cached {
 	held, ok := b.records[key]
 	if ok {
 		delete(b.records, key)
-		b.bytes -= cap(held) + entryOverhead
+		b.bytes -= cap(held.record) + entryOverhead
 	}
 	return held
 }

@@ -69,6 +69,7 @@ type Commit struct {
 	Counts  []Count
 	Rejects [][]byte // oldest first
 
+	caches  bool
 	entries []entry
 	lists   *[]byte // the worker's memory for the lists and chunks in flight
 
@@ -86,7 +87,7 @@ const (
 )
 
 type entry struct {
-	record  []byte // as read and then as written; the cache's memory
+	cached  // the record is as read and then as written, in the cache's memory
 	head    [headBytes]byte
 	list    []byte
 	absent  bool
@@ -114,6 +115,19 @@ func (c *Commit) SetRecord(i int, record []byte) {
 		e.record = nil // append would double it
 	}
 	e.record, e.written = append(e.record[:0], record...), true
+}
+
+// Caches reports whether the Writer keeps what it commits. If not, HasList is never true.
+func (c *Commit) Caches() bool { return c.caches }
+
+// HasList reports whether player i's stored list was made from the same source, and notes
+// that the commit leaves one that is. The source is any number other than 0 that tells lists
+// apart. It is known only while the record is as this Writer last committed it.
+func (c *Commit) HasList(i int, source uint64) bool {
+	e := &c.entries[i]
+	same := e.listSource == source
+	e.listSource = source
+	return same
 }
 
 // SetList has the commit write player i's list.

@@ -189,7 +189,7 @@ func (w *worker) finish(ctx context.Context, c *Change) error {
 		if e := &c.commit.entries[i]; e.damaged && !e.written {
 			damaged = append(damaged, id)
 		} else {
-			w.cache.put(c.Bucket, id, e.record)
+			w.cache.put(c.Bucket, id, e.cached)
 		}
 	}
 	c.commit, c.committed = Commit{}, true
@@ -213,13 +213,13 @@ func (w *worker) load(ctx context.Context, changes []*Change) error {
 	var missing []string
 	var places []*entry
 	for _, c := range changes {
-		c.commit = Commit{entries: make([]entry, len(c.Players)), lists: &w.lists}
+		c.commit = Commit{entries: make([]entry, len(c.Players)), lists: &w.lists, caches: w.cache.buckets != nil}
 		for i, id := range c.Players {
 			e := &c.commit.entries[i]
 			if e.absent = c.AssumeNew && c.conflicts == 0; e.absent {
 				continue
 			}
-			if e.record = w.cache.take(c.Bucket, id); e.record == nil {
+			if e.cached = w.cache.take(c.Bucket, id); e.record == nil {
 				missing, places = append(missing, id), append(places, e)
 			}
 			copy(e.head[:], e.record)

@@ -57,12 +57,21 @@ type Sums struct {
 	Lifts   []float32
 
 	scatter *kernel.Scatter
+	summed  []int32 // the rows of the last SumPlain
 }
 
 // NewSums returns room for t's sums.
 func (t *Table) NewSums() Sums {
 	m := kernel.NewMatrix(3, t.Width())
-	return Sums{m.Row(0), m.Row(1), m.Row(2), new(kernel.Scatter)}
+	return Sums{m.Row(0), m.Row(1), m.Row(2), new(kernel.Scatter), nil}
+}
+
+// Prefetch asks for a large table's rows to be brought into the cache. Call it some
+// time before they are summed, and do other work meanwhile.
+func (t *Table) Prefetch(played []int32) {
+	if len(t.Start) > 0 {
+		kernel.Prefetch(t.Pairs, t.Start, t.Columns, played[:min(len(played), 64)])
+	}
 }
 
 // Sum sets s to the sums of the played games' rows, each times its weight, which is
@@ -71,21 +80,24 @@ func (t *Table) Sum(s Sums, played []int32, weights []float32) {
 	if len(t.Start) == 0 {
 		kernel.SumPairs(s.Links, s.Squares, s.Lifts, t.Pairs, played, weights)
 	} else {
-		kernel.Prefetch(t.Pairs, t.Start, t.Columns, played[:min(len(played), 64)])
 		s.scatter.SumPairs(s.Links, s.Squares, s.Lifts, t.Pairs, t.Start, t.Columns, played, weights)
 	}
 }
 
 // SumPlain is Sum for a caller who has no use for Squares, and leaves anything in them.
-func (t *Table) SumPlain(s Sums, played []int32, weights []float32) {
+// Nothing else may write to s.
+func (t *Table) SumPlain(s *Sums, played []int32, weights []float32) {
 	if len(t.Start) == 0 {
-		t.Sum(s, played, weights)
+		t.Sum(*s, played, weights)
 		return
 	}
-	kernel.Prefetch(t.Pairs, t.Start, t.Columns, played)
 	links, lifts := s.Links, s.Lifts[:len(s.Links)]
-	clear(links)
-	clear(lifts)
+	for _, j := range s.summed { // a few rows touch less than clearing would
+		for _, g := range t.Columns[t.Start[j]:t.Start[j+1]] {
+			links[g], lifts[g] = 0, 0
+		}
+	}
+	s.summed = append(s.summed[:0], played...)
 	for i, j := range played {
 		columns, weight := t.Columns[t.Start[j]:t.Start[j+1]], weights[i]
 		pairs := t.Pairs[t.Start[j]:][:len(columns)]

@@ -18,7 +18,7 @@ func (r *Ranker) timelineOf(h plays.History, visits []plays.Visit, whole bool) *
 	t, speeds, timed := &r.timeline, r.model.Speeds, r.model.Sequence != nil
 	t.Reset()
 	for i := range h {
-		if g, known := r.index[h[i].Game]; known {
+		if g := r.numbers.of(h[i].Game); g >= 0 {
 			if seconds := float32(h[i].Seconds(speeds[g])); seconds > 0 {
 				t.Add(g, seconds, h[i].First, h[i].Last)
 			}
@@ -34,8 +34,8 @@ func (r *Ranker) timelineOf(h plays.History, visits []plays.Visit, whole bool) *
 	recent := make([]int32, 0, RecentGames)
 	for i := len(visits) - 1; i >= 0 && visits[i].At >= since; i-- {
 		v := &visits[i]
-		g, known := r.index[v.Game]
-		if !known || !r.marked[g] { // a game whose rounds were all voided keeps its visits
+		g := r.numbers.of(v.Game)
+		if g < 0 || !r.marked[g] { // a game whose rounds were all voided keeps its visits
 			continue
 		}
 		r.visits = append(r.visits, plays.NewStop(g, v.At))

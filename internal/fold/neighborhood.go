@@ -8,8 +8,9 @@ import (
 // neighborhood is what the co-play table says of every game, given the played ones.
 // Three terms read it.
 type neighborhood struct {
-	coplay.Sums           // with Lifts already turned into the co-play term
-	attention   []float32 // how much each played game counts; it averages 1
+	coplay.Sums
+	perGame   float32   // 1 over the number of played games
+	attention []float32 // how much each played game counts; it averages 1
 
 	// Each played game's link and lift to one game, times its attention.
 	pairsOf      int32 // that game, or -1
@@ -32,7 +33,7 @@ func (r *Ranker) sumNeighbors(extra []float32) {
 		n.attention[i] = even + perExtra*e
 	}
 	r.model.CoPlay.Sum(n.Sums, r.rows, n.attention)
-	kernel.Log1p(n.Lifts, 1/float32(len(r.rows)))
+	n.perGame = 1 / float32(len(r.rows))
 }
 
 // pairs returns each played game's link and lift to g, times its attention.

@@ -42,6 +42,7 @@ type Ranker struct {
 	*Engine
 	list List
 
+	numbers  numbering
 	timeline plays.Timeline
 	visits   []plays.Stop
 	barred   []int32 // games to leave out of this list
@@ -72,7 +73,7 @@ type Ranker struct {
 func (e *Engine) Ranker() *Ranker {
 	m := e.model
 	r := &Ranker{Engine: e, scores: e.byGame(), ranked: e.byGame(), termValues: e.byGame(), marked: make([]bool, len(m.Games))}
-	r.als = newSolver(m.Factors, e.products)
+	r.numbers.index, r.als = e.index, newSolver(m.Factors, e.products)
 	if m.BPR != nil {
 		r.bpr = m.BPR.Solver()
 	}

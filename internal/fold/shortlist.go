@@ -76,16 +76,18 @@ func (r *inTime) read(t *plays.Timeline, includePlayed bool, trends *Trends) {
 		r.live, r.stage = live, stage
 		r.sumImpersonal()
 	}
+	r.recent.setRecent(r.Engine, t.Stops, RecentGames)
+	r.last.setRecent(r.Engine, t.Stops, 1)
+	r.model.Sequence.Steps.Prefetch(r.recent.rows)
+	r.model.Sequence.Detours.Prefetch(r.recent.rows)
 	if r.gather(t.Games, t.Seconds) {
 		r.foldIn(1)
 	} else { // they have played only games that were added since training
 		r.taste = taste{x: r.als.zero}
 		r.model.CoPlay.Sum(r.neighbors.Sums, nil, nil)
 	}
-	r.recent.setRecent(r.Engine, t.Stops, RecentGames)
-	r.last.setRecent(r.Engine, t.Stops, 1)
-	r.model.Sequence.Steps.SumPlain(r.steps, r.recent.rows, r.recent.rowWeights)
-	r.model.Sequence.Detours.SumPlain(r.detours, r.recent.rows, r.recent.rowWeights)
+	r.model.Sequence.Steps.SumPlain(&r.steps, r.recent.rows, r.recent.rowWeights)
+	r.model.Sequence.Detours.SumPlain(&r.detours, r.recent.rows, r.recent.rowWeights)
 	if includePlayed {
 		r.habits.set(t)
 	}
@@ -113,11 +115,12 @@ func (r *inTime) sumImpersonal() {
 func (r *inTime) sumShortlisting() {
 	w, all, trained := r.stage.Shortlist, r.scores, r.scores[:kernel.Pad(int(r.trained))]
 	copy(all[len(trained):], r.impersonal[len(trained):])
-	kernel.Mix(trained, r.neighbors.Links, r.neighbors.Squares, r.neighbors.Lifts, r.impersonal,
-		w[model.FeatureNeighbors], w[model.FeatureClosest], w[model.FeatureCoPlay], 1)
-	kernel.AddRoughLog(trained, w[model.FeatureRecentAfter], r.steps.Links, stepScale)
-	kernel.AddRoughLog(trained, w[model.FeatureRecentBefore], r.steps.Lifts, stepScale)
-	kernel.AddRoughLog(trained, w[model.FeatureRecentAround], r.detours.Lifts, stepScale)
+	kernel.MixLogs(trained, r.impersonal, r.neighbors.Links, r.neighbors.Squares, w[model.FeatureNeighbors], w[model.FeatureClosest], [...]kernel.Logged{
+		{Values: r.neighbors.Lifts, Weight: w[model.FeatureCoPlay], Scale: r.neighbors.perGame},
+		{Values: r.steps.Links, Weight: w[model.FeatureRecentAfter], Scale: stepScale},
+		{Values: r.steps.Lifts, Weight: w[model.FeatureRecentBefore], Scale: stepScale},
+		{Values: r.detours.Lifts, Weight: w[model.FeatureRecentAround], Scale: stepScale},
+	})
 	r.recent.labels.Spread(all, w[model.FeatureLikeRecent])
 	for g := int(r.trained); g < len(r.model.Games); g++ {
 		if all[g] == 0 { // nobody has played it, and it is like none of the recent games

@@ -60,10 +60,13 @@ var fuseTerms = true
 // foldIn solves the player's taste, times tasteWeight, and adds up the played
 // games' rows of the co-play table. The terms read both.
 func (r *Ranker) foldIn(tasteWeight float32) {
-	r.solveTaste(tasteWeight)
-	if r.model.CoPlay != nil {
-		r.sumNeighbors(r.als.extra)
+	if r.model.CoPlay == nil {
+		r.solveTaste(tasteWeight)
+		return
 	}
+	r.model.CoPlay.Prefetch(r.rows)
+	r.solveTaste(tasteWeight)
+	r.sumNeighbors(r.als.extra)
 }
 
 // sumTerms folds the player in, and sets every trained game's score to the weighted
@@ -81,8 +84,10 @@ func (r *Ranker) sumTerms() {
 		clear(r.scores)
 		next = model.Taste + 1
 	case r.model.CoPlay != nil:
-		sums := &r.neighbors.Sums
-		kernel.Mix(r.scores[:kernel.Pad(int(r.trained))], sums.Links, sums.Squares, sums.Lifts, r.popularity,
+		sums, coPlay := &r.neighbors, r.termValues[:kernel.Pad(int(r.trained))]
+		copy(coPlay, sums.Lifts)
+		kernel.Log1p(coPlay, sums.perGame)
+		kernel.Mix(r.scores[:len(coPlay)], sums.Links, sums.Squares, coPlay, r.popularity,
 			w[model.Neighbors], w[model.Closest], w[model.CoPlay], w[model.Popularity])
 	default:
 		copy(r.scores, r.popularity) // whose weight is 1, if the model has the term

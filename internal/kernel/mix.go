@@ -37,24 +37,43 @@ func log1pGo(v []float32, scale float32) {
 	}
 }
 
-// AddRoughLog adds weight times what Log1p would make of v[i] to dst[i], in a
-// fraction of the time. Its logarithm is exact at the powers of two and straight
-// in between, so up to 0.06 too low. The length of dst is a multiple of Lanes.
-func AddRoughLog(dst []float32, weight float32, v []float32, scale float32) {
-	v, weight = v[:len(dst)], weight*(math.Ln2/(1<<23)) // a float's bits rise by 2²³ each time it doubles
-	if useAVX2 {
-		addRoughLogAVX2(dst, weight, v, scale)
-		return
-	}
-	addRoughLogGo(dst, weight, v, scale)
+// A Logged is a row of values that counts as Weight·ln(max(1 + Scale·value, 1/64)).
+type Logged struct {
+	Values        []float32
+	Weight, Scale float32
 }
 
-func addRoughLogGo(dst []float32, weight float32, v []float32, scale float32) {
-	for i, x := range v[:len(dst)] {
-		if x = 1 + scale*x; x < 1.0/64 {
-			x = 1.0 / 64
+// MixLogs sets dst[i] = base[i] + wa·a[i] + wb·√b[i], plus four rough logarithms, in one
+// pass. Each is exact at the powers of two and straight in between, so up to 0.06 too low,
+// and takes a fraction of the time of Log1p. The length of dst is a multiple of Lanes.
+func MixLogs(dst, base, a, b []float32, wa, wb float32, logs [4]Logged) {
+	base, a, b = base[:len(dst)], a[:len(dst)], b[:len(dst)]
+	var rows [4][]float32
+	var weights, scales [4]float32
+	for i, l := range logs {
+		// A float's bits rise by 2²³ each time it doubles.
+		rows[i], weights[i], scales[i] = l.Values[:len(dst)], l.Weight*(math.Ln2/(1<<23)), l.Scale
+	}
+	if useAVX2 {
+		mixLogsAVX2(dst, base, a, b, wa, wb, rows, weights, scales)
+		return
+	}
+	mixLogsGo(dst, base, a, b, wa, wb, rows, weights, scales)
+}
+
+func mixLogsGo(dst, base, a, b []float32, wa, wb float32, rows [4][]float32, weights, scales [4]float32) {
+	base, a, b = base[:len(dst)], a[:len(dst)], b[:len(dst)]
+	for i := range dst {
+		dst[i] = base[i] + wa*a[i] + wb*float32(math.Sqrt(float64(b[i])))
+	}
+	for k, row := range rows {
+		weight, scale := weights[k], scales[k]
+		for i, x := range row[:len(dst)] {
+			if x = 1 + scale*x; x < 1.0/64 {
+				x = 1.0 / 64
+			}
+			dst[i] += weight * float32(int32(math.Float32bits(x)-math.Float32bits(1)))
 		}
-		dst[i] += weight * float32(int32(math.Float32bits(x)-math.Float32bits(1)))
 	}
 }
 

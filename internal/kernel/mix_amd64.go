@@ -9,10 +9,10 @@ package kernel
 //go:noescape
 func log1pAVX2(v []float32, scale float32)
 
-// addRoughLogAVX2 adds weight times the bits of max(1 + scale·v[i], 1/64), less those of 1, to dst[i].
+// mixLogsAVX2 sets dst[i] = base[i] + wa·a[i] + wb·√b[i], and adds for each row its weight times the bits of max(1 + scale·row[i], 1/64), less those of 1.
 //
 //go:noescape
-func addRoughLogAVX2(dst []float32, weight float32, v []float32, scale float32)
+func mixLogsAVX2(dst []float32, base []float32, a []float32, b []float32, wa float32, wb float32, rows [4][]float32, weights [4]float32, scales [4]float32)
 
 // mixAVX2 sets dst[i] = wa·a[i] + wb·√b[i] + wc·c[i] + wd·d[i].
 //

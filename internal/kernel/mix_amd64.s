@@ -66,34 +66,69 @@ done2:
 	VZEROUPPER
 	RET
 
-// func addRoughLogAVX2(dst []float32, weight float32, v []float32, scale float32)
+// func mixLogsAVX2(dst []float32, base []float32, a []float32, b []float32, wa float32, wb float32, rows [4][]float32, weights [4]float32, scales [4]float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·addRoughLogAVX2(SB), NOSPLIT, $0-60
+TEXT ·mixLogsAVX2(SB), NOSPLIT, $0-232
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         v_base+32(FP), CX
-	VBROADCASTSS weight+24(FP), Y0
-	VBROADCASTSS scale+56(FP), Y1
-	MOVL         $0x3f800000, DX
-	VMOVD        DX, X2
+	MOVQ         base_base+24(FP), CX
+	MOVQ         a_base+48(FP), DX
+	MOVQ         b_base+72(FP), BX
+	VBROADCASTSS wa+96(FP), Y0
+	VBROADCASTSS wb+100(FP), Y1
+	MOVL         $0x3f800000, SI
+	VMOVD        SI, X2
 	VPBROADCASTD X2, Y2
-	MOVL         $0x3c800000, DX
-	VMOVD        DX, X3
+	MOVL         $0x3c800000, SI
+	VMOVD        SI, X3
 	VPBROADCASTD X3, Y3
-	MOVQ         $+0, DX
-	MOVQ         dst_len+8(FP), BX
-	CMPQ         DX, BX
+	MOVQ         rows_0_base+104(FP), SI
+	VBROADCASTSS weights_0+200(FP), Y4
+	VBROADCASTSS scales_0+216(FP), Y5
+	MOVQ         rows_1_base+128(FP), DI
+	VBROADCASTSS weights_1+204(FP), Y6
+	VBROADCASTSS scales_1+220(FP), Y7
+	MOVQ         rows_2_base+152(FP), R8
+	VBROADCASTSS weights_2+208(FP), Y8
+	VBROADCASTSS scales_2+224(FP), Y9
+	MOVQ         rows_3_base+176(FP), R9
+	VBROADCASTSS weights_3+212(FP), Y10
+	VBROADCASTSS scales_3+228(FP), Y11
+	MOVQ         $+0, R10
+	MOVQ         dst_len+8(FP), R11
+	CMPQ         R10, R11
 	JGE          done4
 
 loop3:
-	VMOVUPS     (CX)(DX*4), Y4
-	VFMADD213PS Y2, Y1, Y4
-	VMAXPS      Y3, Y4, Y4
-	VPSUBD      Y2, Y4, Y4
-	VCVTDQ2PS   Y4, Y4
-	VFMADD213PS (AX)(DX*4), Y0, Y4
-	VMOVUPS     Y4, (AX)(DX*4)
-	ADDQ        $+8, DX
-	CMPQ        DX, BX
+	VSQRTPS     (BX)(R10*4), Y12
+	VFMADD213PS (CX)(R10*4), Y1, Y12
+	VFMADD231PS (DX)(R10*4), Y0, Y12
+	VMOVUPS     (SI)(R10*4), Y13
+	VFMADD213PS Y2, Y5, Y13
+	VMAXPS      Y3, Y13, Y13
+	VPSUBD      Y2, Y13, Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y13, Y4, Y12
+	VMOVUPS     (DI)(R10*4), Y13
+	VFMADD213PS Y2, Y7, Y13
+	VMAXPS      Y3, Y13, Y13
+	VPSUBD      Y2, Y13, Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y13, Y6, Y12
+	VMOVUPS     (R8)(R10*4), Y13
+	VFMADD213PS Y2, Y9, Y13
+	VMAXPS      Y3, Y13, Y13
+	VPSUBD      Y2, Y13, Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y13, Y8, Y12
+	VMOVUPS     (R9)(R10*4), Y13
+	VFMADD213PS Y2, Y11, Y13
+	VMAXPS      Y3, Y13, Y13
+	VPSUBD      Y2, Y13, Y13
+	VCVTDQ2PS   Y13, Y13
+	VFMADD231PS Y13, Y10, Y12
+	VMOVUPS     Y12, (AX)(R10*4)
+	ADDQ        $+8, R10
+	CMPQ        R10, R11
 	JL          loop3
 
 done4:

@@ -3,7 +3,7 @@
 package kernel
 
 var (
-	log1pAVX2       = log1pGo
-	addRoughLogAVX2 = addRoughLogGo
-	mixAVX2         = mixGo
+	log1pAVX2   = log1pGo
+	mixLogsAVX2 = mixLogsGo
+	mixAVX2     = mixGo
 )

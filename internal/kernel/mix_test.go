@@ -33,18 +33,22 @@ func TestMixMatchesItsFormula(t *testing.T) {
 	}
 }
 
-func TestAddRoughLogStaysJustBelowTheLogarithm(t *testing.T) {
+func TestMixLogsStaysJustBelowTheLogarithms(t *testing.T) {
 	random := rand.New(rand.NewPCG(8, 8))
-	v, dst := fenced(t, 512), fenced(t, 512)
+	v, dst, zero, base, a, b := fenced(t, 512), fenced(t, 512), fenced(t, 512), fenced(t, 512), fenced(t, 512), fenced(t, 512)
 	for i := range v {
-		v[i], dst[i] = float32(math.Exp(4*random.NormFloat64())-2.5), 3
+		v[i], zero[i], base[i], a[i], b[i] = float32(math.Exp(4*random.NormFloat64())-2.5), 0, -12, 1, 9
 	}
 	v[0] = 0
-	AddRoughLog(dst, 2, v, 0.5)
-	for i := range v {
-		short := math.Log(max(1+0.5*float64(v[i]), 1.0/64)) - float64(dst[i]-3)/2
-		if short < -1e-5 || short > 0.06 || v[i] == 0 && dst[i] != 3 {
-			t.Errorf("the logarithm for %g is %g too low", v[i], short)
+	for k := range 4 {
+		logs := [4]Logged{{zero, 7, 3}, {zero, 7, 3}, {zero, 7, 3}, {zero, 7, 3}}
+		logs[k] = Logged{v, 2, 0.5}
+		MixLogs(dst, base, a, b, 3, 4, logs) // which come to 3
+		for i := range v {
+			short := math.Log(max(1+0.5*float64(v[i]), 1.0/64)) - float64(dst[i]-3)/2
+			if short < -1e-5 || short > 0.06 || v[i] == 0 && dst[i] != 3 {
+				t.Errorf("logarithm %d of %g is %g too low", k, v[i], short)
+			}
 		}
 	}
 }

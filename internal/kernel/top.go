@@ -71,9 +71,7 @@ func (t *Top) floor(values []float32, k int) float32 {
 	}
 	var kth int32 // how many exceed the kth largest, then its group
 	for i, greater := range t.countGreater(groups) {
-		if greater >= int32(k) {
-			greater = -1
-		}
+		greater |= (int32(k) - 1 - greater) >> 31 // -1 if it is k or more, with no branch to mispredict
 		kth = max(kth, greater<<16|int32(i))
 	}
 	return t.values[kth&0xffff]

@@ -40,10 +40,11 @@ type Index struct {
 	leaders [][]entry // by label: its most played games
 
 	// With few labels, vector code on whole rows is quicker than following each game's own.
-	dense kernel.Matrix // games × labels, or empty
+	dense   kernel.Matrix // games × labels, or empty
+	byLabel kernel.Matrix // the same transposed, if the games are few too
 }
 
-const fewLabels = 128
+const fewLabels, fewGames = 128, 768
 
 // NewIndex returns the index of games with the given labels and shares of players.
 // Each label's leaders are so many of its most played games.
@@ -83,6 +84,14 @@ func NewIndex(labels [][]string, share []float32, leaders int) *Index {
 			}
 		}
 	}
+	if x.dense.Rows > 0 && len(labels) <= fewGames {
+		x.byLabel = kernel.NewMatrix(len(games), len(labels))
+		for g, own := range x.byGame {
+			for _, label := range own {
+				x.byLabel.Row(int(label.number))[g] += label.weight
+			}
+		}
+	}
 	return x
 }
 
@@ -104,6 +113,7 @@ type Profile struct {
 	index   *Index
 	weights []float32 // by label
 	held    []int32   // the labels whose weights are not 0
+	scaled  []float32 // by place in held
 }
 
 // Profile returns an empty profile.
@@ -136,7 +146,7 @@ func (p *Profile) Add(game int32, weight float32) {
 // Set makes p the profile of some games, each with a weight above 0.
 func (p *Profile) Set(games []int32, weights []float32) {
 	p.Reset()
-	if p.index.dense.Rows == 0 {
+	if p.index.dense.Rows == 0 || len(games) == 1 {
 		for i, g := range games {
 			p.Add(g, weights[i])
 		}
@@ -170,9 +180,17 @@ func (p *Profile) Of(dst []float32, games []int32) {
 	}
 }
 
-// Spread adds scale times what Of would give to byGame, but counts each label for
-// its leaders alone. That bounds its work in any catalogue.
+// Spread adds scale times what Of would give to byGame, which is padded. In a large
+// catalogue it counts each label for its leaders alone, which bounds its work.
 func (p *Profile) Spread(byGame []float32, scale float32) {
+	if p.index.byLabel.Rows > 0 {
+		p.scaled = kernel.Resize(p.scaled, len(p.held))
+		for i, label := range p.held {
+			p.scaled[i] = scale * p.weights[label]
+		}
+		kernel.Combine(byGame, p.index.byLabel, p.held, p.scaled)
+		return
+	}
 	for _, label := range p.held {
 		weight := scale * p.weights[label]
 		for _, game := range p.index.leaders[label] {

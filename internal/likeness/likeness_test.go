@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"foldin/internal/kernel"
 	"foldin/internal/plays"
 )
 
@@ -31,7 +32,7 @@ func TestAProfileSumsTheLikenessToItsGames(t *testing.T) {
 			games = append(games, int32(g))
 		}
 		x := NewIndex(labels, make([]float32, len(games)), len(games))
-		p, of, spread := x.Profile(), make([]float32, len(games)), make([]float32, len(games))
+		p, of, spread := x.Profile(), make([]float32, len(games)), make([]float32, kernel.Pad(len(games)))
 		p.Set([]int32{3}, []float32{9})
 		p.Set([]int32{0, 1}, []float32{2, 3})
 		p.Add(1, 1)

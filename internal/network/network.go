@@ -56,10 +56,7 @@ func (s *Scorer) Score(scores []float32, n *Network, x kernel.Matrix) {
 	}
 	features, outputs := s.counting[:x.Rows], s.units.Data[:units*x.Stride]
 	clear(outputs)
-	for u := range units {
-		row := s.units.Row(u)
-		kernel.AddScaled(row, row, n.Bias[u], s.ones)
-	}
+	kernel.AddProduct(s.units.Slice(0, units), kernel.Matrix{Rows: units, Stride: 1, Data: n.Bias}, kernel.Matrix{Rows: 1, Stride: x.Stride, Data: s.ones})
 	kernel.AddProduct(s.units.Slice(0, units), kernel.Matrix{Rows: units, Stride: len(n.Linear), Data: n.Hidden}, x)
 	kernel.WherePositive(outputs, outputs, outputs)
 	clear(scores[:x.Stride])

@@ -47,7 +47,7 @@ func (t *Timeline) Visit(visits []Stop) {
 		t.Stops = append(t.Stops[:0], visits...)
 		return
 	}
-	t.Stops = append(t.Stops, visits...)
+	t.Stops = append(slices.DeleteFunc(t.Stops, func(s Stop) bool { return slices.Contains(visits, s) }), visits...)
 	slices.Sort(t.Stops)
 	t.Stops = slices.Compact(t.Stops)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -32,9 +33,12 @@ func Len(name string) reg.Register { return Load(Param(name).Len(), GP64()) }
 func Arg(name string) reg.Register { return Load(Param(name), GP64()) }
 
 // Broadcast loads a float32 argument into every lane.
-func Broadcast(name string) reg.VecVirtual {
+func Broadcast(name string) reg.VecVirtual { return BroadcastOf(Param(name)) }
+
+// BroadcastOf is Broadcast for a part of an argument.
+func BroadcastOf(part gotypes.Component) reg.VecVirtual {
 	v := YMM()
-	arg, err := Param(name).Resolve()
+	arg, err := part.Resolve()
 	if err != nil {
 		panic(err)
 	}

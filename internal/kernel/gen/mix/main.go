@@ -14,7 +14,7 @@ import (
 func main() {
 	ConstraintExpr("!noasm")
 	log1p()
-	addRoughLog()
+	mixLogs()
 	mix()
 	Generate()
 }
@@ -58,21 +58,33 @@ func log1p() {
 	asm.End()
 }
 
-func addRoughLog() {
-	asm.Func("addRoughLogAVX2", "func(dst []float32, weight float32, v []float32, scale float32)",
-		"adds weight times the bits of max(1 + scale·v[i], 1/64), less those of 1, to dst[i].")
-	dst, v, weight, scale := asm.Base("dst"), asm.Base("v"), asm.Broadcast("weight"), asm.Broadcast("scale")
-	one, least := constant(1), constant(1.0/64)
+func mixLogs() {
+	asm.Func("mixLogsAVX2", "func(dst, base, a, b []float32, wa, wb float32, rows [4][]float32, weights, scales [4]float32)",
+		"sets dst[i] = base[i] + wa·a[i] + wb·√b[i], and adds for each row its weight times the bits of max(1 + scale·row[i], 1/64), less those of 1.")
+	dst, base, a, b := asm.Base("dst"), asm.Base("base"), asm.Base("a"), asm.Base("b")
+	wa, wb, one, least := asm.Broadcast("wa"), asm.Broadcast("wb"), constant(1), constant(1.0/64)
+	var rows []reg.Register
+	var weights, scales []reg.VecVirtual
+	for k := range 4 {
+		rows = append(rows, Load(Param("rows").Index(k).Base(), GP64()))
+		weights, scales = append(weights, asm.BroadcastOf(Param("weights").Index(k))), append(scales, asm.BroadcastOf(Param("scales").Index(k)))
+	}
 	i := asm.Int(0)
+	at := func(base reg.Register) Mem { return Mem{Base: base, Index: i, Scale: 4} }
 	asm.For(i, asm.Len("dst"), 8, func() {
-		cell, x := Mem{Base: dst, Index: i, Scale: 4}, YMM()
-		VMOVUPS(Mem{Base: v, Index: i, Scale: 4}, x)
-		VFMADD213PS(one, scale, x)
-		VMAXPS(least, x, x)
-		VPSUBD(one, x, x)
-		VCVTDQ2PS(x, x)
-		VFMADD213PS(cell, weight, x)
-		VMOVUPS(x, cell)
+		sum, x := YMM(), YMM()
+		VSQRTPS(at(b), sum)
+		VFMADD213PS(at(base), wb, sum)
+		VFMADD231PS(at(a), wa, sum)
+		for k, row := range rows {
+			VMOVUPS(at(row), x)
+			VFMADD213PS(one, scales[k], x)
+			VMAXPS(least, x, x)
+			VPSUBD(one, x, x)
+			VCVTDQ2PS(x, x)
+			VFMADD231PS(x, weights[k], sum)
+		}
+		VMOVUPS(sum, at(dst))
 	})
 	asm.End()
 }

@@ -102,8 +102,8 @@ func TestPlainSumsMatchWholeOnes(t *testing.T) {
 	d := sim.New(sim.Config{Players: 500, Games: 90, Pairs: 5000}).Dataset()
 	sparse := table(t, d, limits{head: 100, row: 30, pairs: 1 << 20})
 	plain, whole, played, weights := sparse.NewSums(), sparse.NewSums(), []int32{3, 89, 0}, []float32{0.5, 2, 1}
-	sparse.SumPlain(&plain, []int32{7}, []float32{1}) // which must leave no trace
-	sparse.SumPlain(&plain, played, weights)
+	sparse.SumPlain(plain, []int32{7}, []float32{1}) // which must leave no trace
+	sparse.SumPlain(plain, played, weights)
 	sparse.Sum(whole, played, weights)
 	if !slices.Equal(plain.Links, whole.Links) || !slices.Equal(plain.Lifts, whole.Lifts) {
 		t.Errorf("got %v, want %v", plain, whole)

@@ -57,13 +57,12 @@ type Sums struct {
 	Lifts   []float32
 
 	scatter *kernel.Scatter
-	summed  []int32 // the rows of the last SumPlain
 }
 
 // NewSums returns room for t's sums.
 func (t *Table) NewSums() Sums {
 	m := kernel.NewMatrix(3, t.Width())
-	return Sums{m.Row(0), m.Row(1), m.Row(2), new(kernel.Scatter), nil}
+	return Sums{m.Row(0), m.Row(1), m.Row(2), new(kernel.Scatter)}
 }
 
 // Prefetch asks for a large table's rows to be brought into the cache. Call it some
@@ -85,19 +84,14 @@ func (t *Table) Sum(s Sums, played []int32, weights []float32) {
 }
 
 // SumPlain is Sum for a caller who has no use for Squares, and leaves anything in them.
-// Nothing else may write to s.
-func (t *Table) SumPlain(s *Sums, played []int32, weights []float32) {
+func (t *Table) SumPlain(s Sums, played []int32, weights []float32) {
 	if len(t.Start) == 0 {
-		t.Sum(*s, played, weights)
+		t.Sum(s, played, weights)
 		return
 	}
 	links, lifts := s.Links, s.Lifts[:len(s.Links)]
-	for _, j := range s.summed { // a few rows touch less than clearing would
-		for _, g := range t.Columns[t.Start[j]:t.Start[j+1]] {
-			links[g], lifts[g] = 0, 0
-		}
-	}
-	s.summed = append(s.summed[:0], played...)
+	clear(links)
+	clear(lifts)
 	for i, j := range played {
 		columns, weight := t.Columns[t.Start[j]:t.Start[j+1]], weights[i]
 		pairs := t.Pairs[t.Start[j]:][:len(columns)]

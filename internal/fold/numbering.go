@@ -15,23 +15,24 @@ type numbering struct {
 	shift int
 }
 
-// numbered keeps its id, so that no other can come to have that address.
+// numbered keeps its id in memory, so that no other can come to have that address.
 type numbered struct {
-	id     string
-	number int32 // 1 more than the game's, or 0 if the model lacks it
+	address *byte
+	length  int32
+	number  int32 // 1 more than the game's, or 0 if the model lacks it
 }
 
 // of returns a game's number, or -1 if the model lacks it.
 func (n *numbering) of(id string) int32 {
 	if n.seen == nil {
-		size := min(bits.Len(uint(len(n.index)))+2, 15)
+		size := min(bits.Len(uint(len(n.index)))+2, 14)
 		n.seen, n.shift = make([]numbered, 1<<size), 64-size
 	}
 	address := unsafe.StringData(id)
 	s := &n.seen[uint64(uintptr(unsafe.Pointer(address)))*0x9E3779B97F4A7C15>>n.shift]
-	if unsafe.StringData(s.id) != address || len(s.id) != len(id) {
-		g, known := n.index[id]
-		if s.id, s.number = id, 0; known {
+	if s.address != address || int(s.length) != len(id) {
+		*s = numbered{address: address, length: int32(len(id))}
+		if g, known := n.index[id]; known {
 			s.number = g + 1
 		}
 	}

@@ -86,8 +86,8 @@ func (r *inTime) read(t *plays.Timeline, includePlayed bool, trends *Trends) {
 		r.taste = taste{x: r.als.zero}
 		r.model.CoPlay.Sum(r.neighbors.Sums, nil, nil)
 	}
-	r.model.Sequence.Steps.SumPlain(&r.steps, r.recent.rows, r.recent.rowWeights)
-	r.model.Sequence.Detours.SumPlain(&r.detours, r.recent.rows, r.recent.rowWeights)
+	r.model.Sequence.Steps.SumPlain(r.steps, r.recent.rows, r.recent.rowWeights)
+	r.model.Sequence.Detours.SumPlain(r.detours, r.recent.rows, r.recent.rowWeights)
 	if includePlayed {
 		r.habits.set(t)
 	}

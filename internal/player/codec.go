@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"slices"
 
 	"foldin/internal/format"
 	"foldin/internal/plays"
@@ -128,8 +129,8 @@ func (r *Record) readFormat1(in *reader) {
 	r.readRoundIDs(in)
 }
 
-// appendHistory writes a count and, for each game, its id, its rounds, timed rounds
-// and milliseconds, its last play less that of the game before, and how long before
+// appendHistory writes a count and, for each game, its id and a group: its rounds, timed
+// rounds and milliseconds, its last play less that of the game before, and how long before
 // that its first play was, or -1 if that is not known.
 func appendHistory(dst []byte, h plays.History) []byte {
 	dst = appendNumbers(dst, int64(len(h)))
@@ -139,24 +140,29 @@ func appendHistory(dst []byte, h plays.History) []byte {
 		if p.First != 0 {
 			span = p.Last - p.First
 		}
-		dst = appendNumbers(appendText(dst, p.Game), p.Rounds, p.Rounds-p.Untimed, p.Millis, p.Last-last, span)
+		dst = appendGroup(appendText(dst, p.Game), &group{p.Rounds, p.Rounds - p.Untimed, p.Millis, p.Last - last, span})
 		last = p.Last
 	}
 	return dst
 }
 
 func (in *reader) history(h plays.History, recordFormat int) plays.History {
-	var p plays.Play
-	for n := in.length(); n > 0 && !in.broken; n-- {
-		p.Game, p.Rounds = in.name(), in.number()
-		p.Untimed, p.Millis = p.Rounds-in.number(), in.number()
-		p.Last, p.First = p.Last+in.number(), 0
-		if recordFormat > 1 {
-			if span := in.number(); span >= 0 {
-				p.First = p.Last - span
-			}
+	var g group
+	var last int64
+	n := in.length()
+	for h = slices.Grow(h, n); n > 0 && !in.broken; n-- {
+		h = h[:len(h)+1]
+		p := &h[len(h)-1]
+		if p.Game = in.name(); recordFormat > 1 {
+			in.group(&g)
+		} else {
+			g = group{in.number(), in.number(), in.number(), in.number(), -1}
 		}
-		h = append(h, p)
+		last += g[3]
+		p.Rounds, p.Untimed, p.Millis, p.Last = g[0], g[0]-g[1], g[2], last
+		if p.First = last - g[4]; g[4] < 0 {
+			p.First = 0
+		}
 	}
 	return h
 }

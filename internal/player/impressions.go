@@ -61,6 +61,9 @@ func HashOf(game string) uint32 { return uint32(xxhash.Sum64String(game)) }
 // Len returns how many games are remembered.
 func (m *Impressions) Len() int { return len(m.shown) / entryBytes }
 
+// Hash returns a number that changes with what has been shown.
+func (m *Impressions) Hash() uint64 { return xxhash.Sum64(m.shown) }
+
 // Last returns the Unix seconds of the latest impression, or 0.
 func (m *Impressions) Last() int64 { return m.last }
 

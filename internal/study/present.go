@@ -42,7 +42,7 @@ func markBest(t report.Table, but ...string) report.Table {
 				figures = append(figures, row[column].Value)
 			}
 			if row[0].Text == Random {
-				toBeat = row[column].Value
+				toBeat = max(row[column].Value, 0)
 			}
 		}
 		if len(figures) == 0 || slices.Contains(but, t.Header[column]) {

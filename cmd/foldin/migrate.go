@@ -22,6 +22,7 @@ type migrateCmd struct {
 	Cancel         bool   `xor:"way" required:"" env:"-" help:"Give the move up, and count in the old Redis again."`
 	cli.Output
 	cli.Decider
+	Registry cli.Registry `embed:""`
 }
 
 func (*migrateCmd) Help() string {
@@ -34,6 +35,10 @@ Examples:
 }
 
 func (c *migrateCmd) Run(ctx context.Context, env *cli.Env) error {
+	registry, err := c.Registry.Open()
+	if err != nil {
+		return err
+	}
 	k, err := c.Dial()
 	if err != nil {
 		return err
@@ -50,7 +55,7 @@ func (c *migrateCmd) Run(ctx context.Context, env *cli.Env) error {
 			return fmt.Errorf("--to: %w", err)
 		}
 		defer to.Close()
-		players, err := o.Migrate(ctx, counter(env, k, o), to)
+		players, err := o.Migrate(ctx, counter(env, k, registry, o), to)
 		if err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ func (c *playerEraseCmd) eraseIdle(ctx context.Context, env *cli.Env) error {
 	}
 	defer k.Close()
 	return decide(ctx, env, c.Choice.Decider, func(o control.Operator) error {
-		idle, err := o.EraseIdle(ctx, counter(env, k, o), c.Idle.Before(time.Now()), c.DryRun)
+		idle, err := o.EraseIdle(ctx, counter(env, k, nil, o), c.Idle.Before(time.Now()), c.DryRun)
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 
 	"foldin/internal/cli"
 	"foldin/internal/control"
+	"foldin/internal/serde"
 	"foldin/internal/stream"
 )
 
@@ -16,10 +17,11 @@ func init() {
 type rebuildCmd struct {
 	AcceptLoss bool `env:"-" help:"Go on although some of what was counted cannot be counted again."`
 	sourceFlags
+	Registry cli.Registry `embed:""`
 }
 
 func (*rebuildCmd) Help() string {
-	return `It keeps the key names, every decision, the imports and the markets, and refuses if Kafka no longer holds all that was counted. Any --field or --where replaces the whole mapping. Running consumers follow, but one that was given other flags stops. It is safe to kill, and to run again.
+	return `It keeps the key names, every decision, the imports and the markets, and refuses if Kafka no longer holds all that was counted. Any --field, --where or --compute replaces the whole mapping. Running consumers follow, but one that was given other flags stops. It is safe to kill, and to run again.
 
 Examples:
 
@@ -28,8 +30,12 @@ Examples:
 }
 
 func (c *rebuildCmd) Run(ctx context.Context, env *cli.Env) error {
+	registry, err := c.Registry.Open()
+	if err != nil {
+		return err
+	}
 	return c.with(ctx, env, func(o control.Operator, k *stream.Kafka, wanted control.SourceChange) error {
-		rebuilt, err := o.Rebuild(ctx, counter(env, k, o), wanted, c.AcceptLoss)
+		rebuilt, err := o.Rebuild(ctx, counter(env, k, registry, o), wanted, c.AcceptLoss)
 		if err != nil {
 			return err
 		}
@@ -47,6 +53,6 @@ func (c *rebuildCmd) Run(ctx context.Context, env *cli.Env) error {
 	})
 }
 
-func counter(env *cli.Env, k *stream.Kafka, o control.Operator) stream.Counter {
-	return stream.Counter{Kafka: k, Namespace: o.Namespace, Log: env.Log, Progress: env.Progress}
+func counter(env *cli.Env, k *stream.Kafka, registry *serde.Registry, o control.Operator) stream.Counter {
+	return stream.Counter{Kafka: k, Namespace: o.Namespace, Registry: registry, Log: env.Log, Progress: env.Progress}
 }

@@ -13,7 +13,7 @@ func init() {
 }
 
 type resumeCmd struct {
-	Partitions []int32 `arg:"" optional:"" name:"partition" help:"The partitions to resume. By default, all that are stopped."`
+	Partitions []string `arg:"" optional:"" name:"partition" help:"The partitions to resume, as foldin status names them. By default, all that are stopped."`
 	cli.Output
 	cli.Kafka
 	cli.Redis
@@ -25,6 +25,7 @@ func (*resumeCmd) Help() string {
 Examples:
 
   foldin resume 3
+  foldin resume bets/3
   foldin resume`
 }
 
@@ -49,7 +50,7 @@ func (c *resumeCmd) Run(ctx context.Context, env *cli.Env) error {
 				if p.Stopped.Missing >= 0 {
 					missing = fmt.Sprint(p.Stopped.Missing)
 				}
-				t.Row(fmt.Sprintf("Partition %d goes on without %s records (%s).", p.Partition, missing, p.Stopped.Cause))
+				t.Row(fmt.Sprintf("Partition %s goes on without %s records (%s).", p.Name, missing, p.Stopped.Cause))
 			}
 		})
 	})

@@ -46,24 +46,38 @@ func (c *sourceShowCmd) Run(ctx context.Context, env *cli.Env) error {
 }
 
 func describeSource(s *namespace.Source) map[string]any {
-	return map[string]any{"topics": []string{s.Topic().Name}, "mapping": s.Mapping}
+	described := map[string]any{"topics": s.Rounds(), "mapping": s.Mapping}
+	if name := s.Impressions(); name != "" {
+		described["impressions_topic"] = name
+	}
+	return described
 }
 
 // sourceFlags is the flags of the commands that change the source.
 type sourceFlags struct {
 	Mapping   cli.Mapping  `embed:"" group:"Events"`
-	NoMapping bool         `group:"Events" help:"Drop every --field and --where that the namespace remembers."`
+	NoMapping bool         `group:"Events" help:"Drop every --field, --where and --compute that the namespace remembers."`
 	StartAt   stream.Start `placeholder:"WHERE" group:"Kafka" env:"-" help:"Where to begin reading: a time, offsets such as 0=120,1=98, or oldest."`
+
+	ImpressionsTopic   string `placeholder:"NAME" group:"Kafka" xor:"impressions" help:"Topic of the impressions."`
+	NoImpressionsTopic bool   `group:"Kafka" xor:"impressions" env:"-" help:"Read impressions from no topic."`
 	cli.Output
 	cli.Decider
 }
 
 // with calls act with the change that the flags ask for.
 func (c *sourceFlags) with(ctx context.Context, env *cli.Env, act func(control.Operator, *stream.Kafka, control.SourceChange) error) error {
-	wanted := control.SourceChange{Topic: c.Topic, Start: c.StartAt}
+	topics, err := stream.SplitTopics("--topic", c.Topic)
+	if err := errors.Join(err, stream.CheckTopic("--impressions-topic", c.ImpressionsTopic)); err != nil {
+		return err
+	}
+	wanted := control.SourceChange{Topics: topics, Start: c.StartAt}
+	if c.ImpressionsTopic != "" || c.NoImpressionsTopic {
+		wanted.Impressions = &c.ImpressionsTopic
+	}
 	switch mapping := events.Mapping(c.Mapping); {
 	case c.NoMapping && !mapping.IsZero():
-		return errors.New("--no-mapping goes with neither --field nor --where")
+		return errors.New("--no-mapping goes with none of --field, --where and --compute")
 	case c.NoMapping || !mapping.IsZero():
 		wanted.Mapping = &mapping
 	}
@@ -78,12 +92,13 @@ func (c *sourceFlags) with(ctx context.Context, env *cli.Env, act func(control.O
 type sourceSetCmd struct{ sourceFlags }
 
 func (*sourceSetCmd) Help() string {
-	return `What has been counted stays; foldin rebuild counts it again instead. Any --field or --where replaces the whole mapping. Running consumers follow within a second, but one that was given other flags stops.
+	return `What has been counted stays; foldin rebuild counts it again instead. Any --field, --where or --compute replaces the whole mapping. Running consumers follow within a second, but one that was given other flags stops.
 
 Examples:
 
   foldin source set --field player_id=user.id --where type=round_closed
-  foldin source set --topic wagers-v2 --start-at oldest`
+  foldin source set --topic wagers-v2 --start-at oldest
+  foldin source set --topic bets,rollbacks --start-at oldest`
 }
 
 func (c *sourceSetCmd) Run(ctx context.Context, env *cli.Env) error {
@@ -94,8 +109,10 @@ func (c *sourceSetCmd) Run(ctx context.Context, env *cli.Env) error {
 		}
 		return c.Print(env.Out, describeSource(next), func(t *cli.Table) {
 			t.Row(fmt.Sprintf("The namespace now reads with %s.", next))
-			if old.Topic().Name != next.Topic().Name {
-				t.Row(fmt.Sprintf("Whatever is still unread in topic %s stays unread.", old.Topic().Name))
+			for _, name := range old.Names() {
+				if _, kept := next.Topic(name); !kept {
+					t.Row(fmt.Sprintf("Whatever is still unread in topic %s stays unread.", name))
+				}
 			}
 		})
 	})

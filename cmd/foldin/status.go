@@ -113,7 +113,7 @@ func statusPartitions(t *cli.Table, r status.Report) {
 		if p.Stopped != nil {
 			note = "stopped"
 		}
-		t.Row(p.Partition, p.Position, p.End, p.Lag, note)
+		t.Row(p.Name, p.Position, p.End, p.Lag, note)
 	}
 }
 
@@ -131,6 +131,10 @@ func statusRejects(t *cli.Table, r status.Report) {
 		t.Row("PARTITION", "OFFSET", "LATEST REJECTS", "RECORD")
 	}
 	for _, reject := range r.Rejects {
-		t.Row(reject.Partition, reject.Offset, reject.Detail, fmt.Sprintf("%.80s", reject.Record))
+		partition := fmt.Sprint(reject.Partition)
+		if reject.Topic != r.Topic && r.Topic != "" {
+			partition = reject.Topic + "/" + partition
+		}
+		t.Row(partition, reject.Offset, reject.Detail, fmt.Sprintf("%.80s", reject.Record))
 	}
 }

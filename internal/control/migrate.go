@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -17,6 +18,12 @@ func (o Operator) Migrate(ctx context.Context, counter stream.Counter, to *names
 	}
 	if err := o.catchUp(ctx); err != nil {
 		return 0, err
+	}
+	if to.Buckets() < o.Namespace.Buckets() { // only then may it have to count
+		in, err := o.Namespace.Intake(ctx)
+		if err := cmp.Or(err, counter.Check(in.Source)); err != nil {
+			return 0, err
+		}
 	}
 	if err := o.Namespace.MoveTo(ctx, to, counter.Level, o.Progress); err != nil {
 		return 0, err

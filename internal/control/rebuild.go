@@ -31,11 +31,17 @@ func (o Operator) Rebuild(ctx context.Context, counter stream.Counter, change So
 	if err != nil {
 		return result, err
 	}
+	if source.Registry = source.Registry || counter.Registry != nil; counter.Registry != nil {
+		err = counter.Registry.Check(ctx)
+	}
+	if err := cmp.Or(err, counter.Check(source)); err != nil {
+		return result, fmt.Errorf("nothing was changed, as %w", err)
+	}
 	left, err := counter.Left(ctx, old)
 	if err != nil {
 		return result, err
 	}
-	same := source.Topic().Name == old.Topic().Name && source.Mapping.Same(old.Mapping)
+	same := slices.Equal(source.Rounds(), old.Rounds()) && source.Impressions() == old.Impressions() && source.Registry == old.Registry && source.Mapping.Same(old.Mapping)
 	if left > 0 && same && !acceptLoss && !change.Start.Given() {
 		source = old // it was cut short
 	} else if result.Losses, err = o.beginRebuild(ctx, counter.Kafka, old, source, change.Start, acceptLoss); err != nil {
@@ -46,7 +52,8 @@ func (o Operator) Rebuild(ctx context.Context, counter stream.Counter, change So
 	}
 	result.Source = source.String()
 	result.Counts, _, err = n.Counts(ctx)
-	if c, t := result.Counts, source.Topic(); err == nil && c.Events+c.Erased == 0 && !slices.Equal(t.From, t.Until) {
+	hadRecords := slices.ContainsFunc(source.Topics, func(t namespace.Topic) bool { return !t.Impressions && !slices.Equal(t.From, t.Until) })
+	if c := result.Counts; err == nil && c.Events+c.Erased == 0 && hadRecords {
 		err = fmt.Errorf("the topic was read again with `%s`, and no record counted: see foldin status, correct --field and --where, and rebuild again", source)
 	}
 	return result, err
@@ -56,7 +63,7 @@ func (o Operator) beginRebuild(ctx context.Context, k *stream.Kafka, old, next *
 	if x := o.Namespace.Serving().Experiment; x.Running() {
 		return nil, invalid.Errorf("the experiment %q is running, and would measure old rounds against today's lists: stop it first", x.Name)
 	}
-	plan, losses, err := k.PlanRebuild(ctx, o.Namespace, old, next.Topic().Name, start)
+	losses, err := k.PlanRebuild(ctx, o.Namespace, old, next, start)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +71,7 @@ func (o Operator) beginRebuild(ctx context.Context, k *stream.Kafka, old, next *
 		return nil, invalid.Errorf("nothing was changed, as a rebuild would lose play: %s. Use foldin source set to keep that play and change only what is read from now on, "+
 			"or pass --accept-loss and import the lost period from a file", strings.Join(losses, "; "))
 	}
-	next.Topics[0], next.Rebuild = plan, old.Rebuild+1
+	next.Rebuild = old.Rebuild + 1
 	return append([]string{}, losses...), o.storeSource(ctx, old, next)
 }
 

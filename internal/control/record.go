@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"foldin/internal/decision"
@@ -26,7 +27,8 @@ func Dial(ctx context.Context, kafka stream.Config, name string, n *namespace.Na
 	if err != nil {
 		return nil, err
 	}
-	if name = cmp.Or(name, followed.Name, stream.DefaultControlTopic(n.Name())); name == cmp.Or(kafka.Topic, stream.DefaultTopic) {
+	rounds, _ := stream.SplitTopics("--topic", cmp.Or(kafka.Topic, stream.DefaultTopic)) // the flag has been checked
+	if name = cmp.Or(name, followed.Name, stream.DefaultControlTopic(n.Name())); slices.Contains(rounds, name) {
 		return nil, fmt.Errorf("the control topic %q must not be the topic of the rounds", name)
 	}
 	return stream.DialControl(kafka, name)

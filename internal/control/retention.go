@@ -149,19 +149,22 @@ func (o Operator) awaitAllPlay(ctx context.Context, counter stream.Counter) (s p
 	if err != nil {
 		return s, err
 	}
-	var ends []stream.PartitionStatus
+	var ends map[string]int64 // by partition
 	for least, advanced := int64(-1), time.Now(); ; {
 		partitions, err := k.Positions(ctx, n)
 		if err != nil {
 			return s, err
 		}
 		if ends == nil {
-			ends = partitions
+			ends = map[string]int64{}
+			for _, p := range partitions {
+				ends[p.Name] = p.End
+			}
 		}
 		var left int64
-		for i, p := range partitions[:min(len(partitions), len(ends))] {
-			if left += max(0, ends[i].End-p.Position); p.Stopped != nil || p.Error != "" {
-				return s, refuse("partition %d cannot be read on (see foldin status)", p.Partition)
+		for _, p := range partitions {
+			if left += max(0, ends[p.Name]-p.Position); p.Stopped != nil || p.Error != "" {
+				return s, refuse("partition %s cannot be read on (see foldin status)", p.Name)
 			}
 		}
 		switch {

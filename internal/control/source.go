@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"foldin/internal/decision"
@@ -12,14 +14,16 @@ import (
 	"foldin/internal/events"
 	"foldin/internal/invalid"
 	"foldin/internal/namespace"
+	"foldin/internal/store"
 	"foldin/internal/stream"
 )
 
 // SourceChange is what to change of a namespace's source. A zero field changes nothing.
 type SourceChange struct {
-	Topic   string
-	Mapping *events.Mapping
-	Start   stream.Start
+	Topics      []string
+	Impressions *string // their topic, or "" for none
+	Mapping     *events.Mapping
+	Start       stream.Start
 }
 
 // SetSource changes how the records that are still unread are counted. Running
@@ -28,28 +32,43 @@ func (o Operator) SetSource(ctx context.Context, k *stream.Kafka, change SourceC
 	if old, next, err = o.draftSource(ctx, k, change); err != nil {
 		return nil, nil, err
 	}
-	name := next.Topic().Name
-	binding, err := o.Namespace.Binding(ctx, name)
+	fresh, err := o.unread(ctx, old, next)
 	if err != nil {
 		return nil, nil, err
 	}
 	counted, err := o.Namespace.Counted(ctx)
-	switch bound := binding.ID != "" && binding.Rebuild == old.Rebuild; {
+	counted = slices.DeleteFunc(counted, func(p store.Partition) bool { return p.Impressions })
+	added := slices.DeleteFunc(slices.Clone(fresh), func(name string) bool { return slices.Contains(old.Rounds(), name) })
+	switch {
 	case err != nil:
-	case bound && change.Start.Given():
-		err = invalid.Errorf("topic %q is read on from its positions: leave --start-at out, or count it again with foldin rebuild", name)
+	case change.Start.Given() && len(fresh) == 0:
+		err = invalid.Errorf("topic %q is read on from its positions: leave --start-at out, or count it again with foldin rebuild", strings.Join(next.Rounds(), ","))
 	case change.Start.Given():
-		next.Topics[0], err = k.Locate(ctx, name, change.Start)
-	case name != old.Topic().Name && !bound && len(counted) > 0:
+		err = change.Start.Check(fresh)
+	case len(added) > 0 && len(counted) > 0:
 		err = invalid.Errorf("topic %q may hold rounds that were counted from %q: say where its new ones begin, "+
-			"with --start-at and a time, offsets such as 0=120,1=98, or oldest", name, old.Topic().Name)
-	default:
-		_, err = k.Locate(ctx, name, change.Start) // a mistyped topic must not be remembered
+			"with --start-at and a time, offsets such as 0=120,1=98, or oldest", added[0], strings.Join(old.Rounds(), ","))
+	}
+	for i := 0; err == nil && i < len(next.Topics); i++ {
+		if name := next.Topics[i].Name; change.Start.Given() && slices.Contains(fresh, name) {
+			next.Topics[i], err = k.Locate(ctx, name, change.Start)
+		} else {
+			_, err = k.Locate(ctx, name, stream.Start{}) // a mistyped topic must not be remembered
+		}
 	}
 	if err != nil {
 		return nil, nil, err
 	}
 	return old, next, o.storeSource(ctx, old, next)
+}
+
+// unread returns next's topics of rounds in which the namespace has no position to read on from.
+func (o Operator) unread(ctx context.Context, old, next *namespace.Source) ([]string, error) {
+	bindings, err := o.Namespace.Bindings(ctx)
+	return slices.DeleteFunc(next.Rounds(), func(name string) bool {
+		b := bindings[name]
+		return b.ID != "" && b.Rebuild == old.Rebuild && !b.Impressions
+	}), err
 }
 
 // draftSource returns the namespace's source, and what change makes of it. Where the
@@ -73,14 +92,23 @@ func (o Operator) draftSource(ctx context.Context, k *stream.Kafka, change Sourc
 	if k, err = k.Of(ctx, o.Namespace); err != nil {
 		return nil, nil, err
 	}
-	old = cmp.Or(in.Source, &namespace.Source{Topics: []namespace.Topic{{Name: k.Topic()}}})
-	next = &namespace.Source{
-		Revision: max(old.Revision+1, time.Now().UnixMilli()), Topics: []namespace.Topic{old.Topic()},
-		Mapping: *cmp.Or(change.Mapping, &old.Mapping), Rebuild: old.Rebuild,
+	if old = in.Source; old == nil {
+		old = new(namespace.Source)
+		for _, one := range k.Each() {
+			old.Topics = append(old.Topics, namespace.Topic{Name: one.Topic()})
+		}
 	}
-	if change.Topic != "" && change.Topic != old.Topic().Name {
-		next.Topics[0] = namespace.Topic{Name: change.Topic}
+	rounds := change.Topics
+	if len(rounds) == 0 {
+		rounds = old.Rounds()
 	}
+	if next, err = old.With(rounds, *cmp.Or(change.Impressions, new(old.Impressions()))); err != nil {
+		return nil, nil, err
+	}
+	if o.Topic != nil && slices.Contains(next.Names(), o.Topic.Topic()) {
+		return nil, nil, invalid.Errorf("%q is the control topic", o.Topic.Topic())
+	}
+	next.Revision, next.Mapping = max(old.Revision+1, time.Now().UnixMilli()), *cmp.Or(change.Mapping, &old.Mapping)
 	return old, next, nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"foldin/internal/edition"
 	"foldin/internal/events"
 	"foldin/internal/namespace"
+	"foldin/internal/serde"
 	"foldin/internal/store"
 	"foldin/internal/stream"
 	"foldin/internal/train"
@@ -31,6 +32,8 @@ type Config struct {
 	Consume         bool          // if false, only HTTP is served, and Kafka is never contacted
 	AllowCompaction bool
 	Mapping         events.Mapping
+	Registry        *serde.Registry // nil for none
+	Impressions     string          // see stream.Options
 	Redis           store.Config
 	Lists           train.Lists
 	LedgerWindow    *time.Duration // nil leaves the namespace's as it is
@@ -69,7 +72,7 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 		return fmt.Errorf("--ledger-window is %v, and must be 1s or more", *c.LedgerWindow)
 	}
 	k, err := stream.Dial(c.Kafka)
-	if err = errors.Join(err, c.Mapping.Validate(), c.Lists.Validate()); err != nil {
+	if err = errors.Join(err, c.Mapping.Validate(), stream.CheckTopic("--impressions-topic", c.Impressions), c.Lists.Validate()); err != nil {
 		return err
 	}
 	s, err := namespace.Await(ctx, c.Redis, log, func(s *namespace.Namespace) error { return c.prepare(ctx, s) }, server.Waiting)
@@ -95,13 +98,17 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 		if parts.Topic, err = control.Dial(ctx, c.Kafka, c.ControlTopic, s); err != nil {
 			return err
 		}
+		if c.Impressions == parts.Topic.Topic() {
+			parts.Topic.Close()
+			return fmt.Errorf("--impressions-topic %q is the control topic", c.Impressions)
+		}
 		parts.Follower = control.NewFollower(parts.Topic, s, log)
 		run(func() error {
 			defer parts.Topic.Close()
 			return parts.Follower.Run(ctx)
 		})
 		options := stream.Options{Group: s.Name(), Mapping: c.Mapping, Start: c.StartAt, SessionTimeout: c.SessionTimeout, HealthWindow: c.HealthWindow, AllowCompaction: c.AllowCompaction}
-		options.Decisions = parts.Follower.Ready
+		options.Registry, options.Impressions, options.Decisions = c.Registry, c.Impressions, parts.Follower.Ready
 		parts.Kafka, parts.Consumer = k, stream.NewConsumer(k, s, options, log)
 		run(func() error { return chores.tend(ctx) })
 		run(func() error { return chores.sweepLedgers(ctx, parts.Consumer.ReadTo) })

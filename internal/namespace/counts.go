@@ -18,6 +18,8 @@ type Counts struct {
 	Erased     int64            `json:"erased"`     // from before their player was erased
 	Rejected   map[string]int64 `json:"rejected"`   // by reason
 
+	Impressions int64 `json:"impressions"` // read from their topic
+
 	// These are among Events.
 	UnmatchedVoids int64 `json:"unmatched_voids"` // voids by id whose round has not come
 	EarlyVoids     int64 `json:"early_voids"`     // those whose round has come since, and that are no longer unmatched
@@ -38,13 +40,13 @@ const rejectedPrefix = "rejected:"
 
 var counterNames = [...]string{
 	"n:events", "n:duplicates", "n:erased", "n:first_plays", "n:hits", "n:popular_hits",
-	"n:unmatched_voids", "n:early_voids", "n:wrong_times", "n:long_rounds", "n:lost_chunks", "n:in_files",
+	"n:unmatched_voids", "n:early_voids", "n:wrong_times", "n:long_rounds", "n:lost_chunks", "n:in_files", "n:impressions",
 }
 
 func (c *Counts) counters() [len(counterNames)]*int64 {
 	return [...]*int64{
 		&c.Events, &c.Duplicates, &c.Erased, &c.FirstPlays, &c.Hits, &c.PopularHits,
-		&c.UnmatchedVoids, &c.EarlyVoids, &c.WrongTimes, &c.LongRounds, &c.LostChunks, &c.InFiles,
+		&c.UnmatchedVoids, &c.EarlyVoids, &c.WrongTimes, &c.LongRounds, &c.LostChunks, &c.InFiles, &c.Impressions,
 	}
 }
 

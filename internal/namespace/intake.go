@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"foldin/internal/edition"
 	"foldin/internal/events"
 	"foldin/internal/format"
+	"foldin/internal/invalid"
 )
 
 // Intake is what the namespace reads, and whether it does so here. The JSON names
@@ -23,14 +25,19 @@ type Intake struct {
 // Source is the topics that a namespace reads, and how.
 type Source struct {
 	Revision int64          `json:"revision"` // a higher one replaces a lower one
-	Topics   []Topic        `json:"topics"`   // exactly one
+	Topics   []Topic        `json:"topics"`   // at least one of rounds, and at most one of impressions
 	Mapping  events.Mapping `json:"mapping"`
 	Rebuild  int64          `json:"rebuild,omitempty"` // how many rebuilds have begun
+
+	// Registry says that a consumer has been given --schema-registry. One that has not
+	// then waits at a record that needs it, and does not reject the record.
+	Registry bool `json:"registry,omitempty"`
 }
 
 // Topic is one topic of a Source.
 type Topic struct {
-	Name string `json:"name"`
+	Name        string `json:"name"`
+	Impressions bool   `json:"impressions,omitempty"` // it holds impressions, and not rounds
 
 	// Where the operator had reading begin, if they did. Offsets are by partition,
 	// and hold only while the topic has this id.
@@ -39,12 +46,61 @@ type Topic struct {
 	Until []int64 `json:"until,omitempty"` // where it ended when the last rebuild began
 }
 
-// Topic returns the one topic.
-func (s *Source) Topic() Topic { return s.Topics[0] }
+// Topic returns the topic of that name, and whether the source has it.
+func (s *Source) Topic(name string) (t Topic, found bool) {
+	if i := slices.IndexFunc(s.Topics, func(t Topic) bool { return t.Name == name }); i >= 0 {
+		return s.Topics[i], true
+	}
+	return Topic{Name: name}, false
+}
+
+// Names returns the names of all the topics.
+func (s *Source) Names() (names []string) {
+	for _, t := range s.Topics {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
+// Rounds returns the names of the topics of rounds, sorted.
+func (s *Source) Rounds() []string {
+	impressions := s.Impressions()
+	return slices.Sorted(slices.Values(slices.DeleteFunc(s.Names(), func(name string) bool { return name == impressions })))
+}
+
+// Impressions returns the name of the topic of impressions, or "".
+func (s *Source) Impressions() string {
+	if i := slices.IndexFunc(s.Topics, func(t Topic) bool { return t.Impressions }); i >= 0 {
+		return s.Topics[i].Name
+	}
+	return ""
+}
+
+// With returns a copy of s that reads those topics, of which impressions may be "".
+// A topic that it reads already keeps its offsets.
+func (s *Source) With(rounds []string, impressions string) (*Source, error) {
+	if slices.Contains(rounds, impressions) {
+		return nil, invalid.Errorf("topic %q cannot hold both the rounds and the impressions", impressions)
+	}
+	next := *s
+	next.Topics = nil
+	for _, name := range append(slices.Clone(rounds), impressions) {
+		if t, _ := s.Topic(name); t.Impressions != (name == impressions) && name != "" {
+			next.Topics = append(next.Topics, Topic{Name: name, Impressions: name == impressions})
+		} else if name != "" {
+			next.Topics = append(next.Topics, t)
+		}
+	}
+	return &next, nil
+}
 
 // String returns the source as flags.
 func (s *Source) String() string {
-	return strings.TrimSpace("--topic " + s.Topic().Name + " " + s.Mapping.String())
+	flags := "--topic " + strings.Join(s.Rounds(), ",")
+	if name := s.Impressions(); name != "" {
+		flags += " --impressions-topic " + name
+	}
+	return strings.TrimSpace(flags + " " + s.Mapping.String())
 }
 
 // Intake reads the stored intake.
@@ -93,9 +149,8 @@ func decodeIntake(text string) (in Intake, err error) {
 		}
 		return in, fmt.Errorf("the stored topic and mapping are %w: %w", format.ErrDamaged, err)
 	}
-	if in.Source != nil && len(in.Source.Topics) != 1 {
-		later.Detail = fmt.Sprintf("it reads %d topics", len(in.Source.Topics))
-		return in, stopIfLater(later)
+	if in.Source != nil && len(in.Source.Rounds()) == 0 {
+		return in, fmt.Errorf("the stored topic and mapping are %w: they name no topic", format.ErrDamaged)
 	}
 	return in, nil
 }

@@ -24,6 +24,8 @@ type Messages struct {
 	ids    []byte // of each message's player and round
 	labels []label
 	number map[label]uint32 // of each of labels
+
+	impressions []player.Impression // by message, if the partition holds those. Of packed, only the player and the place then count.
 }
 
 // A label is the parts of a message that many have in common.
@@ -70,6 +72,16 @@ func (ms *Messages) Add(r *events.Round, stamp, offset int64) (bytes int) {
 	})
 	ms.ids = append(append(ms.ids, r.Player...), r.ID...)
 	return bytes + MessageBytes + len(r.Player) + len(r.ID)
+}
+
+// AddImpression is Add for an impression that has passed Normalise. One list holds either rounds or impressions.
+func (ms *Messages) AddImpression(e *player.Impression, stamp, offset int64) (bytes int) {
+	const impressionBytes, gameBytes = 128, 16
+	for _, game := range e.Shown {
+		bytes += gameBytes + len(game)
+	}
+	ms.impressions = append(ms.impressions, *e)
+	return bytes + impressionBytes + len(e.Player) + len(e.Row) + len(e.Market) + ms.Add(&events.Round{Player: e.Player}, stamp, offset)
 }
 
 // Len returns the number of messages.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -85,9 +86,12 @@ func (n *Namespace) CheckExists(ctx context.Context) error {
 	return err
 }
 
-// A Leveller counts a held namespace's topic on to at least the given offsets, by
-// partition, and brings every bucket to the same position.
-type Leveller func(ctx context.Context, source *Source, until []int64) error
+// TopicOffsets are offsets by topic and partition.
+type TopicOffsets map[string][]int64
+
+// A Leveller counts a held namespace's topics on to at least the given offsets, and
+// brings every bucket to the same position.
+type Leveller func(ctx context.Context, source *Source, until TopicOffsets) error
 
 // MoveTo holds the namespace, and copies all of it but the lists to another server.
 // After any failure it can be called again, and once the copy is whole it does nothing.
@@ -195,8 +199,8 @@ func (n *Namespace) comeToRest(ctx context.Context, source *Source, to *Namespac
 }
 
 // furthest returns the furthest offset that any bucket has reached in each partition
-// of the source's topic, and whether they all have.
-func (n *Namespace) furthest(ctx context.Context, source *Source) (offsets []int64, even bool, err error) {
+// of the source's topics, and whether they all have.
+func (n *Namespace) furthest(ctx context.Context, source *Source) (offsets TopicOffsets, even bool, err error) {
 	bindings, err := n.Bindings(ctx)
 	if err != nil {
 		return nil, false, err
@@ -207,8 +211,13 @@ func (n *Namespace) furthest(ctx context.Context, source *Source) (offsets []int
 	}
 	var current []store.Partition
 	for name, b := range bindings {
+		if source != nil {
+			if t, read := source.Topic(name); !read || t.Impressions != b.Impressions || !b.Impressions && source.Rebuild != b.Rebuild {
+				continue
+			}
+		}
 		for _, p := range partitions {
-			if bound := b.Partition(name, p.Number); bound.Source() == p.Source() && (source == nil || source.Topic().Name == name && source.Rebuild == p.Rebuild) {
+			if bound := b.Partition(name, p.Number); bound.Source() == p.Source() {
 				current = append(current, bound)
 			}
 		}
@@ -217,11 +226,13 @@ func (n *Namespace) furthest(ctx context.Context, source *Source) (offsets []int
 		return nil, true, nil
 	}
 	at, next, err := n.Offsets(ctx, current)
-	even = true
+	offsets, even = TopicOffsets{}, true
 	for _, bucket := range at {
 		for i, p := range current {
-			offsets = append(offsets, make([]int64, max(0, int(p.Number)+1-len(offsets)))...)
-			offsets[p.Number], even = max(offsets[p.Number], bucket[i]), even && bucket[i] <= next[i]
+			own := offsets[p.Topic]
+			own = append(own, make([]int64, max(0, int(p.Number)+1-len(own)))...)
+			own[p.Number], even = max(own[p.Number], bucket[i]), even && bucket[i] <= next[i]
+			offsets[p.Topic] = own
 		}
 	}
 	return offsets, even, err
@@ -261,13 +272,13 @@ func (n *Namespace) copyTo(ctx context.Context, to *Namespace, c *store.Copy, in
 
 // checkStillHeld notices a move that was cancelled during the copy, or a failover that
 // undid a hold. The records that were read may then not match the positions.
-func (n *Namespace) checkStillHeld(ctx context.Context, source *Source, offsets []int64) error {
+func (n *Namespace) checkStillHeld(ctx context.Context, source *Source, offsets TopicOffsets) error {
 	standing, err := n.Standing(ctx, holdSource)
 	if err != nil {
 		return err
 	}
 	now, _, err := n.furthest(ctx, source)
-	if err == nil && (slices.Contains(standing, "") || !slices.Equal(now, offsets)) {
+	if err == nil && (slices.Contains(standing, "") || !maps.EqualFunc(now, offsets, slices.Equal)) {
 		err = errors.New("the namespace changed while it was being copied")
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // Reject is a record that could not be used. The JSON names are a stored format.
@@ -60,17 +61,42 @@ func (n *Namespace) Rejects(ctx context.Context, most int) ([]Reject, error) {
 var jsonScalar = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d+`)
 
 // EraseRejects removes the kept rejects that name any of players. Where a reject's
-// player is not known, any string or number in its record is taken for a possible id.
+// player is not known, whatever in its record could be an id is taken for one.
 func (n *Namespace) EraseRejects(ctx context.Context, players map[string]bool) error {
+	lengths := map[int]bool{}
+	for id := range players {
+		lengths[len(id)] = true
+	}
 	return n.RemoveRejects(ctx, func(text string) bool {
 		var r Reject
 		_ = json.Unmarshal([]byte(text), &r) // what cannot be read names nobody
 		if r.Player != "" {
 			return players[r.Player]
 		}
-		return slices.ContainsFunc(jsonScalar.FindAllString(r.Record, -1), func(scalar string) bool {
-			_ = json.Unmarshal([]byte(scalar), &scalar) // a number stays as it is
-			return players[scalar]
-		})
+		return holdsScalar(r.Record, players) || holdsText(r.Record, players, lengths)
 	})
+}
+
+// holdsScalar looks among the strings and numbers of JSON, which may be cut short, and of any JSON in its strings.
+func holdsScalar(record string, ids map[string]bool) bool {
+	return slices.ContainsFunc(jsonScalar.FindAllString(record, -1), func(scalar string) bool {
+		quoted := json.Unmarshal([]byte(scalar), &scalar) == nil // a number stays as it is
+		return ids[scalar] || quoted && strings.ContainsAny(scalar, "{[") && holdsScalar(scalar, ids)
+	})
+}
+
+// holdsText finds an id of one of those lengths anywhere in a record that is not whole
+// JSON. Binary formats set no marks around their strings, and a cut leaves a string open.
+func holdsText(record string, ids map[string]bool, lengths map[int]bool) bool {
+	if json.Valid([]byte(record)) {
+		return false
+	}
+	for length := range lengths {
+		for end := length; end <= len(record); end++ {
+			if ids[record[end-length:end]] {
+				return true
+			}
+		}
+	}
+	return false
 }

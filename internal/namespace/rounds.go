@@ -27,7 +27,7 @@ type roundScratch struct {
 
 // countRounds applies one player's messages, and reports whether any counted.
 func (u *recordUpdate) countRounds(t *Tally, places []messagePlace, settled int64) bool {
-	counted, s, parts := u.counts.Events, &u.rounds, t.batch.parts
+	counted, seen, s, parts := u.counts.Events, false, &u.rounds, t.batch.parts
 	s.lastGame, s.ranked = "", false
 	for scattered := range slices.Chunk(places, len(s.packed)) {
 		// Copied in tight loops, the messages' cache misses overlap.
@@ -43,14 +43,27 @@ func (u *recordUpdate) countRounds(t *Tally, places []messagePlace, settled int6
 			part, p := &parts[at.part], &s.packed[i]
 			part.Messages.unpack(m, p, u.id, ids[:p.roundLen])
 			ids, m.ReadTo, m.partition = ids[p.roundLen:], t.readTo, part.Partition
-			if reason, err := u.countRound(t, m); err != nil {
+			if shown := part.Messages.impressions; shown != nil {
+				seen = u.countImpression(t, m, &shown[at.index]) || seen
+			} else if reason, err := u.countRound(t, m); err != nil {
 				from := t.partitions[m.partition]
 				u.refused = append(u.refused, Reject{from.Topic, from.Number, m.Offset, m.Stamp, reason, err.Error(), string(m.AppendJSON(nil)), m.Player})
 			}
 		}
 	}
 	u.apply(player.SealLedger{Horizon: horizon(u.edition, settled)})
-	return u.counts.Events > counted
+	return u.counts.Events > counted || seen
+}
+
+// countImpression applies one impression from a topic, and reports whether the record has changed.
+func (u *recordUpdate) countImpression(t *Tally, m *Message, e *player.Impression) (changed bool) {
+	if u.damage != nil {
+		from, detail := t.partitions[m.partition], fmt.Sprintf("the record at %s is %v", t.namespace.RecordKey(u.id), u.damage)
+		u.refused = append(u.refused, Reject{from.Topic, from.Number, m.Offset, m.Stamp, "damaged_record", detail, "", m.Player})
+		return false
+	}
+	u.counts.Impressions++
+	return u.see(e)
 }
 
 // countRound applies one round, or says why it is rejected.

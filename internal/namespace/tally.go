@@ -33,7 +33,7 @@ type Tally struct {
 	next       []int64   // by partition: every bucket has all records below it
 
 	fences  [2]store.Move
-	recount Topic // see Recount
+	recount []Topic // see Recount
 
 	readTo   int64 // the latest time up to which every partition is known to have been counted
 	written  []int // the buckets last written, oldest first
@@ -74,13 +74,15 @@ func (n *Namespace) OpenTally(ctx context.Context, partitions []store.Partition)
 // PassHold lets the Tally count while the namespace is held for a move, and only then.
 func (t *Tally) PassHold() { t.fences[0] = store.Move{Source: holdSource, From: held, To: held} }
 
-// Recount tells the Tally where the topic ended when its last rebuild began. The trends
+// Recount tells the Tally where the topics ended when their last rebuild began. The trends
 // outlast a rebuild, and so must not take the first plays before that a second time.
-func (t *Tally) Recount(topic Topic) { t.recount = topic }
+func (t *Tally) Recount(topics []Topic) { t.recount = topics }
 
 func (t *Tally) isRecount(m *Message) bool {
-	p, until := &t.partitions[m.partition], t.recount.Until
-	return int(p.Number) < len(until) && m.Offset < until[p.Number] && p.TopicID == t.recount.ID && p.Restarts == 0
+	p := &t.partitions[m.partition]
+	return p.Restarts == 0 && slices.ContainsFunc(t.recount, func(topic Topic) bool {
+		return p.TopicID == topic.ID && int(p.Number) < len(topic.Until) && m.Offset < topic.Until[p.Number]
+	})
 }
 
 // Next returns the offset to read a partition from.
@@ -91,7 +93,7 @@ func (t *Tally) Next(partition int) int64 { return t.next[partition] }
 func (t *Tally) Conflicts() int64 { return t.writer.Conflicts() }
 
 // Count commits messages, with one fold-in for each player that they change. Every
-// partition of the topic must have been counted up to the time settled. With an
+// partition of rounds must have been counted up to the time settled. With an
 // error, it returns the counts of what is known to have been committed.
 func (t *Tally) Count(ctx context.Context, parts []PartitionBatch, settled int64) (counts Counts, err error) {
 	t.readTo = max(t.readTo, settled)

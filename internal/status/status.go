@@ -147,9 +147,9 @@ func (r *Report) readTopic(ctx context.Context, s *namespace.Namespace, k *strea
 	r.Partitions = partitions
 	for _, p := range partitions {
 		if r.Lag += p.Lag; p.Stopped != nil {
-			problems = append(problems, fmt.Sprintf("partition %d is stopped: %v", p.Partition, p.Stopped))
+			problems = append(problems, fmt.Sprintf("partition %s is stopped: %v", p.Name, p.Stopped))
 		} else if p.Error != "" {
-			problems = append(problems, fmt.Sprintf("partition %d cannot be read: %s", p.Partition, p.Error))
+			problems = append(problems, fmt.Sprintf("partition %s cannot be read: %s", p.Name, p.Error))
 		}
 	}
 	if r.Consumers, err = k.Members(ctx, s.Name()); err != nil {
@@ -157,7 +157,7 @@ func (r *Report) readTopic(ctx context.Context, s *namespace.Namespace, k *strea
 	} else if r.Consumers == 0 {
 		return append(problems, "no consumer is running, or none can join the group: start one, or see its /readyz")
 	}
-	causes, err := k.Verdicts(ctx, s.Name(), len(partitions))
+	causes, err := k.Verdicts(ctx, s.Name(), partitions)
 	if err != nil {
 		return append(problems, err.Error())
 	}

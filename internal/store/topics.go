@@ -22,18 +22,22 @@ type Partition struct {
 	Number  int32
 	Rebuild int64 // as in its Binding
 	Bounds
+
+	Impressions bool // as in its Binding
 }
 
 // Source names the partition in the buckets' positions.
 func (p Partition) Source() string {
 	source := fmt.Sprintf("%s/%d/%d", p.TopicID, p.Number, p.Restarts)
-	if p.Rebuild > 0 {
+	if p.Impressions {
+		source += "/impressions"
+	} else if p.Rebuild > 0 {
 		source += fmt.Sprint("/", p.Rebuild)
 	}
 	return source
 }
 
-var sourcePattern = regexp.MustCompile(`^([^/]+)/(\d+)/(\d+)(?:/(\d+))?$`)
+var sourcePattern = regexp.MustCompile(`^([^/]+)/(\d+)/(\d+)(?:/(\d+)|/(impressions))?$`)
 
 // ParseSource is the inverse of Partition.Source. It reports false for any other source.
 func ParseSource(source string) (p Partition, ok bool) {
@@ -41,7 +45,7 @@ func ParseSource(source string) (p Partition, ok bool) {
 	if match == nil {
 		return p, false
 	}
-	p.TopicID = match[1]
+	p.TopicID, p.Impressions = match[1], match[5] != ""
 	_, err := fmt.Sscan(match[2]+" "+match[3]+" "+cmp.Or(match[4], "0"), &p.Number, &p.Restarts, &p.Rebuild)
 	return p, err == nil
 }
@@ -63,6 +67,9 @@ type Binding struct {
 	ID         string           `json:"id"` // Kafka's id of the topic; "" if it has never been read
 	Partitions map[int32]Bounds `json:"partitions,omitempty"`
 	Rebuild    int64            `json:"rebuild,omitempty"` // the number of the rebuild that began this reading, or 0
+
+	// Impressions marks a topic of impressions. A rebuild keeps what they did, so their positions outlast it.
+	Impressions bool `json:"impressions,omitempty"`
 }
 
 // Bounds says which part of a partition is wanted.
@@ -75,7 +82,7 @@ type Bounds struct {
 
 // Partition returns one of the topic's partitions.
 func (b Binding) Partition(topic string, number int32) Partition {
-	return Partition{Topic: topic, TopicID: b.ID, Number: number, Rebuild: b.Rebuild, Bounds: b.Partitions[number]}
+	return Partition{Topic: topic, TopicID: b.ID, Number: number, Rebuild: b.Rebuild, Bounds: b.Partitions[number], Impressions: b.Impressions}
 }
 
 // Binding returns a topic's binding.

@@ -40,17 +40,17 @@ func (k *Kafka) compacted(ctx context.Context) (bool, error) {
 }
 
 // checkCompaction refuses a topic from which Kafka removes rounds without leaving a gap to notice.
-func (m *member) checkCompaction(ctx context.Context) error {
+func (m *member) checkCompaction(ctx context.Context, k *Kafka) error {
 	if m.options.AllowCompaction {
 		return nil
 	}
-	switch compacted, err := m.kafka.compacted(ctx); {
+	switch compacted, err := k.compacted(ctx); {
 	case errors.Is(err, errSettingsHidden):
-		m.log.Warn("make sure that the topic's cleanup.policy is delete", "topic", m.kafka.topic, "reason", err)
+		m.log.Warn("make sure that the topic's cleanup.policy is delete", "topic", k.topic, "reason", err)
 		return nil
 	case compacted:
 		return store.SetupError{Err: fmt.Errorf("topic %q has cleanup.policy=compact, so Kafka keeps only the last record of each key, and rounds would go uncounted: "+
-			"set cleanup.policy=delete, or pass --allow-compaction if every record has a key of its own", m.kafka.topic)}
+			"set cleanup.policy=delete, or pass --allow-compaction if every record has a key of its own", k.topic)}
 	default:
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
+	"reflect"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -16,13 +16,16 @@ import (
 	"foldin/internal/clock"
 	"foldin/internal/events"
 	"foldin/internal/namespace"
+	"foldin/internal/serde"
 	"foldin/internal/store"
 )
 
 // Options are a Consumer's settings.
 type Options struct {
 	Group          string
-	Mapping        events.Mapping // if it has flags, they must be the namespace's
+	Mapping        events.Mapping  // if it has flags, they must be the namespace's
+	Registry       *serde.Registry // nil for none
+	Impressions    string          // their topic; "" for the namespace's, if it has one
 	Start          Start
 	SessionTimeout time.Duration // how long a dead member holds up its partitions
 	HealthWindow   time.Duration // how long a partition may stand still, and how long a reject counts against health
@@ -59,7 +62,7 @@ func IsFatal(err error) bool {
 	return errors.Is(err, kerr.SaslAuthenticationFailed) || errors.Is(err, kerr.UnsupportedSaslMechanism) || errors.Is(err, errNoTopicIDs)
 }
 
-// ReadTo returns the Unix milliseconds up to which every partition of the topic is known
+// ReadTo returns the Unix milliseconds up to which every partition of rounds is known
 // to have been counted, or 0.
 func (c *Consumer) ReadTo() int64 { return c.readTo.Load() }
 
@@ -86,10 +89,9 @@ func (c *Consumer) Run(ctx context.Context) error {
 
 // run stays in the group until ctx ends or the intake changes.
 func (m *member) run(ctx context.Context) error {
-	balancer := &balancer{topic: m.kafka.topic, identity: m.identity}
-	balancer.partitions.Store(-1)
+	balancer := &balancer{topics: m.source.Names(), identity: m.identity}
 	group, err := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
-		ID: m.options.Group, Brokers: m.kafka.brokers, Dialer: m.kafka.dialer, Topics: []string{m.kafka.topic},
+		ID: m.options.Group, Brokers: m.kafka.brokers, Dialer: m.kafka.dialer, Topics: m.source.Names(),
 		GroupBalancers: []kafka.GroupBalancer{balancer},
 		SessionTimeout: m.options.SessionTimeout, HeartbeatInterval: min(time.Second, m.options.SessionTimeout/5),
 		RebalanceTimeout: max(m.options.SessionTimeout, 10*time.Second), JoinGroupBackoff: 250 * time.Millisecond,
@@ -114,7 +116,7 @@ func (m *member) run(ctx context.Context) error {
 		case err != nil:
 			m.fault(ctx, "waiting to join the consumer group", fmt.Errorf("group %q in Kafka at %s: %w", m.options.Group, m.kafka.Address(), err))
 		default:
-			if err := m.serve(ctx, generation, int(balancer.partitions.Swap(-1))); err != nil {
+			if err := m.serve(ctx, generation, balancer.shared()); err != nil {
 				return err
 			}
 		}
@@ -138,12 +140,18 @@ func (m *member) shutOut(ctx context.Context, since time.Time) error {
 	return nil
 }
 
+// assignments are a member's partitions, by topic.
+type assignments = map[string][]kafka.PartitionAssignment
+
 // serve runs sessions for as long as a generation lasts.
-func (m *member) serve(ctx context.Context, generation *kafka.Generation, assigned int) error {
-	assignments := generation.Assignments[m.kafka.topic]
-	numbers := make([]int, len(assignments))
-	for i, a := range assignments {
-		numbers[i] = a.ID
+func (m *member) serve(ctx context.Context, generation *kafka.Generation, assigned map[string]int) error {
+	numbers := []any{} // or names, if there are several topics
+	for _, name := range m.source.Names() {
+		for _, a := range generation.Assignments[name] {
+			if numbers = append(numbers, a.ID); len(m.source.Topics) > 1 {
+				numbers[len(numbers)-1] = m.kafka.partitionName(name, int32(a.ID))
+			}
+		}
 	}
 	m.log.Info("joined the consumer group", "group", m.options.Group, "topic", m.kafka.topic, "mapping", m.source.Mapping.String(), "partitions", numbers)
 	result := make(chan error, 1)
@@ -153,13 +161,13 @@ func (m *member) serve(ctx context.Context, generation *kafka.Generation, assign
 		defer context.AfterFunc(lasting, cancel)()
 		go m.publishOffsets(ctx, generation)
 		go m.followEnds(ctx)
-		result <- m.sessions(ctx, assignments, assigned)
+		result <- m.sessions(ctx, generation.Assignments, assigned)
 	})
 	defer m.health.failing(errors.New("the consumer group is rebalancing"))
 	return <-result
 }
 
-func (m *member) sessions(ctx context.Context, assignments []kafka.PartitionAssignment, assigned int) error {
+func (m *member) sessions(ctx context.Context, assignments assignments, assigned map[string]int) error {
 	for delay := time.Duration(0); clock.Sleep(ctx, delay) == nil; {
 		started, s := time.Now(), &session{member: m, assigned: assigned}
 		err := s.run(ctx, assignments)
@@ -190,11 +198,11 @@ func (c *Consumer) fault(ctx context.Context, doing string, err error) {
 
 // publishOffsets commits offsets to Kafka, for the lag dashboards that read them, and the verdict with them.
 func (m *member) publishOffsets(ctx context.Context, generation *kafka.Generation) {
-	var published map[int]int64
+	var published map[string]map[int]int64
 	var noted string
 	for clock.Sleep(ctx, time.Second) == nil {
-		offsets, note := m.health.offsetsOf(generation.Assignments[m.kafka.topic]), m.note()
-		if len(offsets) > 0 && (note != noted || !maps.Equal(offsets, published)) && m.kafka.commitOffsets(ctx, generation, offsets, note) == nil {
+		offsets, note := m.health.offsetsOf(generation.Assignments), m.note()
+		if len(offsets) > 0 && (note != noted || !reflect.DeepEqual(offsets, published)) && m.kafka.commitOffsets(ctx, generation, offsets, note) == nil {
 			published, noted = offsets, note
 		}
 	}
@@ -209,15 +217,17 @@ func (m *member) followEnds(ctx context.Context) {
 		if !slices.ContainsFunc(in.snapshot(), stale) {
 			continue
 		}
-		t, err := m.kafka.describe(ctx)
-		if err != nil {
-			continue // the session reports a Kafka that cannot be reached
-		}
-		m.kafka.measure(ctx, t)
-		in.update(func(_ int, p *partitionState) {
-			if stale(*p) && p.TopicID == t.textID() && int(p.Number) < len(t.logs) && t.logs[p.Number].err == nil {
-				p.end, p.high = t.logs[p.Number].end, t.logs[p.Number].high
+		for _, k := range m.kafka.Each() {
+			t, err := k.describe(ctx)
+			if err != nil {
+				continue // the session reports a Kafka that cannot be reached
 			}
-		})
+			k.measure(ctx, t)
+			in.update(func(_ int, p *partitionState) {
+				if stale(*p) && p.TopicID == t.textID() && int(p.Number) < len(t.logs) && t.logs[p.Number].err == nil {
+					p.end, p.high = t.logs[p.Number].end, t.logs[p.Number].high
+				}
+			})
+		}
 	}
 }

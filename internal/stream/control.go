@@ -191,8 +191,8 @@ func (c *ControlTopic) Await(ctx context.Context, log ControlLog, from int64) (r
 }
 
 func (c *ControlTopic) fetch(ctx context.Context, k *Kafka, log ControlLog, from int64, wait time.Duration) (records []ControlRecord, next int64, err error) {
-	f := fetcher{kafka: k, broker: k.reader.Broker(int(log.leader)), topicID: log.id, limit: 1 << 20}
-	answers, err := f.send(ctx, f.request([]partitionFetch{{from: from, room: 4 * f.limit}}, wait))
+	f := fetcher{kafka: k, broker: k.reader.Broker(int(log.leader)), limit: 1 << 20}
+	answers, err := f.send(ctx, []partitionFetch{{topic: f.kafka.topic, topicID: log.id, from: from, room: 4 * f.limit}}, wait)
 	answer := answers[0]
 	if err != nil || answer == nil { // a broker that throttles us answers nothing
 		return nil, from, err

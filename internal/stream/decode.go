@@ -2,16 +2,17 @@ package stream
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"foldin/internal/events"
 	"foldin/internal/namespace"
+	"foldin/internal/serde"
 )
 
 // The limits on one producer batch, all of which kgo holds in memory at once.
@@ -56,21 +57,21 @@ func (b *recordBuffer) PutRecords([]kgo.Record) {}
 // time, so that decoding can stop when the inbox is full, and so that a batch
 // which cannot be read is rejected by its offsets, and not passed over.
 type batchDecoder struct {
-	topic        string
-	events       *events.Decoder
+	records      *serde.Decoder
+	framed       bool // the namespace is read with a Schema Registry
 	decompressor kgo.Decompressor
 	buffer       recordBuffer
 	pools        []kgo.Pool
 
-	partition int32
-	out       decoded
+	from partitionFetch
+	out  decoded
 }
 
-func (k *Kafka) newBatchDecoder(mapping events.Mapping) (*batchDecoder, error) {
-	decoder, err := events.NewDecoder(mapping)
+func (k *Kafka) newBatchDecoder(source *namespace.Source, registry *serde.Registry) (*batchDecoder, error) {
+	decoder, err := serde.NewDecoder(source.Mapping, registry)
 	// The client's own decompressor is the only one of kgo's that keeps to maxBatchBytes.
 	decompressor := k.reader.OptValue(kgo.WithDecompressor).(kgo.Decompressor) //nolint:forcetypeassert // it is the option's type
-	d := &batchDecoder{topic: k.topic, events: decoder, decompressor: decompressor}
+	d := &batchDecoder{records: decoder, framed: source.Registry, decompressor: decompressor}
 	d.pools = []kgo.Pool{&d.buffer}
 	return d, err
 }
@@ -80,13 +81,13 @@ const (
 	magicAt          = 16 // the byte that gives a batch's format
 )
 
-// decode reads committed records from offset from on, until they weigh room.
-// A fetch begins with a whole batch, and may end in part of one.
-func (d *batchDecoder) decode(answer *kmsg.FetchResponseTopicPartition, from int64, room int) (decoded, error) {
-	d.partition, d.out = answer.Partition, decoded{End: from}
+// decode reads committed records from the wanted offset on, until they fill its room. With an
+// error, it returns those before it. A fetch begins with a whole batch, and may end in part of one.
+func (d *batchDecoder) decode(ctx context.Context, answer *kmsg.FetchResponseTopicPartition, w partitionFetch) (decoded, error) {
+	d.from, d.out = w, decoded{End: w.from}
 	d.out.Messages.Grow(len(answer.RecordBatches) / usualRecordBytes)
 	aborts := newAbortTracker(answer.AbortedTransactions)
-	for data := answer.RecordBatches; len(data) > magicAt && d.out.weight < room; {
+	for data := answer.RecordBatches; len(data) > magicAt && d.out.weight < w.room; {
 		if data[magicAt] != 2 {
 			return d.out, fmt.Errorf("the records at offset %d are in a format older than Kafka 0.11", d.out.End)
 		}
@@ -95,7 +96,7 @@ func (d *batchDecoder) decode(answer *kmsg.FetchResponseTopicPartition, from int
 			break
 		}
 		size := batchPrefixBytes + int(header.Length)
-		if err := d.decodeBatch(&header, data[:size], &aborts, room); err != nil {
+		if err := d.decodeBatch(ctx, &header, data[:size], &aborts); err != nil {
 			return d.out, err
 		}
 		data, d.out.bytes = data[size:], d.out.bytes+size
@@ -105,7 +106,7 @@ func (d *batchDecoder) decode(answer *kmsg.FetchResponseTopicPartition, from int
 
 var errDamaged = errors.New("arrived damaged")
 
-func (d *batchDecoder) decodeBatch(header *kmsg.RecordBatch, batch []byte, aborts *abortTracker, room int) error {
+func (d *batchDecoder) decodeBatch(ctx context.Context, header *kmsg.RecordBatch, batch []byte, aborts *abortTracker) error {
 	records, err := d.split(header, batch)
 	defer clear(d.buffer.records) // or they would keep the response in memory
 	if errors.Is(err, errDamaged) {
@@ -115,16 +116,19 @@ func (d *batchDecoder) decodeBatch(header *kmsg.RecordBatch, batch []byte, abort
 	if aborts.holdsEvents(header, records) && end > d.out.End {
 		d.out.End = max(d.out.End, header.FirstOffset)
 		for _, r := range records {
-			if d.out.weight >= room {
+			if d.out.weight >= d.from.room {
 				return nil
 			}
-			if r.Offset >= d.out.End {
-				d.decodeRecord(r)
+			if r.Offset < d.out.End {
+				continue
+			}
+			if err := d.decodeRecord(ctx, r); err != nil {
+				return err
 			}
 		}
 		if err != nil {
 			detail := fmt.Sprintf("offsets %d to %d cannot be read: %v", d.out.End, end-1, err)
-			d.reject(d.out.End, header.MaxTimestamp, &events.Error{Reason: "bad_batch", Detail: detail}, nil)
+			d.reject(d.out.End, header.MaxTimestamp, &events.Error{Reason: "bad_batch", Detail: detail}, "")
 		}
 	}
 	d.out.End = max(d.out.End, end)
@@ -161,23 +165,49 @@ func (d *batchDecoder) split(header *kmsg.RecordBatch, batch []byte) ([]*kgo.Rec
 	return records, result.Err
 }
 
-func (d *batchDecoder) decodeRecord(r *kgo.Record) {
+// A schemaError holds a partition at a record that may be sound, until its schema can be had.
+type schemaError struct{ error }
+
+var errNoRegistry = errors.New("the namespace is read with a Schema Registry, and this program was given none: give it --schema-registry")
+
+// decodeRecord counts, ignores or rejects a record, or fails with a schemaError and stays before it.
+func (d *batchDecoder) decodeRecord(ctx context.Context, r *kgo.Record) error {
 	out, stamp := &d.out, r.Timestamp.UnixMilli()
-	out.End, out.lastStamp = r.Offset+1, stamp
-	round, err := d.events.Decode(r.Value)
-	if err == nil {
-		out.weight += out.Messages.Add(&round, stamp, r.Offset)
-	} else if bad, ok := errors.AsType[*events.Error](err); ok {
-		d.reject(r.Offset, stamp, bad, r.Value)
-	} else {
-		out.ignored++
+	r.Topic = d.from.topic
+	if err := d.add(ctx, r, stamp); err != nil {
+		switch bad, rejected := errors.AsType[*events.Error](err); {
+		case errors.Is(err, events.ErrIgnored):
+			out.ignored++
+		case !rejected:
+			return schemaError{err}
+		case bad.Reason == serde.NeedsRegistry && d.framed:
+			return schemaError{errNoRegistry}
+		default:
+			d.reject(r.Offset, stamp, bad, d.records.Text(ctx, r, namespace.RejectBytes))
+		}
 	}
+	out.End, out.lastStamp = r.Offset+1, stamp
+	return nil
 }
 
-func (d *batchDecoder) reject(offset, stamp int64, bad *events.Error, value []byte) {
-	text := strings.ToValidUTF8(string(value[:min(len(value), namespace.RejectBytes)]), "\uFFFD")
+func (d *batchDecoder) add(ctx context.Context, r *kgo.Record, stamp int64) error {
+	if d.from.impressions {
+		impression, err := readImpression(ctx, d.records, r)
+		if err == nil {
+			d.out.weight += d.out.Messages.AddImpression(&impression, stamp, r.Offset)
+		}
+		return err
+	}
+	round, err := d.records.Decode(ctx, r)
+	if err == nil {
+		d.out.weight += d.out.Messages.Add(&round, stamp, r.Offset)
+	}
+	return err
+}
+
+func (d *batchDecoder) reject(offset, stamp int64, bad *events.Error, text string) {
 	d.out.Rejects = append(d.out.Rejects, namespace.Reject{
-		Topic: d.topic, Partition: d.partition, Offset: offset, Stamp: stamp, Reason: bad.Reason, Detail: bad.Detail, Record: text, Player: bad.Player,
+		Topic: d.from.topic, Partition: d.from.number, Offset: offset, Stamp: stamp, Reason: bad.Reason, Detail: bad.Detail, Record: text, Player: bad.Player,
 	})
 	d.out.weight += rejectWeight + len(text)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"foldin/internal/events"
+	"foldin/internal/namespace"
 )
 
 const sampleEvent = `{"player_id":"p","game_id":"g"}`
@@ -41,11 +41,11 @@ func decode(t *testing.T, data []byte, from int64, room int) (decoded, error) {
 		t.Fatal(err)
 	}
 	defer k.Close()
-	decoder, err := k.newBatchDecoder(events.Mapping{})
+	decoder, err := k.newBatchDecoder(new(namespace.Source), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return decoder.decode(&kmsg.FetchResponseTopicPartition{RecordBatches: data}, from, room)
+	return decoder.decode(t.Context(), &kmsg.FetchResponseTopicPartition{RecordBatches: data}, partitionFetch{from: from, room: room})
 }
 
 func TestDecodingStartsAndStopsInsideABatch(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -29,7 +30,6 @@ type fetcher struct {
 	kafka   *Kafka
 	leader  int32
 	broker  *kgo.Broker
-	topicID [16]byte
 	decoder *batchDecoder
 	inbox   *inbox
 	deliver func(weight int) // has what it put in the inbox counted
@@ -64,18 +64,21 @@ func (f *fetcher) run(ctx context.Context) {
 // fetch reports whether any partition moved on.
 func (f *fetcher) fetch(ctx context.Context, wanted []partitionFetch, wait time.Duration) (moved bool) {
 	asked := time.Now()
-	answers, err := f.send(ctx, f.request(wanted, wait))
+	answers, err := f.send(ctx, wanted, wait)
 	weight := 0
 	for _, w := range wanted {
-		answer, problem := answers[w.number], err
+		answer, problem := answers[w.index], err
 		if answer != nil { // a broker that throttles us answers nothing
 			problem = kafkaError(answer.ErrorCode)
 		}
 		if answer != nil && problem == nil {
 			var got decoded
-			got, problem = f.decoder.decode(answer, w.from, w.room)
+			got, problem = f.decoder.decode(ctx, answer, w)
 			if problem == nil || got.End > w.from {
 				f.inbox.put(w, got, answer.LastStableOffset, answer.HighWatermark, asked)
+			}
+			if _, waits := errors.AsType[schemaError](problem); waits {
+				f.inbox.pause(w.index, answer.LastStableOffset, answer.HighWatermark)
 			}
 			if got.weight > lightWeight {
 				f.bytesPerWeight = float64(got.bytes) / float64(got.weight)
@@ -86,8 +89,8 @@ func (f *fetcher) fetch(ctx context.Context, wanted []partitionFetch, wait time.
 			f.inbox.fail(w.index, problem)
 		}
 	}
-	if doubts := f.decoder.events.Doubts(); doubts != nil {
-		f.log.Warn("check --field and --where", "reasons", doubts)
+	if doubts := f.decoder.records.Doubts(); doubts != nil {
+		f.log.Warn("check --field, --where and --compute", "reasons", doubts)
 	}
 	if moved {
 		f.deliver(weight)
@@ -99,15 +102,17 @@ func (f *fetcher) request(wanted []partitionFetch, wait time.Duration) *kmsg.Fet
 	request := kmsg.NewPtrFetchRequest()
 	request.IsolationLevel = readCommitted
 	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = int32(wait.Milliseconds()), 1, int32(f.limit)
-	partitions := make([]kmsg.FetchRequestTopicPartition, len(wanted))
 	// Only the first partition with records may exceed its limit, so each gets its turn there.
 	f.requests++
 	for i := range wanted {
-		w, p := wanted[(i+f.requests)%len(wanted)], &partitions[i]
-		p.Default()
+		w, p := wanted[(i+f.requests)%len(wanted)], kmsg.NewFetchRequestTopicPartition()
 		p.Partition, p.FetchOffset, p.PartitionMaxBytes = w.number, w.from, f.bytesToFill(w.room)
+		at := slices.IndexFunc(request.Topics, func(t kmsg.FetchRequestTopic) bool { return t.Topic == w.topic })
+		if at < 0 {
+			at, request.Topics = len(request.Topics), append(request.Topics, kmsg.FetchRequestTopic{Topic: w.topic, TopicID: w.topicID})
+		}
+		request.Topics[at].Partitions = append(request.Topics[at].Partitions, p)
 	}
-	request.Topics = []kmsg.FetchRequestTopic{{Topic: f.kafka.topic, TopicID: f.topicID, Partitions: partitions}}
 	return request
 }
 
@@ -118,26 +123,39 @@ func (f *fetcher) bytesToFill(room int) int32 {
 	return int32(min(max(float64(room)*cmp.Or(f.bytesPerWeight, firstGuess), minFetchBytes), partitionFetchBytes))
 }
 
-// send returns the broker's answers by partition. None is ever from a recreated
-// topic, whose records at the old offsets would pass for the next ones.
-func (f *fetcher) send(ctx context.Context, request *kmsg.FetchRequest) (map[int32]*kmsg.FetchResponseTopicPartition, error) {
-	response, err := request.RequestWith(ctx, f.broker)
+// send returns the broker's answers by their partitions' index. None is ever from a
+// recreated topic, whose records at the old offsets would pass for the next ones.
+func (f *fetcher) send(ctx context.Context, wanted []partitionFetch, wait time.Duration) (map[int]*kmsg.FetchResponseTopicPartition, error) {
+	response, err := f.request(wanted, wait).RequestWith(ctx, f.broker)
 	if err != nil {
 		return nil, f.kafka.unreachable(err)
 	}
-	answers, size := map[int32]*kmsg.FetchResponseTopicPartition{}, 0
+	byID := response.Version >= firstFetchByID
+	answers, size, unconfirmed := map[int]*kmsg.FetchResponseTopicPartition{}, 0, map[string][16]byte{}
 	for _, t := range response.Topics {
+		indexes, named := map[int32]int{}, partitionFetch{}
+		for _, w := range wanted {
+			if byID && w.topicID == t.TopicID || !byID && w.topic == t.Topic {
+				indexes[w.number], named = w.index, w
+			}
+		}
 		for i := range t.Partitions {
-			answers[t.Partitions[i].Partition] = &t.Partitions[i]
-			size += len(t.Partitions[i].RecordBatches)
+			p := &t.Partitions[i]
+			if index, asked := indexes[p.Partition]; asked {
+				if answers[index], size = p, size+len(p.RecordBatches); !byID && len(p.RecordBatches) > 0 {
+					unconfirmed[named.topic] = named.topicID
+				}
+			}
 		}
 	}
 	f.fitQuota(response.ThrottleMillis > 0, size)
-	if err = kafkaError(response.ErrorCode); err == nil && response.Version < firstFetchByID && size > 0 {
-		err = f.confirmTopic(ctx)
-	}
-	if err != nil {
+	if err := kafkaError(response.ErrorCode); err != nil {
 		return nil, err
+	}
+	for name, id := range unconfirmed {
+		if err := f.confirmTopic(ctx, name, id); err != nil {
+			return nil, err
+		}
 	}
 	return answers, nil
 }
@@ -146,9 +164,9 @@ var errRecreated = errors.New("the topic was recreated")
 
 // confirmTopic follows a fetch that could name the topic only by its name. An id
 // is never used twice, so a broker that still has ours had it during the fetch.
-func (f *fetcher) confirmTopic(ctx context.Context) error {
-	t, err := f.kafka.describeAt(ctx, f.broker)
-	if err == nil && t.id != f.topicID {
+func (f *fetcher) confirmTopic(ctx context.Context, name string, id [16]byte) error {
+	t, err := f.kafka.on(name).describeAt(ctx, f.broker)
+	if err == nil && t.id != id {
 		return errRecreated
 	}
 	return err

@@ -60,20 +60,24 @@ func leave(group *kafka.ConsumerGroup) {
 
 // commitOffsets does not use the generation's own connection, where it would
 // overlap with heartbeats: a reloginConn carries one request at a time.
-func (k *Kafka) commitOffsets(ctx context.Context, generation *kafka.Generation, offsets map[int]int64, note string) error {
-	var commits []kafka.OffsetCommit
-	for partition, offset := range offsets {
-		commits = append(commits, kafka.OffsetCommit{Partition: partition, Offset: offset, Metadata: note})
+func (k *Kafka) commitOffsets(ctx context.Context, generation *kafka.Generation, offsets map[string]map[int]int64, note string) error {
+	commits := map[string][]kafka.OffsetCommit{}
+	for name, partitions := range offsets {
+		for partition, offset := range partitions {
+			commits[name] = append(commits[name], kafka.OffsetCommit{Partition: partition, Offset: offset, Metadata: note})
+		}
 	}
 	response, err := k.client().OffsetCommit(ctx, &kafka.OffsetCommitRequest{
 		GroupID: generation.GroupID, GenerationID: int(generation.ID), MemberID: generation.MemberID,
-		Topics: map[string][]kafka.OffsetCommit{k.topic: commits},
+		Topics: commits,
 	})
 	if err != nil {
 		return err
 	}
-	for _, p := range response.Topics[k.topic] {
-		err = errors.Join(err, p.Error)
+	for _, partitions := range response.Topics {
+		for _, p := range partitions {
+			err = errors.Join(err, p.Error)
+		}
 	}
 	return err
 }
@@ -107,9 +111,17 @@ func (k *Kafka) committed(ctx context.Context, group string, partitions int) ([]
 // topic that has been deleted.
 type balancer struct {
 	kafka.RoundRobinGroupBalancer
-	topic      string
+	topics     []string
 	identity   string
-	partitions atomic.Int64 // -1 unless this member leads
+	partitions atomic.Pointer[map[string]int] // by topic
+}
+
+// shared returns the numbers of the last sharing out, once. They are nil unless this member led it.
+func (b *balancer) shared() map[string]int {
+	if numbers := b.partitions.Swap(nil); numbers != nil {
+		return *numbers
+	}
+	return nil
 }
 
 // ProtocolName holds the namespace's identity. A broker admits to a group only those
@@ -120,7 +132,11 @@ func (b *balancer) ProtocolName() string { return protocolPrefix + b.identity }
 const protocolPrefix = "foldin-"
 
 func (b *balancer) AssignGroups(members []kafka.GroupMember, partitions []kafka.Partition) kafka.GroupMemberAssignments {
-	ours := slices.DeleteFunc(slices.Clone(partitions), func(p kafka.Partition) bool { return p.Topic != b.topic })
-	b.partitions.Store(int64(len(ours)))
+	ours := slices.DeleteFunc(slices.Clone(partitions), func(p kafka.Partition) bool { return !slices.Contains(b.topics, p.Topic) })
+	numbers := map[string]int{}
+	for _, p := range ours {
+		numbers[p.Topic]++
+	}
+	b.partitions.Store(&numbers)
 	return b.RoundRobinGroupBalancer.AssignGroups(members, partitions)
 }

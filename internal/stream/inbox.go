@@ -33,6 +33,8 @@ const noLeader = -1
 // partitionState is how far one partition has been fetched and counted, and what holds it up.
 type partitionState struct {
 	store.Partition
+	name    string   // for people
+	topicID [16]byte // once the brokers have shown that they have the bound topic
 	leader  int32
 	end     int64     // of what can be read: where open transactions begin, if there are any
 	high    int64     // the end of the log
@@ -47,13 +49,14 @@ type partitionState struct {
 	gap          *GapError
 	problem      error // why it cannot be fetched
 	problemSince time.Time
+	pausedUntil  time.Time // while it waits for a schema
 }
 
-func newInbox(partitions []store.Partition, next func(int) int64) *inbox {
+func newInbox(partitions []store.Partition, name func(topic string, number int32) string, next func(int) int64) *inbox {
 	in := &inbox{emptied: make(chan struct{}), fetchFailed: make(chan struct{}, 1)}
 	for i, p := range partitions {
 		at := store.Progress{Offset: next(i)}
-		in.partitions = append(in.partitions, partitionState{Partition: p, leader: noLeader, fetched: at, counted: at, movedAt: time.Now()})
+		in.partitions = append(in.partitions, partitionState{Partition: p, name: name(p.Topic, p.Number), leader: noLeader, fetched: at, counted: at, movedAt: time.Now()})
 	}
 	return in
 }
@@ -68,10 +71,13 @@ func signal(c chan struct{}) {
 
 // A partitionFetch is one partition's part of a fetch.
 type partitionFetch struct {
-	index  int // in the inbox
-	number int32
-	from   int64
-	room   int // for the weight of its events
+	index       int // in the inbox
+	topic       string
+	topicID     [16]byte
+	impressions bool
+	number      int32
+	from        int64
+	room        int // for the weight of its events
 }
 
 // wanted returns the partitions that a broker leads and that have room. If it
@@ -96,11 +102,11 @@ func (in *inbox) wanted(leader int32) (wanted []partitionFetch, emptied <-chan s
 			room = 0
 		}
 		switch {
-		case p.leader != leader || p.gap != nil:
+		case p.leader != leader || !p.fetchable():
 		case room <= 0:
 			emptied, p.yields = in.emptied, true
 		default:
-			wanted = append(wanted, partitionFetch{i, p.Number, p.fetched.Offset, room})
+			wanted = append(wanted, partitionFetch{i, p.Topic, p.topicID, p.Impressions, p.Number, p.fetched.Offset, room})
 		}
 	}
 	return wanted, emptied
@@ -117,9 +123,13 @@ func (in *inbox) free() int {
 	return free
 }
 
+func (p *partitionState) fetchable() bool {
+	return p.gap == nil && p.leader != noLeader && (p.pausedUntil.IsZero() || time.Until(p.pausedUntil) <= 0)
+}
+
 // unfetched returns how many records of a partition could be fetched now.
 func (p *partitionState) unfetched() int64 {
-	if p.gap != nil || p.leader == noLeader {
+	if !p.fetchable() {
 		return 0
 	}
 	return p.end - p.fetched.Offset
@@ -181,6 +191,17 @@ func (in *inbox) put(f partitionFetch, got decoded, end, high int64, asked time.
 	}
 	got.Partition = f.index
 	in.waiting, in.ignored, p.weight = append(in.waiting, got.PartitionBatch), in.ignored+got.ignored, p.weight+max(got.weight, namespace.MessageBytes)
+}
+
+// schemaPause is how long a partition that waits for a schema is left alone, as each try fetches its records again.
+const schemaPause = time.Second
+
+// pause has a partition, whose log has those ends, wait for a schema.
+func (in *inbox) pause(index int, end, high int64) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	p := &in.partitions[index]
+	p.end, p.high, p.endSeen, p.pausedUntil = end, high, time.Now(), time.Now().Add(schemaPause)
 }
 
 // fail notes why a partition could not be fetched.
@@ -252,15 +273,15 @@ func (in *inbox) idle() bool {
 func (p *partitionState) stuck(window time.Duration) error {
 	switch stalled := p.counted.Offset < p.high && time.Since(p.movedAt) > window; {
 	case p.gap != nil:
-		return fmt.Errorf("partition %d is stopped: %w", p.Number, p.gap)
+		return fmt.Errorf("partition %s is stopped: %w", p.name, p.gap)
 	case p.problem != nil && time.Since(p.problemSince) > faultGrace:
-		return fmt.Errorf("partition %d cannot be read: %w", p.Number, p.problem)
+		return fmt.Errorf("partition %s cannot be read: %w", p.name, p.problem)
 	case stalled && p.counted.Offset >= p.end:
-		return fmt.Errorf("partition %d has stood at offset %d for over %v, behind a producer's open transaction: "+
-			"end that transaction, or abort it with kafka-transactions.sh", p.Number, p.counted.Offset, window)
+		return fmt.Errorf("partition %s has stood at offset %d for over %v, behind a producer's open transaction: "+
+			"end that transaction, or abort it with kafka-transactions.sh", p.name, p.counted.Offset, window)
 	case stalled:
-		return fmt.Errorf("partition %d has stood at offset %d for over %v while records wait: "+
-			"check that Redis and the partition's leader answer this consumer", p.Number, p.counted.Offset, window)
+		return fmt.Errorf("partition %s has stood at offset %d for over %v while records wait: "+
+			"check that Redis and the partition's leader answer this consumer", p.name, p.counted.Offset, window)
 	}
 	return nil
 }

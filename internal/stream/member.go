@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -17,7 +18,7 @@ import (
 // A member is a Consumer for as long as the namespace's source stays the same.
 type member struct {
 	*Consumer
-	kafka    *Kafka // of the source's topic
+	kafka    *Kafka // of the source's topics
 	source   *namespace.Source
 	identity string // of the namespace; "" for a command that counts outside the group
 	levels   bool   // it counts for a move, while the namespace is held
@@ -39,31 +40,37 @@ func (c *Consumer) enrol(ctx context.Context, last *member) (*member, error) {
 	if in.Move != nil {
 		return nil, in.Move.Refusal()
 	}
-	m := &member{Consumer: c, source: in.Source}
+	m := &member{Consumer: c}
 	if m.kafka, err = c.brokers.Of(ctx, c.store); err != nil {
 		return nil, err
 	}
-	if m.source != nil {
-		if err := c.checkFlags(m.source); err != nil {
+	if m.source, err = c.withFlags(in.Source, m.kafka); err != nil {
+		return nil, err
+	}
+	m.kafka = m.kafka.on(m.source.Names()...)
+	// Joining first would create a mistyped topic, or get no partitions. Nor must one be remembered.
+	topics := map[string]*topic{}
+	for _, k := range m.kafka.Each() {
+		if topics[k.topic], err = k.describe(ctx); err != nil {
+			return nil, err
+		}
+		if err := m.checkCompaction(ctx, k); err != nil {
 			return nil, err
 		}
 	}
-	// Joining first would create a mistyped topic, or get no partitions. Nor must one be remembered.
-	t, err := m.kafka.describe(ctx)
+	switch {
+	case in.Source == nil:
+		err = m.adopt(ctx, topics)
+	case m.source.Revision != in.Source.Revision:
+		_, err = c.store.TakeSource(ctx, m.source)
+	default:
+		m.identity, err = c.store.Identity(ctx, last.identity)
+		return m, err
+	}
 	if err != nil {
 		return nil, err
 	}
-	if err := m.checkCompaction(ctx); err != nil {
-		return nil, err
-	}
-	if m.source == nil {
-		if err := m.adopt(ctx, t); err != nil {
-			return nil, err
-		}
-		return c.enrol(ctx, last) // another consumer's flags may have come first
-	}
-	m.identity, err = c.store.Identity(ctx, last.identity)
-	return m, err
+	return c.enrol(ctx, last) // another consumer's flags may have come first
 }
 
 // grace is how long a session that has ended may go on committing. A consumer's
@@ -78,19 +85,36 @@ func (m *member) grace() time.Duration {
 // nobody is the last member of a consumer that has had none.
 func nobody() *member { return &member{identity: rand.Text()} }
 
-// checkFlags refuses flags that contradict what the namespace remembers.
-func (c *Consumer) checkFlags(remembered *namespace.Source) error {
-	given := namespace.Source{Topics: remembered.Topics, Mapping: remembered.Mapping}
+// withFlags returns what the namespace remembers, or with a higher revision what it is to remember
+// of the consumer's flags. One that remembers nothing takes them all, and k's topics. Any other takes
+// only a registry and a first topic of impressions, which cannot lose or double play.
+func (c *Consumer) withFlags(remembered *namespace.Source, k *Kafka) (*namespace.Source, error) {
+	o, old := &c.options, cmp.Or(remembered, new(namespace.Source))
+	rounds := old.Rounds()
 	if c.brokers.named {
-		given.Topics = []namespace.Topic{{Name: c.brokers.topic}}
+		rounds = splitTopics(c.brokers.topic)
+	} else if remembered == nil {
+		rounds = splitTopics(k.topic)
 	}
-	if !c.options.Mapping.IsZero() {
-		given.Mapping = c.options.Mapping
+	given, err := old.With(rounds, cmp.Or(o.Impressions, old.Impressions()))
+	if err != nil {
+		return nil, store.SetupError{Err: err}
 	}
-	if given.Topic().Name == remembered.Topic().Name && given.Mapping.Same(remembered.Mapping) {
-		return nil
+	if given.Registry = old.Registry || o.Registry != nil; !o.Mapping.IsZero() {
+		given.Mapping = o.Mapping
 	}
-	return errOtherFlags(remembered, &given)
+	if remembered != nil {
+		otherImpressions := old.Impressions() != "" && old.Impressions() != given.Impressions()
+		if !slices.Equal(given.Rounds(), old.Rounds()) || !given.Mapping.Same(old.Mapping) || otherImpressions {
+			return nil, errOtherFlags(old, given)
+		}
+		if given.Registry == old.Registry && given.Impressions() == old.Impressions() {
+			return old, nil
+		}
+		given.Mapping = old.Mapping
+	}
+	given.Revision++
+	return given, nil
 }
 
 func errOtherFlags(remembered, given *namespace.Source) error {
@@ -98,31 +122,45 @@ func errOtherFlags(remembered, given *namespace.Source) error {
 		"leave those flags out, or change them on purpose with `foldin source set %[2]s` (from now on) or `foldin rebuild %[2]s` (counts the topic again)", remembered, given)}
 }
 
-// adopt stores the consumer's flags as the source of a namespace that has none.
-func (m *member) adopt(ctx context.Context, t *topic) error {
-	source := &namespace.Source{Revision: 1, Topics: []namespace.Topic{{Name: m.kafka.topic}}, Mapping: m.options.Mapping}
+// adopt stores the member's source in a namespace that has none.
+func (m *member) adopt(ctx context.Context, topics map[string]*topic) error {
+	counted, err := m.store.Counted(ctx) // first, as a consumer that starts beside us binds all before it counts any
+	if err != nil {
+		return err
+	}
 	bindings, err := m.store.Bindings(ctx)
 	if err != nil {
 		return err
 	}
-	_, bound := bindings[m.kafka.topic]
-	if !bound && len(bindings) > 0 {
+	maps.DeleteFunc(bindings, func(_ string, b store.Binding) bool { return b.Impressions })
+	bound, rounds := slices.Sorted(maps.Keys(bindings)), m.source.Rounds()
+	if len(bound) > 0 && !subset(rounds, bound) && (len(counted) > 0 || !subset(bound, rounds)) {
 		return store.SetupError{Err: fmt.Errorf("the namespace has counted topic %s, and this consumer would read %s, which could double play: give it the --topic that the last one had, "+
-			"or change it on purpose with `foldin source set %s`", strings.Join(slices.Sorted(maps.Keys(bindings)), " and "), m.kafka.topic, source)}
+			"or change it on purpose with `foldin source set %s`", strings.Join(bound, " and "), strings.Join(rounds, " and "), m.source)}
 	}
-	m.source = source
-	binding, err := m.bind(ctx, t)
-	if err != nil {
-		return err
+	if err := m.options.Start.Check(rounds); err != nil {
+		return store.SetupError{Err: err}
 	}
-	if m.options.Start.Given() && !bound { // a consumer with no flags must begin there too, if Redis loses everything
-		source.Topics[0].ID = binding.ID
-		for _, p := range partitionsOf(binding, m.kafka.topic, t) {
-			source.Topics[0].From = append(source.Topics[0].From, p.Floor)
+	for i, remembered := range m.source.Topics {
+		binding, err := m.bind(ctx, m.kafka.on(remembered.Name), topics[remembered.Name])
+		if err != nil {
+			return err
+		}
+		// A consumer with no flags must begin there too, if Redis loses everything.
+		if m.options.Start.Given() && !slices.Contains(bound, remembered.Name) {
+			remembered.ID = binding.ID
+			for _, p := range partitionsOf(binding, remembered.Name, topics[remembered.Name]) {
+				remembered.From = append(remembered.From, p.Floor)
+			}
+			m.source.Topics[i] = remembered
 		}
 	}
-	_, err = m.store.TakeSource(ctx, source)
+	_, err = m.store.TakeSource(ctx, m.source)
 	return err
+}
+
+func subset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
 }
 
 // confirm fails once the namespace no longer wants what the member reads.
@@ -141,27 +179,4 @@ func (m *member) confirm(ctx context.Context) error {
 		return errIntakeChanged
 	}
 	return nil
-}
-
-// Of returns k for the topic that a namespace reads. That is k's own until the
-// namespace remembers one. The two share their connections.
-func (k *Kafka) Of(ctx context.Context, n *namespace.Namespace) (*Kafka, error) {
-	in, err := n.Intake(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if in.Source != nil {
-		return k.on(in.Source.Topic().Name), nil
-	}
-	bindings, err := n.Bindings(ctx) // all that the first release remembers
-	if len(bindings) == 1 && !k.named {
-		return k.on(slices.Collect(maps.Keys(bindings))[0]), nil
-	}
-	return k, err
-}
-
-func (k *Kafka) on(topic string) *Kafka {
-	other := *k
-	other.topic = topic
-	return &other
 }

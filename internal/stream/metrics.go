@@ -3,7 +3,6 @@ package stream
 import (
 	"math"
 	"sort"
-	"strconv"
 	"sync"
 	"time"
 
@@ -58,7 +57,7 @@ func (c *netCounter) add(n int64) {
 }
 
 type metrics struct {
-	events, duplicates, ignored, erased                            prometheus.Counter
+	events, duplicates, ignored, erased, impressions               prometheus.Counter
 	conflicts, restarts                                            prometheus.Counter
 	firstPlays, ownHits, popularHits                               netCounter
 	unmatchedVoids, earlyVoids, wrongTimes, longRounds, lostChunks prometheus.Counter
@@ -78,8 +77,9 @@ func newMetrics() *metrics {
 	}
 	m.events = counter("events", "Events added to totals.").WithLabelValues()
 	m.duplicates = counter("duplicates", "Events that repeated a round_id.").WithLabelValues()
-	m.ignored = counter("ignored", "Records that --where left out, or that had zero rounds.").WithLabelValues()
+	m.ignored = counter("ignored", "Tombstones, and records that --where left out or that had zero rounds.").WithLabelValues()
 	m.erased = counter("erased_events", "Events from before their player was erased.").WithLabelValues()
+	m.impressions = counter("impression_events", "Impressions read from their topic.").WithLabelValues()
 	m.rejects = counter("rejects", "Records that could not be used.", "reason")
 	m.unmatchedVoids = counter("unmatched_voids", "Voids by id that came when their round was unknown.").WithLabelValues()
 	m.earlyVoids = counter("early_voids", "Unmatched voids whose round has come since.").WithLabelValues()
@@ -99,6 +99,7 @@ func (m *metrics) addCounts(counts namespace.Counts) {
 	m.events.Add(float64(counts.Events))
 	m.duplicates.Add(float64(counts.Duplicates))
 	m.erased.Add(float64(counts.Erased))
+	m.impressions.Add(float64(counts.Impressions))
 	m.unmatchedVoids.Add(float64(counts.UnmatchedVoids + counts.EarlyVoids))
 	m.earlyVoids.Add(float64(counts.EarlyVoids))
 	m.wrongTimes.Add(float64(counts.WrongTimes))
@@ -165,7 +166,7 @@ func (c *Consumer) Collect(out chan<- prometheus.Metric) {
 	}
 	out <- prometheus.MustNewConstHistogram(latencyDesc, total, latencies.millis/1000, buckets)
 	for _, p := range c.health.lastInbox().snapshot() {
-		partition, stuck := strconv.Itoa(int(p.Number)), 0.0
+		partition, stuck := p.name, 0.0
 		if p.stuck(c.healthWindow()) != nil {
 			stuck = 1
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"foldin/internal/namespace"
 	"foldin/internal/store"
@@ -35,10 +36,36 @@ func (k *Kafka) locate(ctx context.Context, start Start) (namespace.Topic, *topi
 	return located, t, nil
 }
 
-// PlanRebuild returns the part of a topic that a rebuild would count, and says what
+// PlanRebuild sets the part of each of next's topics that a rebuild would count, and says what
 // the namespace has counted that it would not count again. Unless start is given,
 // the rebuild begins where the namespace did: what lies before that is the imports'.
-func (k *Kafka) PlanRebuild(ctx context.Context, n *namespace.Namespace, old *namespace.Source, name string, start Start) (plan namespace.Topic, losses []string, err error) {
+func (k *Kafka) PlanRebuild(ctx context.Context, n *namespace.Namespace, old, next *namespace.Source, start Start) (losses []string, err error) {
+	if err := start.Check(next.Rounds()); err != nil {
+		return nil, err
+	}
+	planned := map[string]bool{}
+	for i, t := range next.Topics {
+		var lost []string
+		if t.Impressions {
+			_, err = k.on(t.Name).describe(ctx)
+		} else {
+			next.Topics[i], lost, err = k.on(next.Names()...).planTopic(ctx, n, t.Name, start)
+		}
+		if err != nil {
+			return nil, err
+		}
+		losses, planned[next.Topics[i].ID] = append(losses, lost...), true
+	}
+	counted, err := n.Counted(ctx)
+	if slices.ContainsFunc(counted, func(p store.Partition) bool { return !p.Impressions && p.Rebuild == old.Rebuild && !planned[p.TopicID] }) {
+		losses = append(losses, fmt.Sprintf("rounds were counted from another topic than %q, or from an earlier one of that name", strings.Join(next.Rounds(), ",")))
+	}
+	return losses, err
+}
+
+// planTopic is PlanRebuild for one of k's topics.
+func (k *Kafka) planTopic(ctx context.Context, n *namespace.Namespace, name string, start Start) (plan namespace.Topic, losses []string, err error) {
+	partitionName := k.partitionName
 	k = k.on(name)
 	plan, t, err := k.locate(ctx, start)
 	if err != nil {
@@ -54,26 +81,19 @@ func (k *Kafka) PlanRebuild(ctx context.Context, n *namespace.Namespace, old *na
 		return plan, nil, err
 	}
 	for i, p := range partitions {
-		if plan.Until = append(plan.Until, t.logs[i].end); binding.ID != plan.ID {
+		if plan.Until = append(plan.Until, t.logs[i].end); binding.ID != plan.ID || binding.Impressions {
 			continue
 		}
 		if !start.Given() {
 			plan.From[i] = max(plan.From[i], p.Floor)
 		}
-		if loss := lossIn(p, next[i], plan.From[i], t); loss != "" {
-			losses = append(losses, fmt.Sprintf("partition %d %s", p.Number, loss))
+		if loss := lossIn(p, partitionName(name, p.Number), next[i], plan.From[i], t); loss != "" {
+			losses = append(losses, fmt.Sprintf("partition %s %s", partitionName(name, p.Number), loss))
 		}
-	}
-	counted, err := n.Counted(ctx)
-	if err != nil {
-		return plan, nil, err
-	}
-	if slices.ContainsFunc(counted, func(p store.Partition) bool { return p.Rebuild == old.Rebuild && p.TopicID != plan.ID }) {
-		losses = append(losses, fmt.Sprintf("rounds were counted from another topic than %q, or from an earlier one of that name", name))
 	}
 	compacted, err := k.compacted(ctx)
 	if compacted {
-		losses = append(losses, "the topic has cleanup.policy=compact, so Kafka may have removed any record whose key came again")
+		losses = append(losses, "topic "+name+" has cleanup.policy=compact, so Kafka may have removed any record whose key came again")
 	}
 	if err != nil && !errors.Is(err, errSettingsHidden) {
 		return plan, nil, err
@@ -82,8 +102,8 @@ func (k *Kafka) PlanRebuild(ctx context.Context, n *namespace.Namespace, old *na
 }
 
 // lossIn says what was counted in a partition, up to next, and lies before from or is gone.
-func lossIn(p store.Partition, next, from int64, t *topic) string {
-	gap := findGap(p, next, t)
+func lossIn(p store.Partition, name string, next, from int64, t *topic) string {
+	gap := findGap(p, name, next, t)
 	switch lost := min(from, next) - p.Floor; {
 	case lost > 0:
 		return fmt.Sprintf("would not be read at offsets %d to %d (%d records), which were counted", p.Floor, p.Floor+lost-1, lost)

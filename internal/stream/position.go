@@ -22,8 +22,8 @@ type GapError struct {
 
 func (g *GapError) Error() string { return g.Message }
 
-// findGap returns nil if the partition can be read on from next.
-func findGap(p store.Partition, next int64, t *topic) *GapError {
+// findGap returns nil if the partition, which people know by name, can be read on from next.
+func findGap(p store.Partition, name string, next int64, t *topic) *GapError {
 	var l partitionLog
 	if int(p.Number) < len(t.logs) {
 		l = t.logs[p.Number]
@@ -46,17 +46,19 @@ func findGap(p store.Partition, next int64, t *topic) *GapError {
 	default:
 		return nil
 	}
-	g.Message += fmt.Sprintf("; to accept that and go on, run: foldin resume %d", p.Number)
+	g.Message += "; to accept that and go on, run: foldin resume " + name
 	return &g
 }
 
 // PartitionStatus is how far a partition has been counted.
 type PartitionStatus struct {
+	Topic     string    `json:"topic"`
 	Partition int32     `json:"partition"`
+	Name      string    `json:"name"` // such as 3, or bets/3 among several topics
 	Position  int64     `json:"position"`
 	End       int64     `json:"end"`
 	Lag       int64     `json:"lag"`
-	Read      int64     `json:"-"` // offsets since the namespace's start
+	Read      int64     `json:"-"` // offsets of rounds since the namespace's start
 	Stopped   *GapError `json:"stopped,omitempty"`
 	Error     string    `json:"error,omitempty"` // why its end is not known
 }
@@ -69,13 +71,22 @@ func partitionsOf(b store.Binding, name string, t *topic) []store.Partition {
 	return partitions
 }
 
-// Positions compares the positions in Redis with the topic. It needs no consumer.
-func (k *Kafka) Positions(ctx context.Context, s *namespace.Namespace) ([]PartitionStatus, error) {
-	statuses, _, err := k.positions(ctx, s)
-	return statuses, err
+// Positions compares the positions in Redis with the topics. It needs no consumer.
+func (k *Kafka) Positions(ctx context.Context, s *namespace.Namespace) (all []PartitionStatus, err error) {
+	for _, one := range k.Each() {
+		statuses, _, err := k.positions(ctx, s, one.topic)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, statuses...)
+	}
+	return all, nil
 }
 
-func (k *Kafka) positions(ctx context.Context, s *namespace.Namespace) ([]PartitionStatus, *topic, error) {
+// positions is Positions for one of k's topics.
+func (k *Kafka) positions(ctx context.Context, s *namespace.Namespace, name string) ([]PartitionStatus, *topic, error) {
+	partitionName := k.partitionName
+	k = k.on(name)
 	t, err := k.describe(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -96,12 +107,15 @@ func (k *Kafka) positions(ctx context.Context, s *namespace.Namespace) ([]Partit
 	k.measure(ctx, t) // after the positions, which would otherwise seem to be past the end
 	statuses := make([]PartitionStatus, len(partitions))
 	for p, l := range t.logs {
-		status := PartitionStatus{Partition: int32(p), Position: l.start, End: l.high}
+		status := PartitionStatus{Topic: name, Partition: int32(p), Name: partitionName(name, int32(p)), Position: l.start, End: l.high}
 		if binding.ID != "" {
 			position := max(next[p], progress[p].Offset)
-			if status.Stopped = findGap(partitions[p], position, t); binding.ID == t.textID() {
+			if status.Stopped = findGap(partitions[p], status.Name, position, t); binding.ID == t.textID() {
 				status.Position, status.Read = position, position-partitions[p].Floor
 			}
+		}
+		if binding.Impressions {
+			status.Read = 0
 		}
 		if status.Lag = max(0, l.high-status.Position); l.err != nil {
 			status.Error = l.err.Error()
@@ -111,33 +125,53 @@ func (k *Kafka) positions(ctx context.Context, s *namespace.Namespace) ([]Partit
 	return statuses, t, nil
 }
 
-// Resume accepts the gaps of the given stopped partitions, or of all if none is
+// Resume accepts the gaps of the stopped partitions with those names, or of all if none is
 // given, and returns them as they were. Running consumers go on by themselves.
 // A recreated topic is resumed as a whole.
-func (k *Kafka) Resume(ctx context.Context, s *namespace.Namespace, partitions []int32) ([]PartitionStatus, error) {
-	statuses, t, err := k.positions(ctx, s)
-	if err != nil {
-		return nil, err
+func (k *Kafka) Resume(ctx context.Context, s *namespace.Namespace, names []string) (resumed []PartitionStatus, err error) {
+	var stopped []PartitionStatus
+	topics := map[string]*topic{}
+	for _, one := range k.Each() {
+		var statuses []PartitionStatus
+		if statuses, topics[one.topic], err = k.positions(ctx, s, one.topic); err != nil {
+			return nil, err
+		}
+		stopped = append(stopped, slices.DeleteFunc(statuses, func(p PartitionStatus) bool { return p.Stopped == nil })...)
 	}
-	stopped := slices.DeleteFunc(statuses, func(p PartitionStatus) bool { return p.Stopped == nil })
-	for _, p := range partitions {
-		if !slices.ContainsFunc(stopped, func(s PartitionStatus) bool { return s.Partition == p }) {
-			return nil, fmt.Errorf("partition %d is not stopped", p)
+	for _, name := range names {
+		if !slices.ContainsFunc(stopped, func(s PartitionStatus) bool { return s.Name == name }) {
+			return nil, fmt.Errorf("partition %s is not stopped: foldin status names those that are", name)
 		}
 	}
 	if len(stopped) == 0 {
 		return nil, errors.New("no partition is stopped")
 	}
+	wanted := func(p PartitionStatus) bool { return len(names) == 0 || slices.Contains(names, p.Name) }
+	for _, one := range k.Each() {
+		own := slices.DeleteFunc(slices.Clone(stopped), func(p PartitionStatus) bool { return p.Topic != one.topic })
+		if !slices.ContainsFunc(own, wanted) {
+			continue
+		}
+		if own, err = one.resume(ctx, s, topics[one.topic], own, wanted); err != nil {
+			return resumed, err
+		}
+		resumed = append(resumed, own...)
+	}
+	return resumed, nil
+}
+
+// resume is Resume for one topic, of which those partitions are stopped.
+func (k *Kafka) resume(ctx context.Context, s *namespace.Namespace, t *topic, stopped []PartitionStatus, wanted func(PartitionStatus) bool) ([]PartitionStatus, error) {
 	before, err := s.Binding(ctx, k.topic)
 	if err != nil {
 		return nil, err
 	}
-	if len(partitions) > 0 && before.ID == t.textID() {
-		stopped = slices.DeleteFunc(stopped, func(p PartitionStatus) bool { return !slices.Contains(partitions, p.Partition) })
+	if before.ID == t.textID() {
+		stopped = slices.DeleteFunc(stopped, func(p PartitionStatus) bool { return !wanted(p) })
 	}
 	_, err = s.Bind(ctx, k.topic, func(b *store.Binding) {
 		if before.ID != t.textID() {
-			*b = store.Binding{ID: t.textID(), Rebuild: b.Rebuild} // from offset 0, so that a loss in the new topic is told as well
+			*b = store.Binding{ID: t.textID(), Rebuild: b.Rebuild, Impressions: b.Impressions} // from offset 0, so that a loss in the new topic is told as well
 			return
 		}
 		for _, p := range stopped {

@@ -16,8 +16,9 @@ type Producer struct {
 	writer *kafka.Writer
 }
 
-// Producer returns a Producer, once it has seen that the topic exists.
+// Producer returns a Producer, once it has seen that the topic exists. Of several, it writes to the first.
 func (k *Kafka) Producer(ctx context.Context) (*Producer, error) {
+	k = k.Each()[0]
 	if _, err := k.describe(ctx); err != nil {
 		return nil, err
 	}

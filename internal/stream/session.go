@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/segmentio/kafka-go"
-
 	"foldin/internal/namespace"
 	"foldin/internal/store"
 )
@@ -19,11 +17,10 @@ import (
 // starting again is the answer to every fault.
 type session struct {
 	*member
-	assigned int // partitions in the topic when this member shared them out; -1 if another did
+	assigned map[string]int // partitions in each topic when this member shared them out; nil if another did
 
-	topicID    [16]byte
 	partitions []store.Partition
-	all        []store.Partition // of the whole topic
+	all        []store.Partition // of every topic of rounds
 	inbox      *inbox
 	filled     chan struct{} // has a value when run should count
 
@@ -35,7 +32,7 @@ type session struct {
 	noted    []store.Progress
 }
 
-func (s *session) run(ctx context.Context, assignments []kafka.PartitionAssignment) error {
+func (s *session) run(ctx context.Context, assignments assignments) error {
 	if err := s.open(ctx, assignments); err != nil {
 		return err
 	}
@@ -105,32 +102,37 @@ func (s *session) attempt(step func() error) error {
 	return s.ended
 }
 
-func (s *session) open(ctx context.Context, assignments []kafka.PartitionAssignment) error {
+func (s *session) open(ctx context.Context, assignments assignments) error {
 	if err := s.confirm(ctx); err != nil {
 		return err
 	}
-	t, err := s.kafka.describe(ctx)
-	if err != nil {
-		return err
-	}
-	binding, err := s.bind(ctx, t)
-	if err != nil {
-		return err
-	}
-	s.all = partitionsOf(binding, s.kafka.topic, t)
-	for _, a := range assignments {
-		s.partitions = append(s.partitions, binding.Partition(s.kafka.topic, int32(a.ID)))
+	for _, k := range s.kafka.Each() {
+		t, err := k.describe(ctx)
+		if err != nil {
+			return err
+		}
+		binding, err := s.bind(ctx, k, t)
+		if err != nil {
+			return err
+		}
+		if !binding.Impressions { // their lag must not keep round ids from being forgotten
+			s.all = append(s.all, partitionsOf(binding, k.topic, t)...)
+		}
+		for _, a := range assignments[k.topic] {
+			s.partitions = append(s.partitions, binding.Partition(k.topic, int32(a.ID)))
+		}
 	}
 	if len(s.partitions) > 0 {
+		var err error
 		if s.tally, err = s.store.OpenTally(ctx, s.partitions); err != nil {
 			return err
 		}
-		s.tally.Recount(s.source.Topic())
+		s.tally.Recount(s.source.Topics)
 		if s.levels {
 			s.tally.PassHold()
 		}
 	}
-	s.inbox, s.filled = newInbox(s.partitions, s.tally.Next), make(chan struct{}, 1)
+	s.inbox, s.filled = newInbox(s.partitions, s.kafka.partitionName, s.tally.Next), make(chan struct{}, 1)
 	return nil
 }
 

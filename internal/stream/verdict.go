@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/segmentio/kafka-go"
-
 	"foldin/internal/namespace"
 )
 
@@ -45,27 +43,41 @@ func (c *Consumer) note() string {
 
 // Verdicts returns why members of a group are not ready, a cause on each line of theirs.
 // The notes of a group that has no members are those of its last ones.
-func (k *Kafka) Verdicts(ctx context.Context, group string, partitions int) (causes []string, err error) {
-	committed, err := k.committed(ctx, group, partitions)
-	for _, p := range committed {
-		if p.Metadata != "" {
-			causes = append(causes, strings.Split(p.Metadata, "\n")...)
+func (k *Kafka) Verdicts(ctx context.Context, group string, partitions []PartitionStatus) (causes []string, err error) {
+	counts := map[string]int{}
+	for _, p := range partitions {
+		counts[p.Topic]++
+	}
+	for name, count := range counts {
+		committed, err := k.on(name).committed(ctx, group, count)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range committed {
+			if p.Metadata != "" {
+				causes = append(causes, strings.Split(p.Metadata, "\n")...)
+			}
 		}
 	}
 	slices.Sort(causes)
-	return slices.Compact(causes), err
+	return slices.Compact(causes), nil
 }
 
 // offsetsOf returns what to commit for a generation's partitions. One that no session
 // has counted keeps its offset, so that its note can still be written.
-func (h *health) offsetsOf(assignments []kafka.PartitionAssignment) map[int]int64 {
-	offsets := map[int]int64{}
-	for _, a := range assignments {
-		offsets[a.ID] = max(a.Offset, -1) // Kafka's "none"
+func (h *health) offsetsOf(assignments assignments) map[string]map[int]int64 {
+	offsets := map[string]map[int]int64{}
+	for name, partitions := range assignments {
+		for _, a := range partitions {
+			if offsets[name] == nil {
+				offsets[name] = map[int]int64{}
+			}
+			offsets[name][a.ID] = max(a.Offset, -1) // Kafka's "none"
+		}
 	}
 	for _, p := range h.lastInbox().snapshot() {
-		if _, ours := offsets[int(p.Number)]; ours && p.gap == nil {
-			offsets[int(p.Number)] = p.counted.Offset
+		if _, ours := offsets[p.Topic][int(p.Number)]; ours && p.gap == nil {
+			offsets[p.Topic][int(p.Number)] = p.counted.Offset
 		}
 	}
 	return offsets
@@ -85,7 +97,7 @@ func (w *rejectWindow) add(counts *namespace.Counts, now time.Time, length time.
 		*w = append(w.since(now.Add(-length)), countedSecond{start: now, rejected: map[string]int64{}})
 	}
 	last := &(*w)[len(*w)-1]
-	last.usable += counts.Events + counts.Duplicates + counts.Erased
+	last.usable += counts.Events + counts.Duplicates + counts.Erased + counts.Impressions
 	for reason, n := range counts.Rejected {
 		last.rejected[reason] += n
 	}

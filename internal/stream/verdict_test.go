@@ -25,7 +25,7 @@ func TestOnlyAHighShareOfRecentRejectsFails(t *testing.T) {
 }
 
 func TestAPartitionThatWaitsItsTurnHasNotStalled(t *testing.T) {
-	in := newInbox([]store.Partition{{Number: 0}, {Number: 1}}, func(int) int64 { return 0 })
+	in := newInbox([]store.Partition{{Number: 0}, {Number: 1}}, new(Kafka).partitionName, func(int) int64 { return 0 })
 	in.update(func(_ int, p *partitionState) {
 		p.leader, p.end, p.high, p.movedAt = 1, 1<<30, 1<<30, time.Now().Add(-time.Hour)
 	})

@@ -21,17 +21,23 @@ var (
 func (s *session) watch(ctx context.Context, start func(func()), deliver func(weight int)) error {
 	fetchers := map[int32]bool{}
 	for {
-		if err := s.checkTopic(ctx); err != nil {
+		if err := s.confirm(ctx); err != nil {
 			return err
 		}
+		for _, k := range s.kafka.Each() {
+			if err := s.checkTopic(ctx, k); err != nil {
+				return err
+			}
+		}
+		s.reportStuck()
 		for _, p := range s.inbox.snapshot() {
 			if p.leader != noLeader && !fetchers[p.leader] {
-				decoder, err := s.kafka.newBatchDecoder(s.source.Mapping)
+				decoder, err := s.kafka.newBatchDecoder(s.source, s.options.Registry)
 				if err != nil {
 					return err
 				}
 				f := &fetcher{
-					kafka: s.kafka, leader: p.leader, broker: s.kafka.reader.Broker(int(p.leader)), topicID: s.topicID,
+					kafka: s.kafka, leader: p.leader, broker: s.kafka.reader.Broker(int(p.leader)),
 					decoder: decoder, inbox: s.inbox, deliver: deliver, log: s.log, limit: maxFetchBytes,
 				}
 				fetchers[p.leader] = true
@@ -50,69 +56,73 @@ func (s *session) watch(ctx context.Context, start func(func()), deliver func(we
 	}
 }
 
-// checkTopic looks at the topic, and tells each partition its leader or its gap.
-func (s *session) checkTopic(ctx context.Context) error {
-	if err := s.confirm(ctx); err != nil {
-		return err
-	}
-	binding, err := s.store.Binding(ctx, s.kafka.topic)
+// checkTopic looks at one topic, and tells each of its partitions its leader or its gap.
+func (s *session) checkTopic(ctx context.Context, k *Kafka) error {
+	binding, err := s.store.Binding(ctx, k.topic)
 	if err != nil {
 		return err
 	}
 	before := s.inbox.snapshot()
-	if slices.ContainsFunc(before, func(p partitionState) bool {
+	anyOwn := func(is func(partitionState) bool) bool {
+		return slices.ContainsFunc(before, func(p partitionState) bool { return p.Topic == k.topic && is(p) })
+	}
+	if anyOwn(func(p partitionState) bool {
 		return !reflect.DeepEqual(p.Partition, binding.Partition(p.Topic, p.Number))
 	}) {
 		return errRebound
 	}
-	t, err := s.kafka.describe(ctx)
+	t, err := k.describe(ctx)
 	if err != nil {
 		s.inbox.update(func(_ int, p *partitionState) {
-			if p.leader == noLeader || p.problem != nil {
+			if p.Topic == k.topic && (p.leader == noLeader || p.problem != nil) {
 				p.fail(err)
 			}
 		})
-		s.reportStuck()
 		return nil //nolint:nilerr // the partitions carry it, and the others can still be fetched
 	}
-	if s.assigned >= 0 && len(t.logs) != s.assigned {
+	if s.assigned != nil && len(t.logs) != s.assigned[k.topic] {
 		return errRepartitioned
 	}
-	if t.textID() == binding.ID {
-		s.topicID = t.id
-	}
 	// Offsets are needed only to explain a failed fetch.
-	measured := slices.ContainsFunc(before, func(p partitionState) bool { return p.problem != nil || p.gap != nil })
+	measured := anyOwn(func(p partitionState) bool { return p.problem != nil || p.gap != nil })
 	if measured {
-		s.kafka.measure(ctx, t)
+		k.measure(ctx, t)
 	}
 	var cut []partitionState
 	s.inbox.update(func(i int, p *partitionState) {
-		failed := measured && before[i].problem != nil && p.problem != nil
-		if failed || p.gap != nil || p.Cut != nil || t.textID() != p.TopicID {
-			if gap := findGap(p.Partition, before[i].fetched.Offset, t); gap != nil {
-				if p.gap = gap; gap.truncated && p.Cut == nil {
-					cut = append(cut, *p)
-				}
-			}
-		}
-		if p.leader = noLeader; int(p.Number) < len(t.logs) && p.gap == nil {
-			p.leader = max(t.logs[p.Number].leader, noLeader)
-		}
-		if p.leader == noLeader && p.gap == nil {
-			p.fail(errNoLeader)
+		if p.Topic == k.topic && p.place(t, before[i].fetched.Offset, measured && before[i].problem != nil) {
+			cut = append(cut, *p)
 		}
 	})
-	s.reportStuck()
-	return s.noteCuts(ctx, cut)
+	return s.noteCuts(ctx, k.topic, cut)
+}
+
+// place sets the leader or the gap of a partition of t, and reports whether its log has
+// newly been found cut. failed says that t was measured after a fetch from next had failed.
+func (p *partitionState) place(t *topic, next int64, failed bool) (cut bool) {
+	if t.textID() == p.TopicID {
+		p.topicID = t.id
+	}
+	if failed && p.problem != nil || p.gap != nil || p.Cut != nil || t.textID() != p.TopicID {
+		if gap := findGap(p.Partition, p.name, next, t); gap != nil {
+			p.gap, cut = gap, gap.truncated && p.Cut == nil
+		}
+	}
+	if p.leader = noLeader; int(p.Number) < len(t.logs) && p.gap == nil {
+		p.leader = max(t.logs[p.Number].leader, noLeader)
+	}
+	if p.leader == noLeader && p.gap == nil {
+		p.fail(errNoLeader)
+	}
+	return cut
 }
 
 // noteCuts stores that logs were cut, which would not show once they have grown again.
-func (s *session) noteCuts(ctx context.Context, cut []partitionState) error {
+func (s *session) noteCuts(ctx context.Context, name string, cut []partitionState) error {
 	if len(cut) == 0 {
 		return nil
 	}
-	_, err := s.store.Bind(ctx, s.kafka.topic, func(b *store.Binding) {
+	_, err := s.store.Bind(ctx, name, func(b *store.Binding) {
 		for _, p := range cut {
 			if bounds := b.Partitions[p.Number]; b.ID == p.TopicID && bounds.Restarts == p.Restarts {
 				bounds.Cut = &p.gap.resumeAt

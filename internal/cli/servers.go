@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -74,7 +73,7 @@ func (r Redis) With(ctx context.Context, use func(*namespace.Namespace) error) e
 // Kafka is the flags that name a topic.
 type Kafka struct {
 	Brokers      []string `default:"127.0.0.1:9092" placeholder:"HOST:PORT" group:"Kafka" help:"Brokers to start from (default: 127.0.0.1:9092)."`
-	Topic        string   `placeholder:"NAME" group:"Kafka" help:"Topic of the round events (default: the one that the namespace remembers, or else rounds)."`
+	Topic        string   `placeholder:"NAME" group:"Kafka" help:"Topic of the round events, or several with commas (default: what the namespace remembers, or else rounds)."`
 	ControlTopic string   `placeholder:"TOPIC" group:"Kafka" help:"Topic of the decisions about players and games (default: NAMESPACE.control)."`
 	TLS          bool     `name:"kafka-tls" group:"Kafka" help:"Connect with TLS."`
 	KafkaCA      string   `name:"kafka-ca" placeholder:"FILE" group:"Kafka" help:"PEM certificates to trust, instead of the system's. Implies --kafka-tls."`
@@ -108,8 +107,6 @@ func (s SASL) mechanism() (sasl.Mechanism, error) {
 	}}.Mechanism()
 }
 
-var topicPattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
-
 // Config checks the flags, and the files that they name.
 func (k Kafka) Config() (stream.Config, error) {
 	c := stream.Config{Topic: k.Topic}
@@ -121,15 +118,13 @@ func (k Kafka) Config() (stream.Config, error) {
 		}
 		c.Brokers = append(c.Brokers, broker)
 	}
-	switch {
-	case len(c.Brokers) == 0:
+	if len(c.Brokers) == 0 {
 		return c, errors.New("--brokers is empty")
-	case k.Topic != "" && !topicPattern.MatchString(k.Topic):
-		return c, fmt.Errorf("--topic %q must be letters, digits and . _ -", k.Topic)
-	case k.ControlTopic != "" && !topicPattern.MatchString(k.ControlTopic):
-		return c, fmt.Errorf("--control-topic %q must be letters, digits and . _ -", k.ControlTopic)
 	}
-	var err error
+	_, err := stream.SplitTopics("--topic", k.Topic)
+	if err = errors.Join(err, stream.CheckTopic("--control-topic", k.ControlTopic)); err != nil {
+		return c, err
+	}
 	if c.SASL, err = k.SASL.mechanism(); err != nil {
 		return c, err
 	}

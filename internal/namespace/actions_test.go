@@ -99,6 +99,21 @@ func TestAVoidOfErasedPlayIsDropped(t *testing.T) {
 	}
 }
 
+func TestErasureFindsAnIDInAnyRejectedRecord(t *testing.T) {
+	s := open(t)
+	var rejects []namespace.Reject
+	for i, record := range []string{`{"user":"p420"}`, `{"body":"{\"user\":\"p42\"}"}`, `{"body":"{\"user\":\"p42\",\"cut sho`, ".p42.ken", "\n\x03p42Z"} {
+		rejects = append(rejects, namespace.Reject{Offset: int64(i), Record: record})
+	}
+	must(newFeed(t, s, 1).tally.Count(t.Context(), []namespace.PartitionBatch{{Rejects: rejects, End: 5}}, 0))(t)
+	if err := s.EraseRejects(t.Context(), map[string]bool{"p42": true}); err != nil {
+		t.Fatal(err)
+	}
+	if left := must(s.Rejects(t.Context(), 5))(t); !slices.Equal(left, rejects[:1]) {
+		t.Errorf("left are %+v", left)
+	}
+}
+
 func TestErasureSparesOtherPlayersRejects(t *testing.T) {
 	s := open(t)
 	rejects := []namespace.Reject{{Offset: 0, Player: "42"}, {Offset: 1, Player: "other", Record: `{"player_id":"other","stake":42}`}}

@@ -60,7 +60,7 @@ func (d *Decoder) Doubts() []string { return d.events.Doubts() }
 
 // Decode reads one record. The result does not refer to it.
 //
-// The error is events.ErrIgnored for a record that is not play, which a tombstone is not,
+// The error is events.ErrIgnored for a record that is not play, such as a tombstone,
 // and an *events.Error for one to reject. Any other error means that the registry has
 // given no answer: the record may be sound, and must be tried again.
 func (d *Decoder) Decode(ctx context.Context, r *kgo.Record) (events.Round, error) {

@@ -8,8 +8,12 @@ import (
 	"strings"
 
 	"github.com/bufbuild/protocompile"
+	"github.com/bufbuild/protocompile/parser"
+	"github.com/bufbuild/protocompile/reporter"
 	"github.com/twmb/franz-go/pkg/sr"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protopath"
+	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/descriptorpb"
@@ -42,13 +46,8 @@ const confluentDecimal = `syntax = "proto3"; package confluent.type;
 var confluentFiles = map[string]string{
 	"confluent/type/decimal.proto":  confluentDecimal,
 	"confluent/types/decimal.proto": confluentDecimal, // as its Python client has it
-	"confluent/meta.proto": `syntax = "proto3"; package confluent; import "google/protobuf/descriptor.proto";
-		message Meta { string doc = 1; map<string, string> params = 2; repeated string tags = 3; }
-		extend google.protobuf.FileOptions { Meta file_meta = 1088; }
-		extend google.protobuf.MessageOptions { Meta message_meta = 1088; }
-		extend google.protobuf.FieldOptions { Meta field_meta = 1088; }
-		extend google.protobuf.EnumOptions { Meta enum_meta = 1088; }
-		extend google.protobuf.EnumValueOptions { Meta enum_value_meta = 1088; }`,
+	"confluent/type/variant.proto":  `syntax = "proto3"; package confluent.type; message Variant { bytes metadata = 1; bytes value = 2; }`,
+	"confluent/meta.proto":          `syntax = "proto3";`, // it only defines options
 }
 
 // A protobufSchema is a file. Each body begins by saying which of its messages it is.
@@ -59,10 +58,10 @@ func compileProtobuf(text string, references []reference) (schema, error) {
 	files := append(slices.Clone(references), reference{mainFile, text})
 	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(protocompile.ResolverFunc(func(path string) (protocompile.SearchResult, error) {
 		if i := slices.IndexFunc(files, func(r reference) bool { return r.name == path }); i >= 0 {
-			return protobufFile(path, files[i].text), nil
+			return protobufFile(path, files[i].text)
 		}
 		if text, known := confluentFiles[path]; known {
-			return protobufFile(path, text), nil
+			return protobufFile(path, text)
 		}
 		if known, err := protoregistry.GlobalFiles.FindFileByPath(path); err == nil && strings.HasPrefix(path, "google/") {
 			return protocompile.SearchResult{Desc: known}, nil
@@ -77,13 +76,43 @@ func compileProtobuf(text string, references []reference) (schema, error) {
 }
 
 // protobufFile takes source, or a descriptor in base64, which some registries give back as it was registered.
-func protobufFile(path, text string) protocompile.SearchResult {
-	var file descriptorpb.FileDescriptorProto
-	if binary, err := base64.StdEncoding.DecodeString(text); err == nil && proto.Unmarshal(binary, &file) == nil {
-		file.Name = &path
-		return protocompile.SearchResult{Proto: &file}
+func protobufFile(path, text string) (protocompile.SearchResult, error) {
+	file := new(descriptorpb.FileDescriptorProto)
+	if binary, err := base64.StdEncoding.DecodeString(text); err != nil || proto.Unmarshal(binary, file) != nil {
+		errs := reporter.NewHandler(nil)
+		tree, err := parser.Parse(path, strings.NewReader(text), errs)
+		if err != nil {
+			return protocompile.SearchResult{}, err
+		}
+		parsed, err := parser.ResultFromAST(tree, true, errs)
+		if err != nil {
+			return protocompile.SearchResult{}, err
+		}
+		file = parsed.FileDescriptorProto()
 	}
-	return protocompile.SearchResult{Source: strings.NewReader(text)}
+	file.Name = &path
+	return protocompile.SearchResult{Proto: file}, protorange.Range(file.ProtoReflect(), dropCustomOptions)
+}
+
+// dropCustomOptions removes options such as (confluent.field_meta). They never change how
+// a message is encoded, and one whose definition we lack would make the schema unusable.
+func dropCustomOptions(at protopath.Values) error {
+	m, isMessage := at.Index(-1).Value.Interface().(protoreflect.Message)
+	if !isMessage {
+		return nil
+	}
+	if field := m.Descriptor().Fields().ByName("uninterpreted_option"); field != nil && m.Has(field) {
+		options, kept := m.Mutable(field).List(), 0
+		for i := range options.Len() {
+			option, _ := options.Get(i).Message().Interface().(*descriptorpb.UninterpretedOption)
+			if !slices.ContainsFunc(option.GetName(), (*descriptorpb.UninterpretedOption_NamePart).GetIsExtension) {
+				options.Set(kept, options.Get(i))
+				kept++
+			}
+		}
+		options.Truncate(kept)
+	}
+	return nil
 }
 
 func (*protobufSchema) format() string { return "Protobuf" }

@@ -126,7 +126,11 @@ func (r *Registry) Address() string { return r.address }
 
 // Check reports a registry that cannot be reached, or that refuses the credentials.
 func (r *Registry) Check(ctx context.Context) error {
-	if _, err := r.client.SupportedTypes(ctx); err != nil {
+	_, err := r.client.SupportedTypes(ctx)
+	if answer, ok := errors.AsType[*sr.ResponseError](err); ok && answer.StatusCode == http.StatusNotFound { // not every registry has that call
+		_, err = r.client.SchemaByID(ctx, 1)
+	}
+	if err != nil && !isMissing(err) {
 		return r.explain(err)
 	}
 	return nil

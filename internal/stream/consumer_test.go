@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"foldin/internal/namespace"
+	"foldin/internal/serde"
 	"foldin/internal/store"
 	"foldin/internal/testbed"
 )
@@ -24,6 +25,8 @@ type rig struct {
 	kafka          *Kafka
 	store          *namespace.Namespace
 	from           Start
+	registry       *serde.Registry
+	impressions    string // their topic
 }
 
 func newRig(t *testing.T) *rig {
@@ -56,7 +59,7 @@ func (r *rig) check(err error) {
 
 // start runs a consumer until stop is called, or the test ends.
 func (r *rig) start() (c *Consumer, stop func()) {
-	c = NewConsumer(r.kafka, r.store, Options{Group: r.store.Name(), Start: r.from, SessionTimeout: 6 * time.Second}, slog.New(slog.NewTextHandler(r.Output(), nil)))
+	c = NewConsumer(r.kafka, r.store, Options{Group: r.store.Name(), Start: r.from, Registry: r.registry, Impressions: r.impressions, SessionTimeout: 6 * time.Second}, slog.New(slog.NewTextHandler(r.Output(), nil)))
 	ctx, cancel := context.WithCancel(r.Context())
 	done := make(chan struct{})
 	go func() {

@@ -26,7 +26,7 @@ import (
 // Config names a topic and says how to reach it.
 type Config struct {
 	Brokers []string
-	Topic   string         // "" for the namespace's, or else DefaultTopic
+	Topic   string         // one, or several with commas; "" for the namespace's, or else DefaultTopic
 	TLS     *secret.TLS    // nil for none
 	SASL    sasl.Mechanism // from package signin; nil for none
 }
@@ -63,7 +63,7 @@ func Dial(c Config) (*Kafka, error) {
 		config: c, brokers: c.Brokers, topic: topic, named: c.Topic != "", reader: reader,
 		transport: &kafka.Transport{
 			ClientID: clientID, Dial: connector.dialLoggedIn, DialTimeout: dialTimeout,
-			MetadataTTL: 3 * time.Second, MetadataTopics: []string{topic},
+			MetadataTTL: 3 * time.Second, MetadataTopics: splitTopics(topic),
 		},
 		dialer: &kafka.Dialer{ClientID: clientID, DialFunc: connector.dialLoggedIn, Timeout: dialTimeout},
 	}, nil
@@ -96,7 +96,7 @@ func (k *Kafka) Close() {
 // Address names the brokers.
 func (k *Kafka) Address() string { return strings.Join(k.brokers, ",") }
 
-// Topic names the topic.
+// Topic names the topic, or several with commas.
 func (k *Kafka) Topic() string { return k.topic }
 
 // ask sends a request that should be answered at once, to one broker or to any.

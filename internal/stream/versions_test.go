@@ -47,10 +47,10 @@ func TestAFetchNeverAnswersFromARecreatedTopic(t *testing.T) {
 			r := newRigOn(t, brokerOf(t, release))
 			old, err := r.kafka.describe(t.Context())
 			r.check(err)
-			f := &fetcher{kafka: r.kafka, broker: r.kafka.reader.Broker(int(old.logs[0].leader)), topicID: old.id, limit: maxFetchBytes}
+			f := &fetcher{kafka: r.kafka, broker: r.kafka.reader.Broker(int(old.logs[0].leader)), limit: maxFetchBytes}
 			fetch := func() ([]byte, error) {
 				r.send(r.client(), 0, rounds(3)...)
-				answers, err := f.send(t.Context(), f.request([]partitionFetch{{}}, 0))
+				answers, err := f.send(t.Context(), []partitionFetch{{topic: r.topic, topicID: old.id}}, 0)
 				if answers[0] == nil {
 					return nil, err
 				}

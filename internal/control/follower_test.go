@@ -249,7 +249,7 @@ func TestNothingIsReadFromARedisThatLacksADecision(t *testing.T) {
 	f, stop := r.follow()
 	stop()
 	r.must(Replay(ctx, r.Topic, r.Namespace)) // whatever it had read and not yet applied
-	witness := Witness{Namespace: r.open()}
+	witness := NewWitness(r.open())
 	r.must(witness.Look(ctx))
 	read := func(n *namespace.Namespace) (editionErr, playerErr error) {
 		_, editionErr = n.CurrentEdition(ctx)
@@ -259,14 +259,14 @@ func TestNothingIsReadFromARedisThatLacksADecision(t *testing.T) {
 	r.must(errors.Join(read(f.namespace)))
 	r.wipe()
 	r.must(witness.Look(ctx))
-	for _, n := range []*namespace.Namespace{f.namespace, witness.Namespace} {
+	for _, n := range []*namespace.Namespace{f.namespace, witness.namespace} {
 		if editionErr, playerErr := read(n); !errors.Is(editionErr, store.ErrBehind) || !errors.Is(playerErr, store.ErrBehind) {
 			t.Errorf("got %v and %v", editionErr, playerErr)
 		}
 	}
 	r.must(Replay(ctx, r.Topic, r.Namespace))
 	r.must(errors.Join(read(f.namespace)))
-	r.must(errors.Join(read(witness.Namespace)))
+	r.must(errors.Join(read(witness.namespace)))
 }
 
 // After a loss of Redis, the operator may import the history again before a consumer runs.

@@ -90,7 +90,8 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 		run(func() error { return chores.shareTrends(ctx) })
 	}
 	if !c.Consume {
-		witness := &control.Witness{Namespace: s}
+		witness := control.NewWitness(s)
+		_ = witness.Look(ctx) // so that the first call finds it done; the chore reports a failure
 		run(func() error {
 			return chores.repeat(ctx, followEvery, "watching the decisions", func() error { return witness.Look(ctx) })
 		})

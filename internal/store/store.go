@@ -9,11 +9,11 @@
 package store
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,23 +39,38 @@ func (s *Store) Close() error { return s.redis.Close() }
 // CheckEviction returns a SetupError if any master has an allkeys-* policy. It
 // asks INFO, which hosted services allow where they hide CONFIG.
 func (s *Store) CheckEviction(ctx context.Context) error {
-	check := func(node *redis.Client) error {
-		info, err := node.Info(ctx, "memory").Result()
-		if _, refused := errors.AsType[redis.Error](err); refused {
-			return nil // the server keeps its policy to itself
+	policies, err := s.askMasters(ctx, "memory", "maxmemory_policy")
+	for _, policy := range policies {
+		if strings.HasPrefix(policy, "allkeys") {
+			err = SetupError{Err: fmt.Errorf("maxmemory-policy is %s, which would drop players' totals: set it to noeviction", policy)}
 		}
-		for lines := bufio.NewScanner(strings.NewReader(info)); lines.Scan(); {
-			if policy, ok := strings.CutPrefix(lines.Text(), "maxmemory_policy:"); ok && strings.HasPrefix(policy, "allkeys") {
-				return SetupError{Err: fmt.Errorf("maxmemory-policy is %s, which would drop players' totals: set it to noeviction", policy)}
-			}
-		}
-		return err
-	}
-	masters, err := s.masters(ctx)
-	for node := range masters {
-		err = cmp.Or(err, check(node))
 	}
 	return s.fail("checking the eviction policy", err)
+}
+
+// Incarnation names the processes that are the masters now. Redis can go back in time only by
+// a restart or a failover, and either changes this. It is "" for a server that does not tell.
+func (s *Store) Incarnation(ctx context.Context) (string, error) {
+	ids, err := s.askMasters(ctx, "server", "run_id")
+	slices.Sort(ids)
+	return strings.Join(ids, " "), s.fail("asking who the masters are", err)
+}
+
+// askMasters returns a field of INFO from each master that gives it.
+func (s *Store) askMasters(ctx context.Context, section, field string) (values []string, err error) {
+	masters, err := s.masters(ctx)
+	for node := range masters {
+		info, failure := node.Info(ctx, section).Result()
+		if _, refused := errors.AsType[redis.Error](failure); !refused { // some keep it to themselves
+			err = cmp.Or(err, failure)
+		}
+		for line := range strings.Lines(info) {
+			if value, ok := strings.CutPrefix(line, field+":"); ok {
+				values = append(values, strings.TrimSpace(value))
+			}
+		}
+	}
+	return values, err
 }
 
 // masters returns the servers that hold buckets. go-redis's ForEachMaster would

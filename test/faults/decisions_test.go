@@ -325,6 +325,27 @@ func TestDecisionsOutliveRedis(t *testing.T) {
 	})
 }
 
+// Such a server cannot ask Kafka, and has seen nothing that the snapshot lacks.
+func TestServerWithoutKafkaWaitsForAConsumerOnAStaleRedis(t *testing.T) {
+	w := trainedWorld(t, setup{})
+	c := w.consumer()
+	w.awaitReadiness(c, http.StatusOK)
+	w.must(w.redis.Save(t.Context()).Err())
+	w.run("foldin", "player", "suppress", "p50")
+	c.Stop()
+	server := w.consumer("--no-consume")
+	w.awaitPage(server, "/v1/recommendations?player_id=p50", http.StatusOK, "suppressed")
+	server.Stop()
+
+	w.restart()
+	server.Start()
+	w.awaitPage(server, "/readyz", http.StatusServiceUnavailable, "start a consumer")
+	w.awaitPage(server, "/v1/recommendations?player_id=p50", http.StatusServiceUnavailable, "")
+	c.Start()
+	w.awaitReadiness(server, http.StatusOK)
+	w.awaitPage(server, "/v1/recommendations?player_id=p50", http.StatusOK, "suppressed")
+}
+
 // The commands have only the Redis settings, and then Redis is full as well.
 func TestPlayersAreProtectedWithoutKafkaOrMemory(t *testing.T) {
 	w := trainedWorld(t, setup{})

@@ -4,6 +4,8 @@ package faults
 
 import (
 	"bytes"
+	"errors"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,6 +48,7 @@ func TestUpgradeFromTheFirstRelease(t *testing.T) {
 	old := buildRelease(t, firstRelease)
 	t.Run("single", func(t *testing.T) { upgradeNamespace(newWorld(t, setup{}), old) })
 	t.Run("cluster", func(t *testing.T) { upgradeNamespace(newWorld(t, setup{cluster: testbed.StartRedisCluster(t)}), old) })
+	t.Run("page", func(t *testing.T) { followUpgradePage(t, newWorld(t, setup{}), old) })
 	t.Run("files", func(t *testing.T) { upgradeModelFiles(newWorld(t, setup{noTopic: true}), old) })
 }
 
@@ -98,6 +101,62 @@ func upgradeNamespace(w *world, old string) {
 	if lists, err := w.listed(disabled); lists > 0 || err != nil {
 		w.t.Errorf("%s is disabled, and in %d lists (%v)", disabled, lists, err)
 	}
+}
+
+// followUpgradePage runs the commands of docs/upgrading.md, and does what its text says between them.
+func followUpgradePage(t *testing.T, w *world, old string) {
+	blocks := found(t, "docs/upgrading.md", "(?s)```sh\n(.*?)```")
+	if len(blocks) != 5 {
+		t.Fatalf("the page has %d blocks of commands, and this test knows 5", len(blocks))
+	}
+	backUp, try, start, check, listDecisions := blocks[0], blocks[1], blocks[2], blocks[3], blocks[4]
+	dir, addr := t.TempDir(), testbed.FreeAddr(t)
+	shell := func(commands string) *testbed.Process {
+		env := append([]string{"PATH=" + w.programs + ":" + os.Getenv("PATH"), "FOLDIN_LISTEN=" + addr, "FOLDIN_BUDGET=1s"}, w.env...)
+		return testbed.StartProcess(t, env, "bash", "-ec", `cd "$0"; `+commands, dir)
+	}
+	follow := func(commands string) {
+		if p := shell(commands); p.Wait() != 0 {
+			t.Fatalf("%sfailed:\n%s", commands, p.Output())
+		}
+	}
+	before, after := playerID(20), playerID(21)
+	var c *consumer
+	w.with(old, func() {
+		w.importHistory(8 * players)
+		w.retrain()
+		w.run("foldin", "player", "suppress", before)
+		c = w.consumer()
+	})
+	w.traffic(steady / 10)
+	w.probe()
+	follow(backUp + try)
+	w.probe() // the old consumer still counts
+	c.Stop()
+	w.dismiss(c)
+	c = &consumer{Process: shell("exec " + start), addr: addr}
+	w.consumers = append(w.consumers, c)
+	w.awaitReadiness(c, http.StatusOK)
+	follow(check)
+	w.run("foldin", "player", "suppress", after)
+	w.verify()
+	w.must(w.showsNothing(before))
+
+	follow(listDecisions + "grep -w " + after + " decisions.txt")
+	c.Stop()
+	w.dismiss(c)
+	w.server.Kill()
+	w.must(os.Rename(filepath.Join(dir, "before-upgrade.rdb"), filepath.Join(w.server.Dir, "dump.rdb")))
+	w.server.Start()
+	w.server.Await()
+	w.with(old, func() {
+		w.run("foldin", "player", "suppress", after)
+		w.consumer()
+		w.probe()
+		w.countLog()
+		w.awaitTotals()
+	})
+	w.must(errors.Join(w.showsNothing(before), w.showsNothing(after)))
 }
 
 // upgradeModelFiles opens each kind of file that the old release wrote.

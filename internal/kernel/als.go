@@ -27,7 +27,7 @@ func (s Sparse) Slice(from, to int) Sparse {
 // whole groups, so it reads past a row's end, and must not pass the last pair.
 func (s Sparse) inside() int {
 	rows := len(s.Start) - 1
-	for rows > 0 && (!useAVX2 || s.Start[rows]+group-1 > min(len(s.Index), len(s.Confidence))) {
+	for rows > 0 && (!useAssembly() || s.Start[rows]+group-1 > min(len(s.Index), len(s.Confidence))) {
 		rows--
 	}
 	return rows
@@ -46,6 +46,8 @@ func Gradients(dst, x Matrix, s Sparse, m Matrix, target float32) {
 		gradientsAVX512(out, in, s.Start[:n+1], s.Index, s.Confidence, m.Data, k, target)
 	} else if useAVX2 {
 		gradientsAVX2(out, in, s.Start[:n+1], s.Index, s.Confidence, m.Data, k, target)
+	} else if useNEON {
+		gradientsNEON(out, in, s.Start[:n+1], s.Index, s.Confidence, m.Data, k, target)
 	}
 	gradientsGo(out[n*k:], in[n*k:], s.Start[n:], s.Index, s.Confidence, m.Data, k, target)
 }
@@ -59,6 +61,8 @@ func Curvatures(dst []float32, x Matrix, s Sparse, m Matrix) {
 		curvaturesAVX512(out, in, s.Start[:n+1], s.Index, s.Confidence, m.Data, k)
 	} else if useAVX2 {
 		curvaturesAVX2(out, in, s.Start[:n+1], s.Index, s.Confidence, m.Data, k)
+	} else if useNEON {
+		curvaturesNEON(out, in, s.Start[:n+1], s.Index, s.Confidence, m.Data, k)
 	}
 	curvaturesGo(out[n:], in[n*k:], s.Start[n:], s.Index, s.Confidence, m.Data, k)
 }
@@ -148,7 +152,7 @@ func RowDots(dst []float32, a, b Matrix) {
 		return
 	}
 	for i := range dst {
-		dst[i] = dotGo(a.Row(i), b.Row(i))
+		dst[i] = Dot(a.Row(i), b.Row(i))
 	}
 }
 
@@ -160,6 +164,6 @@ func AddScaledRows(dst, a Matrix, scales []float32, b Matrix) {
 		return
 	}
 	for i, scale := range scales {
-		addScaledGo(dst.Row(i), a.Row(i), scale, b.Row(i))
+		AddScaled(dst.Row(i), a.Row(i), scale, b.Row(i))
 	}
 }

@@ -30,6 +30,9 @@ func product(c []float32, cStride int, a []float32, aRow, aStep int, b []float32
 		if wide < cols {
 			productAVX2(c[wide:], cStride, a, aRow, aStep, b[wide:], bStride, tiled, cols-wide, depth)
 		}
+	} else if useNEON && rows >= tileRows {
+		tiled = rows &^ (tileRows - 1)
+		productNEON(c, cStride, a, aRow, aStep, b, bStride, tiled, cols, depth)
 	}
 	if tiled < rows {
 		productGo(c[tiled*cStride:], cStride, a[tiled*aRow:], aRow, aStep, b, bStride, rows-tiled, cols, depth)
@@ -63,7 +66,7 @@ func AddProduct(c, a, b Matrix) {
 // It also writes to some cells just below the diagonal.
 func AddGram(c, a, b Matrix) {
 	step, cols := Lanes, b.Stride
-	if !useAVX2 { // plain Go pays for every cell, so it leaves out more
+	if !useAssembly() { // plain Go pays for every cell, so it leaves out more
 		step, cols = tileRows, roundTile(b.Cols)
 	}
 	for i := 0; i < a.Cols && a.Rows > 0; i += step {
@@ -92,7 +95,7 @@ func NewTransform(t Matrix) Transform {
 	width, height := t.Stride, tileRows
 	if useAVX512 {
 		width, height = 2*WideLanes, t.Rows
-	} else if useAVX2 {
+	} else if useAssembly() {
 		width, height = 2*Lanes, t.Rows
 	}
 	var bands []band
@@ -122,10 +125,10 @@ func (b band) trimmed(t Matrix) band {
 	for b.from < b.to && zero(b.col, b.cols, b.to-1, b.to) {
 		b.to--
 	}
-	for !useAVX2 && b.from < b.to && zero(b.col, tileRows, b.from, b.to) {
+	for !useAssembly() && b.from < b.to && zero(b.col, tileRows, b.from, b.to) {
 		b.col, b.cols = b.col+tileRows, b.cols-tileRows
 	}
-	for !useAVX2 && b.from < b.to && zero(b.col+b.cols-tileRows, tileRows, b.from, b.to) {
+	for !useAssembly() && b.from < b.to && zero(b.col+b.cols-tileRows, tileRows, b.from, b.to) {
 		b.cols -= tileRows
 	}
 	return b
@@ -180,6 +183,8 @@ func (s *System) Solve(right []float32) []float32 {
 	clear(x)
 	if useAVX2 {
 		solveAVX2(x[:n], s.Data, s.Stride)
+	} else if useNEON {
+		solveNEON(x[:n], s.Data, s.Stride)
 	} else {
 		solveGo(x[:n], s.Data, s.Stride)
 	}

@@ -3,8 +3,9 @@
 //
 // A kernel does a whole job, because Go cannot inline assembly. It has an
 // AVX2/FMA form, chosen at run time, and a plain Go twin for other CPUs and for
-// the noasm build tag. The two agree to rounding, not bit for bit. The assembly
-// is written by the avo programs under gen, which is a module of its own.
+// the noasm build tag. Those of a list and of ALS also have a NEON form. All agree
+// to rounding, not bit for bit. The amd64 assembly is written by the avo programs
+// under gen, which is a module of its own, and the arm64 assembly by hand.
 //
 // Assembly checks no bounds: a row number outside its matrix is the caller's
 // fault, and is not caught.
@@ -14,6 +15,8 @@ import "unsafe"
 
 // Lanes is the number of floats in a vector register.
 const Lanes = 8
+
+func useAssembly() bool { return useAVX2 || useNEON }
 
 // Pad rounds n up to a whole number of vectors.
 func Pad(n int) int { return (n + Lanes - 1) &^ (Lanes - 1) }

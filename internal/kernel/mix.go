@@ -7,17 +7,25 @@ import "math"
 // Log1p sets v[i] = ln(max(1 + scale·v[i], 1/64)), to about 1e-7. A result
 // depends on its own value alone, not on its place in v.
 func Log1p(v []float32, scale float32) {
-	if !useAVX2 {
+	if !useAssembly() {
 		log1pGo(v, scale)
 		return
 	}
 	whole := len(v) &^ (Lanes - 1)
-	log1pAVX2(v[:whole], scale)
+	log1pWhole(v[:whole], scale)
 	if whole < len(v) {
 		var rest [Lanes]float32
 		copy(rest[:], v[whole:])
-		log1pAVX2(rest[:], scale)
+		log1pWhole(rest[:], scale)
 		copy(v[whole:], rest[:])
+	}
+}
+
+func log1pWhole(v []float32, scale float32) {
+	if useNEON {
+		log1pNEON(v, scale)
+	} else {
+		log1pAVX2(v, scale)
 	}
 }
 
@@ -57,6 +65,9 @@ func MixLogs(dst, base, a, b []float32, wa, wb float32, logs [4]Logged) {
 	if useAVX2 {
 		mixLogsAVX2(dst, base, a, b, wa, wb, rows, weights, scales)
 		return
+	} else if useNEON {
+		mixLogsNEON(dst, base, a, b, wa, wb, rows, weights, scales)
+		return
 	}
 	mixLogsGo(dst, base, a, b, wa, wb, rows, weights, scales)
 }
@@ -83,6 +94,9 @@ func Mix(dst, a, b, c, d []float32, wa, wb, wc, wd float32) {
 	a, b, c, d = a[:len(dst)], b[:len(dst)], c[:len(dst)], d[:len(dst)]
 	if useAVX2 {
 		mixAVX2(dst, a, b, c, d, wa, wb, wc, wd)
+		return
+	} else if useNEON {
+		mixNEON(dst, a, b, c, d, wa, wb, wc, wd)
 		return
 	}
 	mixGo(dst, a, b, c, d, wa, wb, wc, wd)

@@ -25,6 +25,9 @@ func SumPairs(sumA, squares, sumB []float32, table []uint32, rows []int32, weigh
 	if useAVX2 {
 		sumPairsAVX2(sumA, squares, sumB, table, rows, weights)
 		return
+	} else if useNEON {
+		sumPairsNEON(sumA, squares, sumB, table, rows, weights)
+		return
 	}
 	sumPairsGo(sumA, squares, sumB, table, rows, weights)
 }
@@ -69,7 +72,7 @@ func (s *Scatter) SumPairs(sumA, squares, sumB []float32, table []uint32, start,
 		pairs += int(start[r+1] - start[r])
 	}
 	// The assembly is quicker for each pair, but has more to do for each column.
-	if !useAVX2 || pairs < len(sumA)/4 {
+	if !useAssembly() || pairs < len(sumA)/4 {
 		clear(sumA)
 		clear(squares)
 		clear(sumB)
@@ -80,6 +83,13 @@ func (s *Scatter) SumPairs(sumA, squares, sumB []float32, table []uint32, start,
 	}
 	if len(s.cells) < 4*len(sumA) {
 		s.cells = Floats(4 * len(sumA))
+	}
+	if useNEON {
+		for i, r := range rows {
+			scatterNEON(s.cells, table[start[r]:start[r+1]], columns[start[r]:start[r+1]], weights[i])
+		}
+		drainNEON(sumA, squares, sumB, s.cells)
+		return
 	}
 	for i, r := range rows {
 		scatterAVX2(s.cells, table[start[r]:start[r+1]], columns[start[r]:start[r+1]], weights[i])

@@ -9,6 +9,9 @@ func WherePositive(dst, a, test []float32) {
 	if useAVX2 {
 		wherePositiveAVX2(dst, a, test)
 		return
+	} else if useNEON {
+		wherePositiveNEON(dst, a, test)
+		return
 	}
 	wherePositiveGo(dst, a, test)
 }

@@ -8,6 +8,9 @@ func Dots(dst []float32, m Matrix, rows []int32, x []float32) {
 	if useAVX2 {
 		dotsAVX2(dst, m.Data, rows, x)
 		return
+	} else if useNEON {
+		dotsNEON(dst, m.Data, rows, x)
+		return
 	}
 	dotsGo(dst, m.Data, rows, x)
 }
@@ -23,6 +26,9 @@ func Combine(dst []float32, m Matrix, rows []int32, weights []float32) {
 	dst, weights = dst[:m.Stride], weights[:len(rows)]
 	if useAVX2 {
 		combineAVX2(dst, m.Data, rows, weights)
+		return
+	} else if useNEON {
+		combineNEON(dst, m.Data, rows, weights)
 		return
 	}
 	combineGo(dst, m.Data, rows, weights)

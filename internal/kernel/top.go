@@ -62,6 +62,8 @@ func (t *Top) floor(values []float32, k int) float32 {
 	}
 	if useAVX2 {
 		maximaAVX2(t.values, values)
+	} else if useNEON {
+		maximaNEON(t.values, values)
 	} else {
 		maximaGo(t.values, values)
 	}
@@ -92,6 +94,8 @@ func (t *Top) countGreater(n int) []int32 {
 	t.counts = Resize(t.counts, Pad(n))
 	if useAVX2 {
 		countGreaterAVX2(t.counts, t.values[:n])
+	} else if useNEON {
+		countGreaterNEON(t.counts, t.values[:n])
 	} else {
 		countGreaterGo(t.counts, t.values[:n])
 	}
@@ -119,6 +123,8 @@ func (t *Top) AtLeast(values []float32, floor float32) []int32 {
 	t.candidates = Resize(t.candidates, len(values))
 	if useAVX2 {
 		return t.candidates[:atLeastAVX2(t.candidates, values, floor)]
+	} else if useNEON {
+		return t.candidates[:atLeastNEON(t.candidates, values, floor)]
 	}
 	return t.candidates[:atLeastGo(t.candidates, values, floor)]
 }

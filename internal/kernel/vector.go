@@ -7,6 +7,8 @@ func Dot(a, b []float32) float32 {
 	b = b[:len(a)]
 	if useAVX2 {
 		return dotAVX2(a, b)
+	} else if useNEON {
+		return dotNEON(a, b)
 	}
 	return dotGo(a, b)
 }
@@ -29,6 +31,9 @@ func AddScaled(dst, a []float32, scale float32, b []float32) {
 	a, b = a[:len(dst)], b[:len(dst)]
 	if useAVX2 {
 		addScaledAVX2(dst, a, scale, b)
+		return
+	} else if useNEON {
+		addScaledNEON(dst, a, scale, b)
 		return
 	}
 	addScaledGo(dst, a, scale, b)

@@ -44,7 +44,7 @@ lint: $(TOOLS)/bin/golangci-lint $(VENV)/installed
 	$(VENV)/bin/ruff check bench
 	$(VENV)/bin/ruff format --diff bench
 	cd bench && ../$(VENV)/bin/mypy .
-	shellcheck scripts/services scripts/release .ci/run
+	shellcheck scripts/services scripts/release scripts/arm .ci/run
 
 generate:
 	go generate ./...

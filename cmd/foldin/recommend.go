@@ -14,15 +14,19 @@ import (
 	"foldin/internal/namespace"
 	"foldin/internal/plays"
 	"foldin/internal/recommend"
+	"foldin/internal/rules"
 )
 
 func init() { register[recommendCmd]("recommend", groupOperate, "Show a player's list, with reasons.") }
 
 type recommendCmd struct {
-	Player   string `arg:"" help:"The player's id."`
-	K        int    `short:"k" placeholder:"N" help:"Number of games. By default, as many as a stored list has."`
-	Market   string `help:"Offer only what this market allows. By default, the player's latest."`
-	Category string `help:"Offer only this category."`
+	Player        string   `arg:"" help:"The player's id."`
+	K             int      `short:"k" placeholder:"N" help:"Number of games. By default, as many as a stored list has."`
+	Market        string   `help:"Offer only what this market allows. By default, the player's latest."`
+	Category      []string `sep:"none" help:"Offer only this category. Repeat it for several."`
+	Provider      []string `sep:"none" env:"-" help:"Offer only this provider's games. Repeat it for several."`
+	Tag           []string `sep:"none" env:"-" help:"Offer only games with this tag. Repeat it for several."`
+	IncludePlayed bool     `env:"-" help:"Offer games that the player has played, too."`
 	cli.Output
 	cli.Redis
 }
@@ -51,15 +55,18 @@ type recommendation struct {
 type reason struct {
 	Term  string             `json:"term"`
 	Game  string             `json:"game_id,omitempty"`
+	Rule  string             `json:"rule,omitempty"`
 	Score float32            `json:"score"`
 	Parts map[string]float32 `json:"parts,omitempty"`
+
+	isMove bool
 }
 
 // reasonsOf returns the reasons, with those that add most first.
 func reasonsOf(all []fold.Reason) []reason {
 	reasons := make([]reason, len(all))
 	for i, r := range all {
-		reasons[i] = reason{r.Term, r.Game, r.Score, map[string]float32{}}
+		reasons[i] = reason{r.Term, r.Game, r.Rule, r.Score, map[string]float32{}, recommend.IsMove(&r)}
 		for term, score := range r.Parts {
 			if score != 0 {
 				reasons[i].Parts[fold.TermName(model.Term(term))] = score
@@ -83,7 +90,11 @@ func (c *recommendCmd) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return err
 		}
-		q := recommend.Query{Player: c.Player, Size: c.K, Market: plays.Market(c.Market), Category: plays.Category(c.Category)}
+		q := recommend.Query{Player: c.Player, Size: c.K, Market: plays.Market(c.Market), IncludePlayed: c.IncludePlayed}
+		q.Filter = rules.Filter{Categories: c.Category, Providers: c.Provider, Tags: c.Tag}
+		if err := cmp.Or(q.Filter.Spell(), e.CheckFilter(&q.Filter)); err != nil {
+			return err
+		}
 		list := recommend.List(e, record, q, time.Now().UnixMilli())
 		r := recommendation{
 			Player: c.Player, Known: known, Games: list.Games(), Scores: list.Scores,
@@ -92,7 +103,7 @@ func (c *recommendCmd) Run(ctx context.Context, env *cli.Env) error {
 		for i, reasons := range recommend.Explain(record, list) {
 			r.Reasons[i] = reasonsOf(reasons)
 		}
-		return c.Print(env.Out, r, func(t *cli.Table) { r.table(t, e, record.History(nil)) })
+		return c.Print(env.Out, r, func(t *cli.Table) { r.table(t, e, e.History(record, nil)) })
 	})
 }
 
@@ -128,10 +139,13 @@ func (r recommendation) table(t *cli.Table, e *recommend.Edition, history plays.
 func title(games plays.Catalogue, id string) string { return cmp.Or(games[id].Name, id) }
 
 // mainReasons names the played games that add most to a score or, if none does, the other terms.
+// It ends with what has moved the game.
 func mainReasons(games plays.Catalogue, reasons []reason) string {
-	var played, others []string
+	var played, others, moves []string
 	for _, r := range reasons {
-		if r.Game == "" {
+		if r.isMove {
+			moves = append(moves, "["+strings.TrimSpace(r.Term+" "+r.Rule)+"]")
+		} else if r.Game == "" {
 			others = append(others, r.Term)
 		} else if r.Score > 0 {
 			played = append(played, title(games, r.Game))
@@ -140,5 +154,5 @@ func mainReasons(games plays.Catalogue, reasons []reason) string {
 	if len(played) == 0 {
 		played = others
 	}
-	return strings.Join(played[:min(len(played), 2)], "; ")
+	return strings.Join(append(played[:min(len(played), 2)], moves...), "; ")
 }

@@ -98,24 +98,31 @@ func (o Operator) decideGames(ctx context.Context, edit func(*edition.Draft) err
 	return unfinished(o.applyCatalogue(ctx))
 }
 
-// SetGameEnabled offers a game, or stops offering it.
+// SetGameEnabled offers a game, or stops offering it. It switches each of the game's names, so
+// that a file which parts them again brings none back.
 func (o Operator) SetGameEnabled(ctx context.Context, id string, enabled bool) (lists int, err error) {
-	made := decision.Decision{Action: decision.Disable, Game: plays.GameID(id)}
+	action := decision.Disable
 	if enabled {
-		made.Action = decision.Enable
+		action = decision.Enable
 	}
+	var made []decision.Decision
 	if err := o.Namespace.Amend(ctx, func(d *edition.Draft) error {
-		if err := d.SetGameEnabled(id, enabled); err != nil {
-			return err
+		at, switches := d.NextDecision(time.Now().UnixMilli()), edition.Entries{}
+		made = nil
+		for _, name := range d.Catalogue.Aliases().Names(plays.GameID(id)) {
+			if err := d.SetGameEnabled(name, enabled); err != nil {
+				return err
+			}
+			made = append(made, decision.Decision{Action: action, Game: name, At: at})
+			switches.Merge(edition.Switch(name, enabled, at))
 		}
-		made.At = d.NextDecision(time.Now().UnixMilli())
-		return d.Decide(edition.Switch(made.Game, enabled, made.At))
+		return d.Decide(switches)
 	}); err != nil {
 		return 0, err
 	}
 	// The lists do not wait for a Kafka that is down.
 	recorded := make(chan error, 1)
-	go func() { recorded <- o.record(ctx, []decision.Decision{made}) }()
+	go func() { recorded <- o.record(ctx, made) }()
 	lists, err = unfinished(o.Namespace.Refresh(ctx, o.Progress))
 	return lists, errors.Join(<-recorded, err)
 }

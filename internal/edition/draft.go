@@ -59,7 +59,7 @@ func (d *Draft) SetInterim(m *model.Model, basis string) {
 const keptModels = 7
 
 // Finish completes the draft once it has been changed: it drops old models that
-// nothing uses, and notes the catalogue's markets.
+// nothing uses, and notes the markets of the catalogue and the rules.
 func (d *Draft) Finish() {
 	used := []string{d.Model, d.Before(d.Model)}
 	if d.Experiment.Running() {
@@ -74,6 +74,11 @@ func (d *Draft) Finish() {
 	}
 	for _, game := range d.Catalogue {
 		for _, market := range slices.Concat(game.Markets, game.BlockedMarkets) {
+			d.Markets = withMarket(d.Markets, market)
+		}
+	}
+	for _, rule := range d.Rules.Rules() {
+		for _, market := range rule.Markets {
 			d.Markets = withMarket(d.Markets, market)
 		}
 	}

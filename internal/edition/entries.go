@@ -36,7 +36,7 @@ const (
 
 // settings names the parts of c, beside the catalogue, that are entries.
 func (c *Content) settings() map[string]any {
-	return map[string]any{"offers": &c.Offers}
+	return map[string]any{"offers": &c.Offers, "rules": &c.Rules}
 }
 
 // IsNote reports whether key is no part of an edition.

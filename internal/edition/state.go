@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"foldin/internal/model"
+	"foldin/internal/rules"
 )
 
 // State is the operator's and the nightly job's choices. The JSON names are a
@@ -23,6 +24,7 @@ type State struct {
 	LedgerWindow time.Duration `json:"ledger_window,omitempty"` // 0 is ledger.DefaultWindow
 
 	Offers        Offers      `json:"offers,omitzero"`
+	Rules         rules.Set   `json:"rules,omitzero"`
 	ListSize      int         `json:"list_size,omitempty"`
 	IncludePlayed bool        `json:"include_played,omitempty"`
 	Markets       []string    `json:"markets,omitempty"` // all that have ever had a default list

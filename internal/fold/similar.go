@@ -37,3 +37,7 @@ func (r *Ranker) Similar(game string, q Query) (List, bool) {
 	r.scoreLaunches()
 	return r.best(eligible, size), true
 }
+
+// KnowsLikeness reports whether Similar gives more than the popular list for a game, which is
+// an index into the model's Games.
+func (e *Engine) KnowsLikeness(game int32) bool { return e.personal && e.rowOf(game) >= 0 }

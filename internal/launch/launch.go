@@ -42,7 +42,7 @@ type Evidence struct {
 // Each one costs a refresh of all lists. So there is one only when the games have
 // changed, a launch has begun or ended, or the evidence has doubled.
 func Next(ctx context.Context, e *edition.Edition, v Evidence, records Records, now int64) (amend func(*edition.Draft) error, err error) {
-	basis, renew := v.digest(now), ReleaseDue(e, now) || hasNewFacts(e, v.Games)
+	basis, renew := v.digest(now), DateDue(e, now) || hasNewFacts(e, v.Games)
 	if basis == e.InterimBasis && !renew {
 		return nil, nil
 	}
@@ -149,16 +149,17 @@ func DatesPassed(games plays.Catalogue, now int64) (dates int) {
 	return dates
 }
 
-// ReleaseDue reports whether a game has been released since e was made. Stored lists
-// lack it until the next edition, even if the model stays the same.
-func ReleaseDue(e *edition.Edition, now int64) bool {
+// DateDue reports whether a game has been released, or a rule has begun or ended, since e was
+// made. Stored lists follow that only with the next edition, even if the model stays the same.
+func DateDue(e *edition.Edition, now int64) bool {
 	const skew = 5 // seconds, so that the date has passed on every consumer's clock
+	due := func(date int64) bool { return e.Number/1000 < date+skew && date+skew <= now }
 	for _, g := range e.Catalogue {
-		if date := g.Released + skew; e.Number/1000 < date && date <= now {
+		if due(g.Released) {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(e.Rules.Dates(), due)
 }
 
 // hasNewFacts reports whether play has given a category or a market to a game that e

@@ -13,6 +13,7 @@ import (
 	"foldin/internal/edition"
 	"foldin/internal/player"
 	"foldin/internal/recommend"
+	"foldin/internal/rules"
 	"foldin/internal/store"
 	"foldin/internal/train"
 )
@@ -59,7 +60,7 @@ func TestOneEditionNumberGivesOneAnswer(t *testing.T) {
 		var answers [][]string
 		for _, s := range []*rig{running, connect(t, config)} {
 			e := must(s.Edition(t.Context()))(t)
-			answers = append(answers, recommend.List(e, new(player.Record), recommend.Query{Category: "live"}, time.Now().UnixMilli()).Games())
+			answers = append(answers, recommend.List(e, new(player.Record), recommend.Query{Filter: rules.Filter{Categories: rules.Names{"live"}}}, time.Now().UnixMilli()).Games())
 		}
 		if !slices.Equal(answers[0], answers[1]) {
 			t.Fatalf("a running process lists %q, and a fresh one %q", answers[0], answers[1])

@@ -3,6 +3,7 @@ package player
 import (
 	"cmp"
 	"encoding/binary"
+	"iter"
 	"math"
 	"slices"
 	"sort"
@@ -79,13 +80,38 @@ func (m *Impressions) find(hash uint32) (int, bool) {
 }
 
 // Passes returns how often a game has been shown and not played, with each time counting less
-// as it ages, and when it was last shown. The times are Unix seconds.
-func (m *Impressions) Passes(hash uint32, now int64) (passes float32, shownAt int64) {
+// as it ages, at Unix seconds now.
+func (m *Impressions) Passes(hash uint32, now int64) float32 {
 	if i, found := m.find(hash); found {
-		return m.entry(i).passes(now), m.entry(i).at()
+		return m.entry(i).passes(now)
 	}
-	return 0, 0
+	return 0
 }
+
+// ShownGame is what is remembered of one game.
+type ShownGame struct {
+	Hash   uint32
+	Passes float32
+	At     int64 // Unix seconds at which it was last shown
+}
+
+// PassedOver yields the games whose Passes are above a number.
+func (m *Impressions) PassedOver(above float32, now int64) iter.Seq[ShownGame] {
+	return func(yield func(ShownGame) bool) {
+		for i := range m.Len() {
+			e := m.entry(i)
+			if float32(e[8]) <= above*passUnits {
+				continue
+			}
+			if passes := e.passes(now); passes > above && !yield(ShownGame{e.hash(), passes, e.at()}) {
+				return
+			}
+		}
+	}
+}
+
+// Digest changes with every impression that changes a list.
+func (m *Impressions) Digest() uint64 { return xxhash.Sum64(m.shown) }
 
 // ShownIn returns the row that gets the credit if a game is first played at Unix seconds at.
 func (m *Impressions) ShownIn(game string, at int64) (row string, shown bool) {

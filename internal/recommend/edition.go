@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"foldin/internal/edition"
 	"foldin/internal/fold"
 	"foldin/internal/model"
 	"foldin/internal/plays"
+	"foldin/internal/rules"
 )
 
 // Edition is an edition, with what every list would otherwise work out again. It
@@ -18,6 +20,8 @@ type Edition struct {
 	main armRanker
 	arms []armRanker
 
+	rules    rules.Set // with its defaults
+	labels   func() rules.Labels
 	markets  namedMarkets
 	trials   []trial
 	releases []int64         // the catalogue's release dates, in rising order
@@ -34,22 +38,24 @@ type armRanker struct {
 
 // A modelRanker is what all arms with one model share.
 type modelRanker struct {
+	*gameTable
 	engine   *fold.Engine
-	eligible *eligibleGames
-	quoted   []string  // each game's id in JSON
-	scratch  sync.Pool // of *scratch
-}
+	aliases  plays.Aliases
+	madeAt   int64 // the Unix seconds of the edition
+	eligible eligibleSets
+	orders   map[*rules.Row]*atomic.Pointer[order] // the latest of each row
+	scratch  sync.Pool                             // of *scratch
 
-// scratch is the memory that one call needs.
-type scratch struct {
-	*fold.Ranker
-	history plays.History
-	exclude []string
+	allPins   []pin
+	allBoosts []boost
+	allLimits []limit
+	groups    int32 // of all the limits
 }
 
 // Prepare makes e ready for ranking.
 func Prepare(e *edition.Edition) *Edition {
-	p := &Edition{Edition: e, markets: newNamedMarkets(e.Games)}
+	p := &Edition{Edition: e, rules: e.Rules.WithDefaults(), markets: newNamedMarkets(e.Games)}
+	p.labels = sync.OnceValue(func() rules.Labels { return rules.LabelsOf(e.Games) })
 	p.trials = p.findTrials()
 	rankers := map[*model.Model]*modelRanker{}
 	prepare := func(r edition.Ranking) armRanker {
@@ -70,18 +76,40 @@ func Prepare(e *edition.Edition) *Edition {
 	return p
 }
 
-func newModelRanker(m *model.Model, e *Edition) *modelRanker {
-	r := &modelRanker{engine: fold.New(m)}
-	r.eligible = newEligibleGames(r.engine, e)
-	r.scratch.New = func() any { return &scratch{Ranker: r.engine.Ranker()} }
-	for _, game := range m.Games {
-		r.quoted = append(r.quoted, quote(game))
+// WithRules returns the edition that e would be with other rules, which must have been checked.
+func (e *Edition) WithRules(set rules.Set) *Edition {
+	stored := *e.Edition
+	stored.Rules = set
+	next := Prepare(&stored)
+	next.main.trends = e.main.trends
+	for i := range next.arms {
+		next.arms[i].trends = e.arms[i].trends
 	}
+	return next
+}
+
+func newModelRanker(m *model.Model, e *Edition) *modelRanker {
+	r := &modelRanker{gameTable: newGameTable(m, e), engine: fold.New(m), aliases: e.Aliases, madeAt: e.Number / 1000, orders: map[*rules.Row]*atomic.Pointer[order]{}}
+	r.preparePins(e.rules.Pins)
+	r.prepareBoosts(e.rules.Boosts)
+	r.prepareLimits(&e.rules)
+	for i := range e.rules.Rows {
+		r.orders[&e.rules.Rows[i]] = new(atomic.Pointer[order])
+	}
+	r.scratch.New = func() any { return r.newScratch() }
 	return r
 }
 
 func (r *modelRanker) borrow() *scratch {
 	return r.scratch.Get().(*scratch) //nolint:forcetypeassert // the pool holds nothing else
+}
+
+// CheckFilter refuses a filter with a name that no game has. An empty list would hide the typing error.
+func (e *Edition) CheckFilter(f *rules.Filter) error {
+	if f.IsEmpty() {
+		return nil
+	}
+	return e.labels().Check(f)
 }
 
 // rankerOf returns the ranker of a player's arm. Nobody is in no arm.
@@ -96,7 +124,7 @@ func (e *Edition) rankerOf(player string) *armRanker {
 // and have enough players not to be a mistyped id.
 func (e *Edition) findNewest() (newest []string) {
 	for id, game := range e.Games {
-		if game.Released != 0 || game.Seen != 0 && e.Served().PlayersOf(id) >= plays.FewestFirst {
+		if game.SameAs == "" && (game.Released != 0 || game.Seen != 0 && e.Served().PlayersOf(id) >= plays.FewestFirst) {
 			newest = append(newest, id)
 		}
 	}

@@ -1,52 +1,71 @@
 package recommend
 
 import (
+	"fmt"
 	"maps"
+	"sync"
 	"sync/atomic"
 
 	"foldin/internal/fold"
-	"foldin/internal/plays"
+	"foldin/internal/rules"
 )
 
-// cachedGames bounds the games of all the kept sets of one model, at 8 bytes each.
-const cachedGames = 2 << 20
+// cachedGames bounds the games of all the kept sets of one model, at about 16 bytes each.
+const cachedGames = 4 << 20
 
-// eligibleGames runs the rules over a model's games, and keeps the result for each
-// scope that has been asked for.
-type eligibleGames struct {
-	engine     *fold.Engine
-	games      []plays.Game // in the model's order
-	categories map[string]bool
-	none       *fold.EligibleGames
-	kept       atomic.Pointer[map[scope]*fold.EligibleGames] // never changed, only replaced
+// An eligibleSet is the games that pass a scope's conditions, a request's filter and a row's.
+type eligibleSet struct {
+	allowed []bool              // by game
+	inModel *fold.EligibleGames // the same, of the model's games
+	toTry   func() *tryPool
 }
 
-func newEligibleGames(engine *fold.Engine, e *Edition) *eligibleGames {
-	c := &eligibleGames{engine: engine, categories: map[string]bool{"": true}}
-	for _, id := range engine.Model().Games {
-		game := e.Game(id)
-		game.Disabled = game.Disabled || e.trialOf(id, &game).reach == 0 // a trial that reaches nobody
-		c.games, c.categories[game.Category] = append(c.games, game), true
+// An eligibleKey is all that decides an eligibleSet.
+type eligibleKey struct {
+	scope
+	filter string
+	row    *rules.Row // nil unless it has a filter
+}
+
+// eligibleSets keeps each set that has been asked for.
+type eligibleSets struct {
+	kept atomic.Pointer[map[eligibleKey]*eligibleSet] // never changed, only replaced
+}
+
+// eligibleIn returns the games that may be offered in s and pass the filters. The row may be nil.
+func (r *modelRanker) eligibleIn(s scope, filter *rules.Filter, row *rules.Row) *eligibleSet {
+	key := eligibleKey{scope: s}
+	if !filter.IsEmpty() {
+		key.filter = fmt.Sprintf("%q", *filter)
 	}
-	c.none = engine.Eligible(func(int32) bool { return false })
-	c.kept.Store(&map[scope]*fold.EligibleGames{})
-	return c
-}
-
-// in returns the games that may be offered in s. A category that no game
-// has takes no memory, so callers cannot fill the cache with invented ones.
-func (c *eligibleGames) in(s scope) *fold.EligibleGames {
-	kept := *c.kept.Load()
-	if found := kept[s]; found != nil {
+	if row != nil && !row.MatchesAll() {
+		key.row = row
+	}
+	var kept map[eligibleKey]*eligibleSet
+	if stored := r.eligible.kept.Load(); stored != nil {
+		kept = *stored
+	}
+	if found := kept[key]; found != nil {
 		return found
 	}
-	if !c.categories[s.category] {
-		return c.none
-	}
-	next := map[scope]*fold.EligibleGames{s: c.engine.Eligible(func(g int32) bool { return s.allows(&c.games[g]) })}
-	if len(kept)*max(len(c.games), 1024) < cachedGames {
+	next := map[eligibleKey]*eligibleSet{key: r.newEligibleSet(key, filter)}
+	if len(kept)*max(len(r.ids), 4096) < cachedGames {
 		maps.Copy(next, kept)
 	}
-	c.kept.Store(&next) // losing a race only means running the rules again
-	return next[s]
+	r.eligible.kept.Store(&next) // losing a race only means working a set out again
+	return next[key]
+}
+
+func (r *modelRanker) newEligibleSet(key eligibleKey, filter *rules.Filter) *eligibleSet {
+	match := new(rules.Match)
+	if key.row != nil {
+		match = &key.row.Match
+	}
+	set := &eligibleSet{allowed: r.matching(match)}
+	for g := range set.allowed {
+		set.allowed[g] = set.allowed[g] && filter.Allows(&r.details[g]) && key.allows(&r.details[g])
+	}
+	set.inModel = r.engine.Eligible(func(g int32) bool { return set.allowed[g] })
+	set.toTry = sync.OnceValue(func() *tryPool { return r.newTryPool(set.allowed) })
+	return set
 }

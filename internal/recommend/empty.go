@@ -25,7 +25,7 @@ func WhyEmpty(e *Edition, r *player.Record, id string, now int64) string {
 	}
 }
 
-// offersSomewhere reports whether any game passes the rules that are not about markets.
+// offersSomewhere reports whether any game passes the conditions that are not about markets.
 func (e *Edition) offersSomewhere(now int64) bool {
 	s := e.scopeOf(new(player.Record), Query{}, now)
 	for _, id := range e.Served().Games {

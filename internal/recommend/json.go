@@ -17,7 +17,11 @@ func (l Listing) AppendJSON(dst []byte, now int64) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = append(dst, l.ranker.quoted[g]...)
+		if len(l.names) > 0 {
+			dst = append(dst, quote(l.names[i])...)
+		} else {
+			dst = append(dst, l.ranker.quoted[g]...)
+		}
 	}
 	dst = append(dst, `],"scores":[`...)
 	for i, score := range l.Scores {

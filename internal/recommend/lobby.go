@@ -8,6 +8,7 @@ import (
 
 	"foldin/internal/player"
 	"foldin/internal/plays"
+	"foldin/internal/rules"
 )
 
 const (
@@ -26,66 +27,152 @@ type Page struct {
 // Row is one row of a lobby.
 type Row struct {
 	Name    string   `json:"name"`
+	Title   string   `json:"title,omitempty"`
 	Because string   `json:"game_id,omitempty"`
 	Games   []string `json:"games"`
 }
 
-// Lobby fills the rows in order, each from the games that no earlier row took.
-// q.Size is the length of a row, and trending is what Trending gave.
+// Lobby fills the rows that the rules give for the player's market and this time, in order,
+// each from the games that no earlier row took. q.Size replaces the length of every row.
+// trending is what Trending gave, and must not be changed afterwards.
 func Lobby(e *Edition, r *player.Record, q Query, trending []string, now int64) Page {
-	q.Size, q.Exclude = cmp.Or(q.Size, defaultRowSize), slices.Clip(q.Exclude)
-	scope, suppressed := e.scopeOf(r, q, now), r.Suppressed(now)
-	taken := make(map[string]bool, len(q.Exclude)+5*min(q.Size, defaultRowSize))
-	for _, game := range q.Exclude {
-		taken[game] = true
-	}
-	var game plays.Game
-	take := func(games []string) []string {
-		chosen := make([]string, 0, min(q.Size, len(games)))
-		for _, id := range games {
-			if len(chosen) == q.Size || suppressed {
-				break
-			}
-			if game = e.Game(id); !taken[id] && scope.allows(&game) && (!scope.trials || e.reaches(id, &game, q.Player)) {
-				chosen, taken[id] = append(chosen, id), true
-			}
+	arm, market := e.rankerOf(q.Player), e.MarketOf(r, q)
+	page := Page{Source: Suppressed, Model: arm.Label, Arm: arm.Arm, Rows: make([]Row, 0, len(e.rules.Rows))}
+	rows := make([]*rules.Row, 0, len(e.rules.Rows))
+	for i := range e.rules.Rows {
+		if row := &e.rules.Rows[i]; row.Holds(market, now/1000) {
+			rows, page.Rows = append(rows, row), append(page.Rows, Row{Name: row.Name, Title: row.Title, Games: []string{}})
 		}
-		q.Exclude = append(q.Exclude, chosen...)
-		return chosen
 	}
+	if r.Suppressed(now) {
+		return page
+	}
+	l := lobby{scratch: e.begin(r, &q, now), trendingIDs: trending, rows: page.Rows}
+	defer l.end()
+	for i, row := range rows {
+		l.fill(&page.Rows[i], rows[i:], cmp.Or(max(q.Size, 0), row.Size, defaultRowSize))
+	}
+	page.Source = l.source()
+	return page
+}
 
-	history := LatestFirst(e, r)
-	played := make([]string, len(history))
-	for i, play := range history {
-		played[i] = play.Game
-	}
-	resume := e.resume(r, history, q, now)
-	for _, game := range resume {
-		q.Exclude, taken[game] = append(q.Exclude, game), true
-	}
-	list := List(e, r, q, now)
-	forYou := take(list.Games())
+// A lobby is a Page while it is being filled.
+type lobby struct {
+	*scratch
+	trendingIDs []string
+	rows        []Row
+	own         []string // see ownGames
+}
 
-	because := Row{Name: "because_you_played", Games: []string{}}
-	if list.Source == Personal { // an experiment's popular arm must get no personal games in this row either
-		unplayed := q
-		if !e.IncludePlayed {
-			unplayed.Exclude = slices.Concat(q.Exclude, played)
+// fill fills the first of rows.
+func (l *lobby) fill(into *Row, rows []*rules.Row, size int) {
+	row := rows[0]
+	if row.Source == rules.ContinuePlaying {
+		into.Games = l.resumeRow(row, size)
+		return
+	}
+	eligible, at, taken := l.eligibleFor(row), spot{row: row.Name, source: row.Source}, len(l.barred)
+	includePlayed := l.e.IncludePlayed || l.q.IncludePlayed || row.IncludePlayed
+	var from source
+	var unnumbered []string
+	switch row.Source {
+	case rules.Recommended:
+		from, at.tries = l.scoringOf(includePlayed, "", eligible.inModel), eligible
+	case rules.BecauseYouPlayed:
+		if from, into.Because = l.likeOwnGame(eligible); from == nil {
+			return
 		}
-		for _, game := range resume {
-			if like, known := Similar(e, r, game, unplayed, now); known && like.Source == Personal {
-				because.Because, because.Games = game, take(like.Games())
-				break
+		for i := 0; i < len(l.history) && !includePlayed; i++ {
+			if l.history[i].Seconds(1) > 0 {
+				l.barID(l.history[i].Game)
 			}
 		}
+	default:
+		order := l.orderOf(row)
+		from, unnumbered = l.sourceOf(order, eligible), order.unnumbered
 	}
-	return Page{Source: list.Source, Model: list.Model(), Arm: list.Arm(), Rows: []Row{
-		{Name: "continue_playing", Games: resume},
-		{Name: "for_you", Games: forYou},
-		because,
-		{Name: "trending", Games: take(trending)},
-		{Name: "new", Games: take(e.launchedLately(now))},
-	}}
+	l.keepForLaterRows(rows)
+	games, _, _ := l.arrange(from, at, size)
+	l.unbarFrom(taken)
+	for _, g := range games {
+		l.bar(g)
+	}
+	into.Games = l.idsOf(games)
+	for _, id := range unnumbered {
+		if len(into.Games) < size && row.MatchesAll() && l.mayOfferUnnumbered(id) && !l.shows(id) {
+			into.Games = append(into.Games, id)
+		}
+	}
+}
+
+// shows reports whether a row has a game so far.
+func (l *lobby) shows(id string) bool {
+	return slices.ContainsFunc(l.rows, func(row Row) bool { return slices.Contains(row.Games, id) })
+}
+
+// source says what the player's own list is made from.
+func (l *lobby) source() string {
+	for i := range l.scorings[:2] {
+		if l.scorings[i].scored {
+			return l.scorings[i].name()
+		}
+	}
+	list := l.scoringOf(l.e.IncludePlayed, "", nil)
+	list.first(1)
+	return list.name()
+}
+
+// ownGames returns all that Resume could give.
+func (l *lobby) ownGames() []string {
+	if l.own == nil {
+		l.own = l.resume()
+	}
+	return l.own
+}
+
+func (l *lobby) resumeRow(row *rules.Row, size int) []string {
+	games := make([]string, 0, min(size, len(l.ownGames())))
+	for _, id := range l.ownGames() {
+		if len(games) == size {
+			break
+		}
+		if g, known := l.numbers[id]; (row.MatchesAll() || known && l.eligibleFor(row).allowed[g]) && !l.shows(id) {
+			games = append(games, id)
+			l.barID(id)
+		}
+	}
+	return games
+}
+
+// likeOwnGame returns the games like the first of the player's own that the model can say that
+// of, or nil. An experiment's popular arm must get no personal games in this row either.
+func (l *lobby) likeOwnGame(eligible *eligibleSet) (_ source, own string) {
+	if l.source() != Personal {
+		return nil, ""
+	}
+	for _, id := range l.ownGames() {
+		if g, known := l.numbers[id]; known && g < l.inModel && l.engine.KnowsLikeness(g) {
+			return l.scoringOf(false, id, eligible.inModel), id
+		}
+	}
+	return nil, ""
+}
+
+// orderOf returns the games of a row that no model orders.
+func (l *lobby) orderOf(row *rules.Row) *order {
+	ids, kept := row.Games, l.orders[row]
+	switch row.Source {
+	case rules.Trending:
+		ids = l.trendingIDs
+	case rules.New:
+		ids = l.e.launchedLately(l.now)
+	}
+	o := kept.Load()
+	if !o.isOf(ids) {
+		o = l.newOrder(ids)
+		kept.Store(o)
+	}
+	return o
 }
 
 // launchedLately returns the new games, latest first, and none that is yet to launch.
@@ -103,10 +190,14 @@ func (e *Edition) launchedLately(now int64) []string {
 // Trending orders games by their recent players. It leaves out an id that the
 // catalogue lacks and hardly anybody has played, which may be mistyped.
 func Trending(e *Edition, recentPlayers map[string]int) []string {
-	games := slices.DeleteFunc(slices.Collect(maps.Keys(recentPlayers)), func(game string) bool {
-		n := recentPlayers[game]
+	players := make(map[string]int, len(recentPlayers))
+	for id, n := range recentPlayers {
+		players[e.Aliases.Main(id)] += n
+	}
+	games := slices.DeleteFunc(slices.Collect(maps.Keys(players)), func(game string) bool {
+		n := players[game]
 		return n <= 0 || e.Game(game).Unlisted && e.Trained != nil && max(n, e.Trained.PlayersOf(game)) < plays.FewestFirst
 	})
-	slices.SortFunc(games, func(a, b string) int { return cmp.Or(recentPlayers[b]-recentPlayers[a], cmp.Compare(a, b)) })
+	slices.SortFunc(games, func(a, b string) int { return cmp.Or(players[b]-players[a], cmp.Compare(a, b)) })
 	return games
 }

@@ -16,16 +16,22 @@ const habitDepth = 64
 // expects the player to go back to. The rest follow latest first, as all do under
 // q.LatestFirst or a model that knows no times.
 func Resume(e *Edition, r *player.Record, q Query, now int64) []string {
-	return e.resume(r, LatestFirst(e, r), q, now)
+	if r.Suppressed(now) {
+		return []string{}
+	}
+	s := e.begin(r, &q, now)
+	defer s.end()
+	games := s.resume()
+	return games[:min(len(games), cmp.Or(q.Size, defaultRowSize))]
 }
 
-func (e *Edition) resume(r *player.Record, history []PlayedGame, q Query, now int64) []string {
-	scope, suppressed := e.scopeOf(r, q, now), r.Suppressed(now)
+func (s *scratch) resume() []string {
+	history, scope := s.e.latestFirst(s.history), s.scope
 	scope.trials = false // the player knows their own games
 	games := make([]string, 0, len(history))
 	var game plays.Game
 	for _, play := range history {
-		if game = e.Game(play.Game); !suppressed && scope.allows(&game) && !slices.Contains(q.Exclude, play.Game) {
+		if game = s.e.Game(play.Game); scope.allows(&game) && s.q.Filter.Allows(&game) && !s.excludes(play.Game) {
 			games = append(games, play.Game)
 		}
 	}
@@ -34,24 +40,24 @@ func (e *Edition) resume(r *player.Record, history []PlayedGame, q Query, now in
 	if len(games) > 0 && games[0] == history[0].Game {
 		others = games[1:]
 	}
-	if len(others) > 1 && !q.LatestFirst && history[0].Last > 0 && e.rankerOf(q.Player).Model.Sequence != nil {
-		e.orderByHabit(others, r, q, now)
+	if len(others) > 1 && !s.q.LatestFirst && history[0].Last > 0 && s.arm.Model.Sequence != nil {
+		s.orderByHabit(others)
 	}
-	return games[:min(len(games), cmp.Or(q.Size, defaultRowSize))]
+	return games
 }
 
-// orderByHabit moves the games that the player's list would have, were played games
-// allowed, to the front in the list's order.
-func (e *Edition) orderByHabit(games []string, r *player.Record, q Query, now int64) {
-	q.Size, q.IncludePlayed = habitDepth, true
-	list := List(e, r, q, now)
-	if list.Source != Personal { // an experiment's popular arm
+// orderByHabit moves the games that the model's best would have, were played games
+// allowed, to the front in the model's order.
+func (s *scratch) orderByHabit(games []string) {
+	from := s.scoringOf(true, "", s.eligibleFor(nil).inModel)
+	best, _ := from.first(habitDepth)
+	if from.name() != Personal { // an experiment's popular arm
 		return
 	}
-	for _, game := range list.Games() {
-		if i := slices.Index(games, game); i >= 0 {
+	for _, g := range best {
+		if i := slices.Index(games, s.ids[g]); i >= 0 {
 			copy(games[1:], games[:i])
-			games[0], games = game, games[1:]
+			games[0], games = s.ids[g], games[1:]
 		}
 	}
 }
@@ -65,7 +71,10 @@ type PlayedGame struct {
 // LatestFirst returns the games that count as played, by their last round and
 // then, as imported history may have no dates, by their active time.
 func LatestFirst(e *Edition, r *player.Record) []PlayedGame {
-	history := r.History(make(plays.History, 0, len(r.Streamed)+len(r.Imported)))
+	return e.latestFirst(e.History(r, make(plays.History, 0, len(r.Streamed)+len(r.Imported))))
+}
+
+func (e *Edition) latestFirst(history plays.History) []PlayedGame {
 	games := make([]PlayedGame, 0, len(history))
 	for i := range history {
 		if seconds := history[i].Seconds(e.Speed(history[i].Game)); seconds > 0 {

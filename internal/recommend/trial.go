@@ -39,9 +39,13 @@ func (e *Edition) trialOf(id string, g *plays.Game) trial {
 // includes draws a lot for the player with that hash. Each game has its own draw, and
 // a player who is in stays in as the game's reach grows.
 func (t *trial) includes(player uint64) bool {
-	lot := (t.hash ^ player) * 0x9E3779B97F4A7C15
-	lot = (lot ^ lot>>32) * 0xD6E8FEB86659FD93
-	return float64(lot>>11) < t.reach*(1<<53)
+	return float64(scatter(t.hash^player)>>11) < t.reach*(1<<53)
+}
+
+// scatter makes each of a number's high bits depend on all of its bits.
+func scatter(n uint64) uint64 {
+	n *= 0x9E3779B97F4A7C15
+	return (n ^ n>>32) * 0xD6E8FEB86659FD93
 }
 
 // reaches reports whether a game's trial lets a player be offered it. Nobody's list
@@ -64,13 +68,15 @@ func (e *Edition) findTrials() (trials []trial) {
 	return trials
 }
 
-// appendUnreached appends the games of e.trials that leave the player out.
-func (e *Edition) appendUnreached(games []string, player string) []string {
-	hash := xxhash.Sum64String(player)
-	for i := range e.trials {
-		if t := &e.trials[i]; player == Nobody || !t.includes(hash) {
-			games = append(games, t.game)
+// barUnreached bars the games of the trials that leave the player out.
+func (s *scratch) barUnreached() {
+	if len(s.e.trials) == 0 {
+		return
+	}
+	hash := xxhash.Sum64String(s.q.Player)
+	for i := range s.e.trials {
+		if t := &s.e.trials[i]; s.q.Player == Nobody || !t.includes(hash) {
+			s.barID(t.game)
 		}
 	}
-	return games
 }

@@ -27,7 +27,7 @@ func (in *Interim) Update(ctx context.Context, n *namespace.Namespace) (changed 
 	}
 	now := time.Now().Unix()
 	looked := Interim{edition: e.Number, dates: launch.DatesPassed(e.Games, now)}
-	if looked.games, err = n.GamesRevision(ctx); err != nil || looked == *in && e.Trained != nil && !launch.ReleaseDue(e.Edition, now) {
+	if looked.games, err = n.GamesRevision(ctx); err != nil || looked == *in && e.Trained != nil && !launch.DateDue(e.Edition, now) {
 		return false, err
 	}
 	evidence, err := gatherEvidence(ctx, n, e.Edition)

@@ -34,6 +34,7 @@ type api struct {
 	trending    *sharedRead[[]string]
 	statuses    *sharedRead[*liveStatus]
 	experiments *sharedRead[*experiment.Report]
+	exposures   *sharedRead[namespace.Exposure]
 	latencies   []latencySample // only readStatus uses it
 }
 
@@ -43,6 +44,7 @@ func newAPI(p Parts, log *slog.Logger, g *guard) *api {
 	a.lists.fetch = p.Namespace.CurrentLists
 	a.players.fetch = a.readPlayers
 	a.trending, a.statuses = newSharedRead(p.Namespace.Trending, answerTimeout), newSharedRead(a.readStatus, reportTimeout)
+	a.exposures = newSharedRead(p.Namespace.Exposure, reportTimeout)
 	a.experiments = newSharedRead(func(ctx context.Context) (*experiment.Report, error) {
 		return experiment.Read(ctx, p.Namespace, experiment.Options{})
 	}, reportTimeout)

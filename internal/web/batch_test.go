@@ -100,7 +100,7 @@ func FuzzRequest(f *testing.F) {
 		}
 		p := parseParams(&http.Request{URL: &url.URL{RawQuery: query}})
 		p.id("player_id", false)
-		check(p.query(p.flag("explain")), p.done())
+		check(p.query(takesOffset|takesPlayed|takesGames, p.flag("explain")), p.done())
 
 		r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body))
 		r.Header.Set("Content-Type", "application/json")

@@ -38,7 +38,7 @@ func (a *api) list(ctx context.Context, r *http.Request) (any, error) {
 func (a *api) recommend(ctx context.Context, r *http.Request) (any, error) {
 	p := parseParams(r)
 	id, explain := p.id("player_id", true), p.flag("explain")
-	q := p.query(explain)
+	q := p.query(takesOffset|takesPlayed|takesGames, explain)
 	s, err := a.look(ctx, p, id)
 	if err != nil {
 		return nil, err
@@ -75,14 +75,13 @@ func (a *api) recommendVisitor(ctx context.Context, r *http.Request) (any, error
 const listBytes = 1024 // holds a usual list
 
 func (a *api) listFor(ctx context.Context, s *snapshot, q recommend.Query, explain bool) (any, error) {
-	if explain && q.Size == 0 && s.ListSize > maxExplained {
+	if explain && q.Size == 0 && len(q.Games) == 0 && s.ListSize > maxExplained {
 		q.Size = maxExplained
 	}
-	q.Player = s.id
-	return a.inTurn(ctx, func() (any, error) {
+	return a.rank(ctx, s, &q, func() (any, error) {
 		list := recommend.List(s.Edition, s.record, q, s.now)
 		if !explain {
-			return list.AppendJSON(make([]byte, 0, listBytes), s.now), nil
+			return list.AppendJSON(make([]byte, 0, listBytes*(1+len(list.Scores)/24)), s.now), nil
 		}
 		body := list.AppendJSON(make([]byte, 0, listBytes*(1+len(list.Scores))), s.now)
 		return append(appendReasons(append(body[:len(body)-1], `,"reasons":`...), recommend.Explain(s.record, list)), '}'), nil
@@ -91,13 +90,12 @@ func (a *api) listFor(ctx context.Context, s *snapshot, q recommend.Query, expla
 
 func (a *api) similar(ctx context.Context, r *http.Request) (any, error) {
 	p := parseParams(r)
-	game, id, q := plays.GameID(p.id("game_id", true)), p.id("player_id", false), p.query(false)
+	game, id, q := plays.GameID(p.id("game_id", true)), p.id("player_id", false), p.query(takesOffset, false)
 	s, err := a.look(ctx, p, id)
 	if err != nil {
 		return nil, err
 	}
-	q.Player = s.id
-	return a.inTurn(ctx, func() (any, error) {
+	return a.rank(ctx, s, &q, func() (any, error) {
 		list, known := recommend.Similar(s.Edition, s.record, game, q, s.now)
 		if !known {
 			return nil, fail(http.StatusNotFound, "unknown_game", "model %s has no game %q", list.Model(), game)
@@ -108,7 +106,7 @@ func (a *api) similar(ctx context.Context, r *http.Request) (any, error) {
 
 func (a *api) lobby(ctx context.Context, r *http.Request) (any, error) {
 	p := parseParams(r)
-	id, q := p.id("player_id", true), p.query(false)
+	id, q := p.id("player_id", true), p.query(takesPlayed, false)
 	q.LatestFirst = p.flag("latest_first")
 	s, err := a.look(ctx, p, id)
 	if err != nil {
@@ -118,6 +116,29 @@ func (a *api) lobby(ctx context.Context, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	return a.rank(ctx, s, &q, func() (any, error) { return recommend.Lobby(s.Edition, s.record, q, trending, s.now), nil })
+}
+
+// why says why a player's list has a game, or lacks it.
+func (a *api) why(ctx context.Context, r *http.Request) (any, error) {
+	p := parseParams(r)
+	id, game, q := p.id("player_id", true), plays.GameID(p.id("game_id", true)), p.query(takesPlayed, false)
+	s, err := a.look(ctx, p, id)
+	if err != nil {
+		return nil, err
+	}
+	trending, err := a.trending.get(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	return a.rank(ctx, s, &q, func() (any, error) { return recommend.Why(s.Edition, s.record, game, q, trending, s.now), nil })
+}
+
+// rank makes q the snapshot's player's and, if its filter is sound, calls answer in turn.
+func (a *api) rank(ctx context.Context, s *snapshot, q *recommend.Query, answer func() (any, error)) (any, error) {
+	if err := s.CheckFilter(&q.Filter); err != nil {
+		return nil, badRequest("%v", err)
+	}
 	q.Player = s.id
-	return a.inTurn(ctx, func() (any, error) { return recommend.Lobby(s.Edition, s.record, q, trending, s.now), nil })
+	return a.inTurn(ctx, answer)
 }

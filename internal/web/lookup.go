@@ -63,6 +63,10 @@ type gameFacts struct {
 	Game     string    `json:"game_id"`
 	Name     string    `json:"name,omitempty"`
 	Category string    `json:"category,omitempty"`
+	Provider string    `json:"provider,omitempty"`
+	Tags     []string  `json:"tags,omitempty"`
+	Family   string    `json:"family,omitempty"`
+	SameAs   string    `json:"same_as,omitempty"`
 	Markets  []string  `json:"markets,omitempty"`
 	Blocked  []string  `json:"blocked_markets,omitempty"`
 	Unlisted bool      `json:"unlisted,omitempty"`
@@ -76,6 +80,14 @@ func (a *api) games(ctx context.Context, r *http.Request) (any, error) {
 		return nil, err
 	}
 	return a.gamesAnswer.of(s.Edition)
+}
+
+func (a *api) rules(ctx context.Context, r *http.Request) (any, error) {
+	s, err := a.look(ctx, parseParams(r), recommend.Nobody)
+	if err != nil {
+		return nil, err
+	}
+	return s.Rules.WithDefaults(), nil
 }
 
 // A gamesAnswer is the latest edition's answer, which all callers share: that of a large
@@ -95,7 +107,7 @@ func (c *gamesAnswer) of(e *recommend.Edition) ([]byte, error) {
 	games := make([]gameFacts, 0, len(e.Games))
 	for _, id := range slices.Sorted(maps.Keys(e.Games)) {
 		g := e.Games[id]
-		games = append(games, gameFacts{id, g.Name, g.Category, g.Markets, g.BlockedMarkets, g.Unlisted, !g.Disabled, at(g.Released * 1000)})
+		games = append(games, gameFacts{id, g.Name, g.Category, g.Provider, g.Tags, g.Family, g.SameAs, g.Markets, g.BlockedMarkets, g.Unlisted, !g.Disabled, at(g.Released * 1000)})
 	}
 	body, err := json.Marshal(map[string]any{"games": games})
 	if err == nil {

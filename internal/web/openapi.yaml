@@ -33,7 +33,12 @@ paths:
         - $ref: '#/components/parameters/k'
         - $ref: '#/components/parameters/market'
         - $ref: '#/components/parameters/category'
+        - $ref: '#/components/parameters/provider'
+        - $ref: '#/components/parameters/tag'
         - $ref: '#/components/parameters/exclude'
+        - $ref: '#/components/parameters/include_played'
+        - $ref: '#/components/parameters/offset'
+        - $ref: '#/components/parameters/games'
         - $ref: '#/components/parameters/explain'
       responses:
         '200':
@@ -65,7 +70,10 @@ paths:
         - $ref: '#/components/parameters/k'
         - $ref: '#/components/parameters/market'
         - $ref: '#/components/parameters/category'
+        - $ref: '#/components/parameters/provider'
+        - $ref: '#/components/parameters/tag'
         - $ref: '#/components/parameters/exclude'
+        - $ref: '#/components/parameters/offset'
       responses:
         '200':
           description: The list.
@@ -74,15 +82,18 @@ paths:
   /v1/lobby:
     get:
       operationId: getLobby
-      summary: Five rows, with no game twice
+      summary: The rows that the rules define, with no game twice
       description: >-
-        k is the length of each row, 10 by default.
+        k replaces the length of every row.
       parameters:
         - $ref: '#/components/parameters/player_id'
         - $ref: '#/components/parameters/k'
         - $ref: '#/components/parameters/market'
         - $ref: '#/components/parameters/category'
+        - $ref: '#/components/parameters/provider'
+        - $ref: '#/components/parameters/tag'
         - $ref: '#/components/parameters/exclude'
+        - $ref: '#/components/parameters/include_played'
         - name: latest_first
           in: query
           description: Order continue_playing by each game's last round, and not by what the player is likely to go back to.
@@ -91,6 +102,57 @@ paths:
         '200':
           description: The rows, some of which may be empty.
           content: {application/json: {schema: {$ref: '#/components/schemas/Lobby'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/why:
+    get:
+      operationId: getWhy
+      summary: Why a player's list has a game, or lacks it
+      parameters:
+        - $ref: '#/components/parameters/player_id'
+        - {name: game_id, in: query, required: true, schema: {$ref: '#/components/schemas/Text'}}
+        - $ref: '#/components/parameters/k'
+        - $ref: '#/components/parameters/market'
+        - $ref: '#/components/parameters/category'
+        - $ref: '#/components/parameters/provider'
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/exclude'
+        - $ref: '#/components/parameters/include_played'
+      responses:
+        '200':
+          description: The first reason that applies.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Verdict'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/rules:
+    get:
+      operationId: getRules
+      summary: What foldin rules show --json prints
+      responses:
+        '200':
+          description: The rules in force, with their defaults.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Rules'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/impressions:
+    post:
+      operationId: postImpression
+      summary: Say which games a player was shown
+      description: >-
+        Each call counts, so do not retry one.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/Impression'}}}
+      responses:
+        '200':
+          description: The player's lists follow it.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Empty'}}}
+        default: {$ref: '#/components/responses/Error'}
+  /v1/exposure:
+    get:
+      operationId: getExposure
+      summary: The impressions of the last days, by row, game and provider
+      responses:
+        '200':
+          description: A reading that callers share for a second or more.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Exposure'}}}
         default: {$ref: '#/components/responses/Error'}
   /v1/player:
     get:
@@ -238,7 +300,16 @@ components:
     player_id: {name: player_id, in: query, required: true, schema: {$ref: '#/components/schemas/Text'}}
     k: {name: k, in: query, schema: {$ref: '#/components/schemas/K'}}
     market: {name: market, in: query, schema: {$ref: '#/components/schemas/Market'}}
-    category: {name: category, in: query, schema: {$ref: '#/components/schemas/Category'}}
+    category: {name: category, in: query, schema: {$ref: '#/components/schemas/Labels'}}
+    provider: {name: provider, in: query, schema: {$ref: '#/components/schemas/Labels'}}
+    tag: {name: tag, in: query, schema: {$ref: '#/components/schemas/Labels'}}
+    include_played: {name: include_played, in: query, schema: {$ref: '#/components/schemas/IncludePlayed'}}
+    offset: {name: offset, in: query, schema: {$ref: '#/components/schemas/Offset'}}
+    games:
+      name: games
+      in: query
+      description: Order exactly these games, played ones too, less any that may not be offered. Repeat it for each.
+      schema: {type: array, maxItems: 500, items: {$ref: '#/components/schemas/Text'}}
     exclude:
       name: exclude
       in: query
@@ -275,9 +346,13 @@ components:
     Count: {type: integer, format: int64, minimum: 0}
     K: {type: integer, minimum: 1, maximum: 500, description: 'The most games to return, and up to 100 with explain. By default the stored size.'}
     Market: {type: string, maxLength: 256, description: "By default the player's latest, or else the namespace's. With none, only unrestricted games are offered."}
-    Category: {type: string, maxLength: 256, description: Offer only games of this category.}
+    Labels: {type: array, maxItems: 100, items: {type: string, maxLength: 256}, description: 'Offer only games with one of these. One that no game has is refused.'}
+    LabelOrLabels: {oneOf: [{type: string, maxLength: 256}, {$ref: '#/components/schemas/Labels'}]}
+    IncludePlayed: {type: boolean, description: 'Offer games that the player has played, too.'}
+    Offset: {type: integer, minimum: 0, maximum: 5000, description: How many games to skip.}
+    Empty: {type: object, additionalProperties: false}
     Explain: {type: boolean, description: Add the reasons for each score.}
-    Source: {type: string, enum: [personal, popular, suppressed]}
+    Source: {type: string, enum: [personal, popular, similar, suppressed]}
     Rounds: {type: integer, minimum: 1, maximum: 1000000000, description: 1 by default.}
     Seconds: {type: number, minimum: 0, maximum: 288000000, description: "Active time. By default rounds times the game's speed."}
     Ids: {type: array, minItems: 1, maxItems: 10000, items: {$ref: '#/components/schemas/Id'}}
@@ -295,16 +370,90 @@ components:
         updated_at: {$ref: '#/components/schemas/Time'}
         reasons:
           type: array
-          description: For each game, the parts that sum to its score, largest first.
+          description: For each game, the parts that sum to its score, largest first, after any that says what has moved it.
           items: {type: array, maxItems: 11, items: {$ref: '#/components/schemas/Reason'}}
     Reason:
       type: object
       additionalProperties: false
       required: [term, score]
       properties:
-        term: {type: string, enum: [played, popularity, trend, new, other], description: 'other is the sum of all past the tenth.'}
+        term: {type: string, enum: [played, popularity, trend, new, other, pin, boost, cap, family, passed_over, try], description: 'other is the sum of all past the tenth.'}
         game_id: {type: string, description: 'With the term played, the game.'}
+        rule: {type: string, description: 'With the terms pin, boost and cap, the name of the rule.'}
         score: {type: number}
+    Verdict:
+      type: object
+      additionalProperties: false
+      required: [game_id, listed, reason, message]
+      properties:
+        game_id: {type: string, description: Its main id.}
+        listed: {type: boolean}
+        place: {type: integer, minimum: 1}
+        row: {type: string, description: "The row of the player's lobby that has it."}
+        reason:
+          type: string
+          enum: [suppressed, unknown_game, disabled, not_in_catalogue, not_released, not_in_market, blocked_in_market,
+            not_played_in_market, on_trial, filtered, excluded, played, not_in_model, pin, boost, cap, family, passed_over,
+            try, ranked, displaced, outranked]
+        rule: {type: string}
+        message: {type: string, minLength: 1}
+    Rules:
+      type: object
+      description: A rules file, with each of its names as a list.
+      required: [version, rows]
+      properties:
+        version: {type: integer}
+        rows: {type: array, items: {type: object}}
+    Impression:
+      type: object
+      additionalProperties: false
+      required: [player_id, shown]
+      properties:
+        player_id: {$ref: '#/components/schemas/Id'}
+        shown: {type: array, minItems: 1, maxItems: 200, items: {$ref: '#/components/schemas/Id'}}
+        row: {type: string, maxLength: 256, description: 'By default, list.'}
+        market: {type: string, maxLength: 256, description: 'Where the player is, as in an event.'}
+    Exposure:
+      type: object
+      additionalProperties: false
+      description: A place is one game in one impression, and a hit is a first play within a day of one. The most shown come first.
+      required: [days, rows, games, providers, catalogue_games]
+      properties:
+        days: {type: integer}
+        catalogue_games: {$ref: '#/components/schemas/Count'}
+        rows:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [row, impressions, places, hits, hit_rate]
+            properties:
+              row: {type: string}
+              impressions: {$ref: '#/components/schemas/Count'}
+              places: {$ref: '#/components/schemas/Count'}
+              hits: {$ref: '#/components/schemas/Count'}
+              hit_rate: {type: number, description: Hits for each impression.}
+        games:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [game_id, places, hits]
+            properties:
+              game_id: {type: string}
+              provider: {type: string}
+              places: {$ref: '#/components/schemas/Count'}
+              hits: {$ref: '#/components/schemas/Count'}
+        providers:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [provider, places, hits]
+            properties:
+              provider: {type: string, description: Empty for the games that have none.}
+              places: {$ref: '#/components/schemas/Count'}
+              hits: {$ref: '#/components/schemas/Count'}
     Visitor:
       type: object
       additionalProperties: false
@@ -328,7 +477,12 @@ components:
                 oneOf: [{type: string}, {type: number}]
         k: {$ref: '#/components/schemas/K'}
         market: {$ref: '#/components/schemas/Market'}
-        category: {$ref: '#/components/schemas/Category'}
+        category: {$ref: '#/components/schemas/LabelOrLabels'}
+        provider: {$ref: '#/components/schemas/LabelOrLabels'}
+        tag: {$ref: '#/components/schemas/LabelOrLabels'}
+        include_played: {$ref: '#/components/schemas/IncludePlayed'}
+        offset: {$ref: '#/components/schemas/Offset'}
+        games: {type: array, minItems: 1, maxItems: 500, items: {$ref: '#/components/schemas/Id'}}
         exclude: {type: array, maxItems: 1000, items: {$ref: '#/components/schemas/Id'}}
         explain: {$ref: '#/components/schemas/Explain'}
     Lobby:
@@ -343,7 +497,8 @@ components:
             additionalProperties: false
             required: [name, games]
             properties:
-              name: {type: string, enum: [continue_playing, for_you, because_you_played, trending, new]}
+              name: {type: string, description: 'By default continue_playing, for_you, because_you_played, trending and new.'}
+              title: {type: string}
               game_id: {type: string, description: The game that because_you_played is about.}
               games: {type: array, items: {$ref: '#/components/schemas/Text'}}
         source: {$ref: '#/components/schemas/Source'}
@@ -388,6 +543,10 @@ components:
               game_id: {$ref: '#/components/schemas/Text'}
               name: {type: string}
               category: {type: string}
+              provider: {type: string}
+              tags: {type: array, items: {type: string}}
+              family: {type: string}
+              same_as: {type: string, description: The main id of the game that this is another name of.}
               markets: {type: array, items: {type: string}}
               blocked_markets: {type: array, items: {type: string}}
               unlisted: {type: boolean, description: No catalogue file names it.}

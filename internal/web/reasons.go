@@ -7,6 +7,7 @@ import (
 	"github.com/go-faster/jx"
 
 	"foldin/internal/fold"
+	"foldin/internal/recommend"
 )
 
 const (
@@ -29,6 +30,10 @@ func appendReasons(dst []byte, games iter.Seq2[int, []fold.Reason]) []byte {
 				w.FieldStart("game_id")
 				w.Str(r.Game)
 			}
+			if r.Rule != "" {
+				w.FieldStart("rule")
+				w.Str(r.Rule)
+			}
 			w.FieldStart("score")
 			w.Float32(r.Score)
 			w.ObjEnd()
@@ -40,9 +45,14 @@ func appendReasons(dst []byte, games iter.Seq2[int, []fold.Reason]) []byte {
 }
 
 // largest keeps, in place, the reasons that weigh most for or against, and sums the rest.
+// What has moved the game comes first, however little it weighs.
 func largest(reasons []fold.Reason) []fold.Reason {
 	kept := min(len(reasons), mostReasons)
-	for i := range kept {
+	first := 0
+	if last := len(reasons) - 1; last >= 0 && recommend.IsMove(&reasons[last]) {
+		reasons[0], reasons[last], first = reasons[last], reasons[0], 1
+	}
+	for i := first; i < kept; i++ {
 		best, size := i, 0.0
 		for j := i; j < len(reasons); j++ {
 			if s := math.Abs(float64(reasons[j].Score)); s > size {

@@ -19,7 +19,6 @@ import (
 
 	"foldin/internal/events"
 	"foldin/internal/plays"
-	"foldin/internal/recommend"
 )
 
 // Limits on one request.
@@ -27,6 +26,7 @@ const (
 	maxBody      = 1 << 20
 	maxHeader    = 64 << 10
 	maxExcluded  = 1000
+	maxLabels    = 100 // categories, providers or tags
 	maxHistory   = 1000
 	maxExplained = 100 // games in a list with reasons
 	maxPlayers   = 10_000
@@ -103,58 +103,11 @@ func (p *params) flag(name string) bool {
 	return on
 }
 
-// query reads the parameters that narrow a list.
-func (p *params) query(explain bool) recommend.Query {
-	n := narrowing{K: p.number("k")}
-	n.Market, _ = p.one("market")
-	n.Category, _ = p.one("category")
-	for _, game := range p.all("exclude") {
-		n.Exclude = append(n.Exclude, id(game))
-	}
-	q, err := n.query(explain)
-	if p.err == nil {
-		p.err = err
-	}
-	return q
-}
-
 func (p *params) done() error {
 	if len(p.values) > 0 {
 		return badRequest("there is no parameter %.40q here", slices.Min(slices.Collect(maps.Keys(p.values))))
 	}
 	return p.err
-}
-
-// narrowing is what a caller may ask of any list, in a query string or a body.
-type narrowing struct {
-	K        *int   `json:"k"`
-	Market   string `json:"market"`
-	Category string `json:"category"`
-	Exclude  []id   `json:"exclude"`
-}
-
-func (n narrowing) query(explain bool) (recommend.Query, error) {
-	q := recommend.Query{Market: plays.Market(n.Market), Category: plays.Category(n.Category)}
-	if n.K != nil {
-		q.Size = *n.K
-	}
-	switch {
-	case n.K != nil && (q.Size < 1 || q.Size > recommend.MaxListSize):
-		return q, badRequest("k is %d: want 1 to %d", q.Size, recommend.MaxListSize)
-	case explain && q.Size > maxExplained:
-		return q, badRequest("k is %d: want at most %d with explain", q.Size, maxExplained)
-	case max(len(n.Market), len(n.Category)) > plays.MaxIDBytes:
-		return q, badRequest("market and category may have at most %d bytes", plays.MaxIDBytes)
-	case len(n.Exclude) > maxExcluded:
-		return q, badRequest("exclude has %d games: want at most %d", len(n.Exclude), maxExcluded)
-	}
-	for i, game := range n.Exclude {
-		if err := plays.CheckID(string(game)); err != nil {
-			return q, badRequest("exclude[%d] %v", i, err)
-		}
-		q.Exclude = append(q.Exclude, plays.GameID(string(game)))
-	}
-	return q, nil
 }
 
 // An id is a JSON string or whole number, as in events.

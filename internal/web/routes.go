@@ -30,11 +30,15 @@ var routes = []route{
 	{"POST", "/v1/recommendations", read, answerTimeout, (*api).recommendVisitor},
 	{"GET", "/v1/similar", read, answerTimeout, (*api).similar},
 	{"GET", "/v1/lobby", read, answerTimeout, (*api).lobby},
+	{"GET", "/v1/why", read, answerTimeout, (*api).why},
+	{"GET", "/v1/rules", read, answerTimeout, (*api).rules},
+	{"POST", "/v1/impressions", read, answerTimeout, (*api).impress},
 	{"GET", "/v1/player", read, answerTimeout, (*api).player},
 	{"GET", "/v1/games", read, answerTimeout, (*api).games},
 
 	{"GET", "/v1/status", read, reportTimeout, (*api).status},
 	{"GET", "/v1/experiment", read, reportTimeout, (*api).experiment},
+	{"GET", "/v1/exposure", read, reportTimeout, (*api).exposure},
 	{"POST", "/v1/demo/play", read, answerTimeout, (*api).play},
 
 	{"POST", "/v1/players/suppress", change, changeTimeout, (*api).suppress},

@@ -9,20 +9,31 @@ import (
 	"foldin/internal/plays"
 )
 
-// A scope is all that the rules know of a request. Requests with one scope share
+// A scope is all that the conditions know of a request. Requests with one scope share
 // one set of eligible games, so it holds nothing that is particular to a player.
 type scope struct {
-	market, category string
-	releasedBy       int64 // the latest release date that has come, in Unix seconds
+	market     string
+	releasedBy int64 // the latest release date that has come, in Unix seconds
 
 	listedOnly      bool // there is a catalogue, and it is not partial
 	trials          bool // an unknown game must earn its place; see trial.go
 	inDefaultMarket bool // market is where players with none are taken to be
 }
 
-// rules decide whether a game may be offered. It must pass them all, in every
-// list and in every row of a lobby.
-var rules = []func(*plays.Game, scope) bool{isMainID, isEnabled, isListed, isReleased, isInMarket, isNotBlocked, wasPlayedInMarket, isInCategory}
+// conditions decide whether a game may be offered. It must pass them all, in every
+// list and in every row of a lobby, whatever the operator's rules say.
+var conditions = [...]struct {
+	name   string // of the reason that Why gives
+	passes func(*plays.Game, scope) bool
+}{
+	{"other_name", isMainID},
+	{"disabled", isEnabled},
+	{"not_in_catalogue", isListed},
+	{"not_released", isReleased},
+	{"not_in_market", isInMarket},
+	{"blocked_in_market", isNotBlocked},
+	{"not_played_in_market", wasPlayedInMarket},
+}
 
 func isMainID(g *plays.Game, _ scope) bool { return g.SameAs == "" }
 
@@ -60,10 +71,13 @@ func wasPlayedInMarket(g *plays.Game, s scope) bool {
 	return s.inDefaultMarket && (len(g.PlayedIn) == 0 || g.PlayedIn[0] == "")
 }
 
-func isInCategory(g *plays.Game, s scope) bool { return s.category == "" || s.category == g.Category }
-
 func (s scope) allows(g *plays.Game) bool {
-	return !slices.ContainsFunc(rules, func(passes func(*plays.Game, scope) bool) bool { return !passes(g, s) })
+	for i := range conditions {
+		if !conditions[i].passes(g, s) {
+			return false
+		}
+	}
+	return true
 }
 
 // MarketOf returns the market whose rules hold for a player, or "" if none is known.
@@ -74,7 +88,7 @@ func (e *Edition) MarketOf(r *player.Record, q Query) string {
 func (e *Edition) scopeOf(r *player.Record, q Query, now int64) scope {
 	market := e.MarketOf(r, q)
 	s := scope{
-		market: e.markets.standIn(market), category: q.Category,
+		market:     e.markets.standIn(market),
 		listedOnly: e.ListedOnly, trials: !e.Offers.TrustPlay, inDefaultMarket: market == e.Offers.DefaultMarket,
 	}
 	if come, _ := slices.BinarySearch(e.releases, now/1000+1); come > 0 {
@@ -83,14 +97,15 @@ func (e *Edition) scopeOf(r *player.Record, q Query, now int64) scope {
 	return s
 }
 
-// MayOffer reports whether the rules let a game be offered to a player at the time
+// MayOffer reports whether the conditions let a game, by any of its names, be offered to a player at the time
 // now, in Unix milliseconds. It is for lists that no edition ranks.
 func MayOffer(e *Edition, r *player.Record, q Query, id string, now int64) bool {
+	id = e.Aliases.Main(id)
 	game := e.Game(id)
-	return !r.Suppressed(now) && e.scopeOf(r, q, now).allows(&game) && e.reaches(id, &game, q.Player)
+	return !r.Suppressed(now) && q.Filter.Allows(&game) && e.scopeOf(r, q, now).allows(&game) && e.reaches(id, &game, q.Player)
 }
 
-// namedMarkets maps each market that the rules tell from others to a stand-in for
+// namedMarkets maps each market that the conditions tell from others to a stand-in for
 // those of its parts that they do not.
 type namedMarkets map[string]string
 
@@ -109,7 +124,7 @@ func newNamedMarkets(games plays.Catalogue) namedMarkets {
 	return named
 }
 
-// standIn returns a market for which the rules give the same as for the given one.
+// standIn returns a market for which the conditions give the same as for the given one.
 // There are few of those, so callers cannot fill a cache with invented markets.
 func (n namedMarkets) standIn(market string) string {
 	if _, named := n[market]; named {

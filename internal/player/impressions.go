@@ -110,9 +110,6 @@ func (m *Impressions) PassedOver(above float32, now int64) iter.Seq[ShownGame] {
 	}
 }
 
-// Digest changes with every impression that changes a list.
-func (m *Impressions) Digest() uint64 { return xxhash.Sum64(m.shown) }
-
 // ShownIn returns the row that gets the credit if a game is first played at Unix seconds at.
 func (m *Impressions) ShownIn(game string, at int64) (row string, shown bool) {
 	i, found := m.find(HashOf(game))

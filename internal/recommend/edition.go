@@ -20,12 +20,13 @@ type Edition struct {
 	main armRanker
 	arms []armRanker
 
-	rules    rules.Set // with its defaults
-	labels   func() rules.Labels
-	markets  namedMarkets
-	trials   []trial
-	releases []int64         // the catalogue's release dates, in rising order
-	newest   func() []string // the games for the lobby's row of new ones, latest first
+	rules     rules.Set // with its defaults
+	ruleDates []int64   // of rules
+	labels    func() rules.Labels
+	markets   namedMarkets
+	trials    []trial
+	releases  []int64         // the catalogue's release dates, in rising order
+	newest    func() []string // the games for the lobby's row of new ones, latest first
 }
 
 // An armRanker ranks lists for one arm of an experiment, or for everybody else.
@@ -55,6 +56,7 @@ type modelRanker struct {
 // Prepare makes e ready for ranking.
 func Prepare(e *edition.Edition) *Edition {
 	p := &Edition{Edition: e, rules: e.Rules.WithDefaults(), markets: newNamedMarkets(e.Games)}
+	p.ruleDates = p.rules.Dates()
 	p.labels = sync.OnceValue(func() rules.Labels { return rules.LabelsOf(e.Games) })
 	p.trials = p.findTrials()
 	rankers := map[*model.Model]*modelRanker{}

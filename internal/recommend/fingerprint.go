@@ -2,6 +2,7 @@ package recommend
 
 import (
 	"hash/maphash"
+	"slices"
 
 	"foldin/internal/player"
 )
@@ -13,19 +14,20 @@ var fingerprintSeed = maphash.MakeSeed()
 //
 // Whatever List comes to read of the record or of the time must be added here.
 func Fingerprint(e *Edition, r *player.Record, id string, now int64) uint64 {
-	ranker := e.rankerOf(id)
-	s := ranker.borrow()
-	defer ranker.scratch.Put(s)
-	s.history = e.History(r, s.history)
-	var impressions [2]uint64
-	if r.Impressions.Len() > 0 { // they fade over days, which a list follows by the minute
-		impressions = [2]uint64{r.Impressions.Hash(), (uint64(now) + maphash.String(fingerprintSeed, id)) / 60_000}
+	s := e.begin(r, &Query{Player: id}, now)
+	defer s.end()
+	var impressions [3]uint64
+	if r.Impressions.Len() > 0 { // a round can only take a game out of those that sink
+		impressions = [...]uint64{r.Impressions.Hash(), uint64(s.rotationTime()), uint64(len(s.rotation.games))}
 	}
+	datesPassed, _ := slices.BinarySearch(e.ruleDates, now/1000+1)
 	return maphash.Comparable(fingerprintSeed, struct {
 		edition     int64
 		scope       scope
+		market      string
+		datesPassed int
 		suppressed  bool
-		impressions [2]uint64
+		impressions [3]uint64
 		history     uint64
-	}{e.Number, e.scopeOf(r, Query{}, now), r.Suppressed(now), impressions, s.Fingerprint(s.history, e.IncludePlayed, r.Visits...)})
+	}{e.Number, s.scope, s.market, datesPassed, r.Suppressed(now), impressions, s.Fingerprint(s.history, e.IncludePlayed, s.visits...)})
 }

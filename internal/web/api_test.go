@@ -103,7 +103,11 @@ func checkNarrowing(t *testing.T, _ *world, s *site) {
 		[]string{all[1], all[3], all[4]})
 	slots := slices.DeleteFunc(all, func(id string) bool { return games[id].Category != "slots" })
 	same(t, "category", s.get("recommendations", "player_id", player, "k", "2", "category", " Slots").Games, slots[:2])
-	same(t, "unknown category", s.get("recommendations", "player_id", player, "category", "chess").Games, nil)
+	for _, label := range []string{"category", "provider", "tag"} {
+		if code, message := s.do("GET", path("recommendations", "player_id", player, label, "lvie"), "").fault(); code != "invalid" || !strings.Contains(message, label+` "lvie"`) {
+			t.Errorf("a mistyped %s gave %s: %s", label, code, message)
+		}
+	}
 }
 
 func checkReasons(t *testing.T, _ *world, s *site) {

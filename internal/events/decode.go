@@ -74,7 +74,8 @@ func (d *Decoder) Map(record map[string]any) (Round, error) {
 // Round is Decode for the record that the Extractor has been given.
 func (d *Decoder) Round() (Round, error) {
 	selected := d.selects()
-	if d.survey.records < surveyed {
+	surveying := d.survey.records < surveyed
+	if surveying {
 		d.survey.add(d.values, selected)
 	}
 	if !selected {
@@ -98,6 +99,8 @@ func (d *Decoder) Round() (Round, error) {
 		if r.Game == "" {
 			d.fail(fieldGame, "is only white space")
 		}
+	} else if surveying && d.err == nil {
+		d.survey.empty++
 	}
 	switch {
 	case d.err != nil:

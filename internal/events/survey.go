@@ -11,6 +11,7 @@ const surveyed = 100
 // A survey looks for mistakes in a mapping that make no record unusable.
 type survey struct {
 	records, selected int
+	empty             int      // selected, with zero rounds
 	example           []string // by slot: the first value seen, in quotes
 }
 
@@ -40,6 +41,9 @@ func (d *Decoder) Doubts() (doubts []string) {
 		case isCondition && s.selected == 0:
 			doubts = append(doubts, fmt.Sprintf("--where selects none of %d records, in which %s has values such as %s", surveyed, path, s.example[slot]))
 		}
+	}
+	if s.selected > 0 && s.empty == s.selected { // as when a proto3 producer never sets it
+		doubts = append(doubts, fmt.Sprintf("%s is 0 in every selected one of %d records, so none is play", d.paths[fieldRounds], surveyed))
 	}
 	return doubts
 }

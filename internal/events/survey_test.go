@@ -9,6 +9,8 @@ func TestAMistypedMappingRaisesDoubtsOnce(t *testing.T) {
 	for want, m := range map[string]Mapping{
 		"":                 {Field: []string{"market=user.country"}, Where: []string{"type=closed"}},
 		"has user.contry":  {Field: []string{"market=user.contry"}},
+		"has spin_sm":      {Compute: []string{"seconds=spin_sm ?? 0"}},
+		"rounds is 0":      {Compute: []string{"rounds=0"}},
 		"has tset":         {Where: []string{"tset!=true"}},
 		`such as "closed"`: {Where: []string{"type=close"}},
 	} {

@@ -91,16 +91,21 @@ func protobufFile(path, text string) (protocompile.SearchResult, error) {
 		file = parsed.FileDescriptorProto()
 	}
 	file.Name = &path
-	return protocompile.SearchResult{Proto: file}, protorange.Range(file.ProtoReflect(), dropCustomOptions)
+	return protocompile.SearchResult{Proto: file}, protorange.Range(file.ProtoReflect(), func(at protopath.Values) error {
+		if m, isMessage := at.Index(-1).Value.Interface().(protoreflect.Message); isMessage {
+			dropCustomOptions(m)
+			// Generated code leaves the JSON names out, and the compiler would take them all for the same one.
+			if f, isField := m.Interface().(*descriptorpb.FieldDescriptorProto); isField && f.JsonName == nil && f.Extendee == nil {
+				f.JsonName = f.Name
+			}
+		}
+		return nil
+	})
 }
 
 // dropCustomOptions removes options such as (confluent.field_meta). They never change how
 // a message is encoded, and one whose definition we lack would make the schema unusable.
-func dropCustomOptions(at protopath.Values) error {
-	m, isMessage := at.Index(-1).Value.Interface().(protoreflect.Message)
-	if !isMessage {
-		return nil
-	}
+func dropCustomOptions(m protoreflect.Message) {
 	if field := m.Descriptor().Fields().ByName("uninterpreted_option"); field != nil && m.Has(field) {
 		options, kept := m.Mutable(field).List(), 0
 		for i := range options.Len() {
@@ -112,7 +117,6 @@ func dropCustomOptions(at protopath.Values) error {
 		}
 		options.Truncate(kept)
 	}
-	return nil
 }
 
 func (*protobufSchema) format() string { return "Protobuf" }

@@ -104,15 +104,16 @@ def check_totals(label: str, log: list[Round], port: int, url: str) -> int:
     got = {
         f"{row['player_id']} {row['game_id']}": (int(row["rounds"]), round(float(row["minutes"]) * 60_000))
         for row in csv.DictReader(io.StringIO(exported))
+        if row["rounds"] != "0"  # a game whose every round was voided
     }
-    if got != totals_of(log):
-        sys.exit(f"{label} gives other totals")
+    if wrong := got.items() ^ totals_of(log).items():
+        sys.exit(f"{label} gives other totals, such as {sorted(wrong)[:4]}")
     print(label, "gives the log's totals", file=sys.stderr)
     return sent
 
 
 def standard_log(bed: Bed, events: int) -> list[Round]:
-    """Return the rounds of the stream benchmark's standard backlog."""
+    """Return the rounds of the stream benchmark's standard backlog. One with no duration gets 5 s."""
     log: list[Round] = []
     with topic(1) as name:
         stream.drive(bed, name, "--online=25000", f"--events={events}")
@@ -122,14 +123,14 @@ def standard_log(bed: Bed, events: int) -> list[Round]:
             for message in consumer.consume(10_000, 1):
                 e = orjson.loads(message.value() or b"")
                 at = round(datetime.fromisoformat(e["timestamp"]).timestamp() * 1000)
-                log.append(Round(e["player_id"], e["game_id"], e["round_id"], round(e["seconds"] * 1000), at))
+                log.append(Round(e["player_id"], e["game_id"], e["round_id"], round(e.get("seconds", 5) * 1000), at))
         consumer.close()
     return log
 
 
 def rate(bed: Bed, label: str, name: str, url: str, events: int) -> float:
     """Return events a second through a topic, from the state that Redis has saved."""
-    redis.Redis(port=bed.port).execute_command("DEBUG", "RELOAD", "NOSAVE")  # type: ignore[no-untyped-call]
+    redis.Redis(port=bed.port, socket_timeout=None).execute_command("DEBUG", "RELOAD", "NOSAVE")  # type: ignore[no-untyped-call]
     with consuming(bed, WAYS[label], name, url) as start:
         return stream.rate((start, lambda: int(bed.metric("foldin_events_total"))), events)
 
@@ -214,7 +215,7 @@ def main() -> None:
         log = small_log(5000, int(time.time() - 600) * 1000)
         records = {label: check_totals(label, log, port, url) for label in WAYS}
         bed = Bed(port).load()
-        redis.Redis(port=port).save()
+        redis.Redis(port=port, socket_timeout=None).save()
         backlog, topics = standard_log(bed, args.events), {way: stack.enter_context(topic(PARTITIONS)) for way in TIMED}
         for label, name in topics.items():
             send(WAYS[label], backlog, name, url)

@@ -114,7 +114,7 @@ func (s *avroSchema) reader(x *events.Extractor, n *events.Node) reader {
 // A projection is the part of an Avro type that a node wants.
 type projection struct {
 	node   *events.Node
-	goType reflect.Type // a struct, a pointer to one, or any for the whole value
+	goType reflect.Type // a struct, a pointer to one, []byte for a string, or any for the whole value
 	fields []projection // of the struct
 }
 
@@ -122,10 +122,14 @@ func project(t *avro.SchemaNode, n *events.Node) projection {
 	whole := projection{node: n, goType: reflect.TypeFor[any]()}
 	if null := slices.IndexFunc(t.Branches, func(b avro.SchemaNode) bool { return b.Type == "null" }); len(t.Branches) == 2 && null >= 0 {
 		p := project(&t.Branches[1-null], n)
-		if p.goType.Kind() == reflect.Struct {
-			p.goType = reflect.PointerTo(p.goType)
+		if p.goType.Kind() != reflect.Struct {
+			return whole
 		}
+		p.goType = reflect.PointerTo(p.goType)
 		return p
+	}
+	if t.Type == "string" && t.LogicalType == "" { // the commonest type, which so needs no allocation
+		return projection{node: n, goType: reflect.TypeFor[[]byte]()}
 	}
 	if t.Type != "record" || n.Wanted() {
 		return whole
@@ -150,6 +154,10 @@ func project(t *avro.SchemaNode, n *events.Node) projection {
 }
 
 func (p *projection) put(x *events.Extractor, v reflect.Value, depth int) error {
+	if v.Kind() == reflect.Slice {
+		x.PutText(p.node, v.Bytes())
+		return nil
+	}
 	if v.Kind() == reflect.Interface {
 		whole, err := fromAvro(v.Interface(), depth)
 		if err == nil {

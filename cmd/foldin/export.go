@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"foldin/internal/cli"
@@ -10,16 +11,20 @@ import (
 	"foldin/internal/namespace"
 	"foldin/internal/player"
 	"foldin/internal/plays"
+	"foldin/internal/progress"
 )
 
-func init() { register[exportCmd]("export", groupData, "Write what Redis holds as CSV.") }
+func init() { register[exportCmd]("export", groupData, "Write what Redis holds as CSV or Parquet.") }
 
 type exportCmd struct {
 	History exportHistoryCmd `cmd:"" help:"Write every player's totals to standard output."`
 	Lists   exportListsCmd   `cmd:"" help:"Write every player's list to standard output, for a CRM."`
 }
 
-type exportHistoryCmd struct{ cli.Redis }
+type exportHistoryCmd struct {
+	Format string `enum:"csv,parquet" default:"csv" env:"-" help:"csv or parquet."`
+	cli.Redis
+}
 
 func (*exportHistoryCmd) Help() string {
 	return `The rows are sorted, and import back to the same totals.
@@ -27,10 +32,17 @@ func (*exportHistoryCmd) Help() string {
 Examples:
 
   foldin export history > history.csv
-  foldin export history | gzip > history.csv.gz`
+  foldin export history | gzip > history.csv.gz
+  foldin export history --format parquet > history.parquet`
 }
 
 func (c *exportHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
+	newWriter := files.NewHistoryWriter
+	if c.Format == "parquet" {
+		if newWriter = files.NewParquetWriter; progress.IsTerminal(env.Out) {
+			return errors.New("a terminal cannot show Parquet: add > history.parquet")
+		}
+	}
 	return c.With(ctx, func(s *namespace.Namespace) error {
 		e, err := s.Edition(ctx)
 		if err != nil {
@@ -44,7 +56,7 @@ func (c *exportHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return err
 		}
-		out := files.NewHistoryWriter(env.Out, games)
+		out := newWriter(env.Out, games)
 		var r player.Record
 		var history plays.History
 		damaged, err := s.Scan(ctx, players, &r, nil, func(id string) error {

@@ -19,28 +19,37 @@ func init() {
 }
 
 type importCmd struct {
-	History importHistoryCmd `cmd:"" help:"Add a file of past play to the totals."`
+	History importHistoryCmd `cmd:"" help:"Add files of past play to the totals."`
 	Games   importGamesCmd   `cmd:"" help:"Add games to the catalogue, or change them."`
 	Forget  importForgetCmd  `cmd:"" help:"Give up a history file that Redis has lost."`
 }
 
 type importHistoryCmd struct {
-	File    string `arg:"" help:"CSV, TSV or JSON Lines, plain or gzipped. - is standard input."`
-	Add     bool   `xor:"overlap" env:"-" help:"The file holds further play: add it, whatever its times say. A round_id still counts once."`
-	Replace bool   `xor:"overlap" env:"-" help:"Where an earlier import has the same player and game, take this file's total instead."`
+	Files   []string `arg:"" name:"file" sep:"none" help:"CSV, TSV, JSON Lines or Parquet, plain or gzipped, or a folder of them. - is standard input."`
+	Add     bool     `xor:"overlap" env:"-" help:"The file holds further play: add it, whatever its times say. A round_id still counts once."`
+	Replace bool     `xor:"overlap" env:"-" help:"Where an earlier import has the same player and game, take this file's total instead."`
 	cli.Output
 	cli.Layout
 	cli.Decider
 }
 
 func (*importHistoryCmd) Help() string {
-	return `The file has player_id, game_id and one of rounds, seconds, minutes and hours. Rows may have round_id, timestamp, voided and market, as events do. Play that Kafka or an earlier file has brought counts once, and a file of which ids and times cannot show that is refused.
+	return `A row has player_id and game_id. It is one round, unless it gives rounds, seconds, minutes or hours. It may have round_id, timestamp, voided and market, as events do. Several files or a folder are one import. Play that Kafka or an earlier file has brought counts once, and a file of which ids and times cannot show that is refused.
 
 Examples:
 
   foldin import history history.csv
   foldin import history --replace corrected.csv.gz
-  foldin import history --column player_id=user --column hours=playtime plays.tsv`
+  foldin import history --column player_id=user --column hours=playtime plays.tsv
+  foldin import history --column player_id=user.id --compute 'seconds=spin_ms / 1000' rounds/`
+}
+
+// name is what the import is remembered by, for people.
+func (c *importHistoryCmd) name() string {
+	if len(c.Files) > 1 {
+		return fmt.Sprintf("%s and %d more", filepath.Base(c.Files[0]), len(c.Files)-1)
+	}
+	return filepath.Base(c.Files[0])
 }
 
 func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
@@ -51,15 +60,17 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 		mode = namespace.Replace
 	}
 	return c.Operate(ctx, env, func(o control.Operator) error {
-		totals, err := clock.Await(ctx, func() (*files.Totals, error) { return files.ReadHistory(c.File, c.Options()) })
+		options := c.Options()
+		options.Disjoint = c.Add
+		totals, err := clock.Await(ctx, func() (*files.Totals, error) { return files.ReadHistories(c.Files, options) })
 		if err != nil {
 			return err
 		}
 		stats := totals.Stats()
 		if stats.Pairs == 0 && len(totals.Markets()) == 0 {
-			return fmt.Errorf("%s has no play in its %d rows, so nothing was imported", c.File, stats.Rows)
+			return fmt.Errorf("%s has no play in its %d rows, so nothing was imported", c.name(), stats.Rows)
 		}
-		imported, err := o.ImportHistory(ctx, filepath.Base(c.File), totals, mode)
+		imported, err := o.ImportHistory(ctx, c.name(), totals, mode)
 		if err != nil {
 			return err
 		}
@@ -83,6 +94,9 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 			}
 			t.Row(fmt.Sprintf("Imported %s, %s and %s from %s.",
 				cli.Count(stats.Players, "player"), cli.Count(stats.Games, "game"), cli.Count(stats.Pairs, "pair"), cli.Count(stats.Rows, "row")))
+			if stats.Files > 1 {
+				t.Row(fmt.Sprintf("They were in %s.", cli.Count(stats.Files, "file")))
+			}
 			if stats.Skipped > 0 {
 				t.Row(fmt.Sprintf("Left out %s with no play, or not selected by --where.", cli.Count(stats.Skipped, "row")))
 			}
@@ -110,6 +124,7 @@ func noteRows(t *cli.Table, stats files.Stats, imported namespace.Imported) {
 		}
 	}
 	note(stats.Repeats, "Left out %s with a round_id that the file has already.")
+	note(stats.Shared, "Counted once: %s that two of the files have.")
 	note(imported.Known, "Counted once: %s with play that Kafka or an earlier file had brought.")
 	note(stats.UnmatchedVoids, "Voids of rounds that the file lacks, which take back only a round that the ledger knows: %s.")
 	note(stats.WrongTimes, "Counted with no time: %s dated in the future.")
@@ -117,7 +132,7 @@ func noteRows(t *cli.Table, stats files.Stats, imported namespace.Imported) {
 }
 
 type importGamesCmd struct {
-	File    string     `arg:"" help:"CSV, TSV or JSON Lines, plain or gzipped. - is standard input."`
+	File    string     `arg:"" help:"CSV, TSV, JSON Lines or Parquet, plain or gzipped. - is standard input."`
 	Replace bool       `env:"-" help:"The file is the whole catalogue: games that it lacks leave it."`
 	Offers  offerFlags `embed:""`
 	cli.OtherColumns

@@ -48,21 +48,11 @@ func ReadCatalogue(path string, o Options) (*CatalogueFile, error) {
 	}
 	defer t.close()
 	f := &CatalogueFile{games: map[string]*change{}}
-	for i, heading := range t.headings {
-		if heading != "" && !slices.Contains(t.column[:], i) {
-			f.ignored = append(f.ignored, heading)
-		}
-	}
 	r := t.newRow()
 	if err := r.each(f.add); err != nil {
 		return nil, err
 	}
-	for key, column := range r.json.columns {
-		if column < 0 {
-			f.ignored = append(f.ignored, key)
-		}
-	}
-	slices.Sort(f.ignored)
+	f.ignored = slices.Sorted(slices.Values(r.unbound()))
 	if slices.ContainsFunc(f.ignored, func(name string) bool { return headingKey(name) == headingKey(playerID.String()) }) {
 		return nil, fmt.Errorf("%s has a %s column, so it is a history and not a catalogue", t.name, playerID)
 	}

@@ -20,55 +20,145 @@ const (
 	rawRowBytes = 128 << 20
 )
 
-// ReadHistory reads a history file and adds up its rows. The path "-" is
-// standard input. Of several bad rows, the error is about the first.
-func ReadHistory(path string, o Options) (*Totals, error) {
+// ReadHistory reads a history file, or a folder of them, and adds up its rows. The
+// path "-" is standard input. Of several bad rows in a file, the error is about the first.
+func ReadHistory(path string, o Options) (*Totals, error) { return ReadHistories([]string{path}, o) }
+
+// ReadHistories is ReadHistory for several files and folders, whose rows add up as those
+// of one file do. Rows that two of them share count once; see twins.go.
+func ReadHistories(paths []string, o Options) (*Totals, error) {
 	o.keepRows = true
-	return readTotals(path, o, asTotals, rawRowBytes)
+	return readTotals(paths, o, asTotals, rawRowBytes)
 }
 
-func readTotals(path string, o Options, m meaning, rawBytes int) (*Totals, error) {
-	file, err := openTable(path, historySchema, o)
+func readTotals(paths []string, o Options, m meaning, rawBytes int) (*Totals, error) {
+	inputs, err := listInputs(paths)
 	if err != nil {
 		return nil, err
 	}
-	defer file.close()
-	var list gameList
-	writers := make([]*shardWriter, workerCount())
-	logged := &spill{room: min(rawBytes, spillAfter)}
-	defer logged.clear()
-	inParallel(len(writers), func(i int) {
-		w := &shardWriter{historyReader: newHistoryReader(file, o, m, &list), rawBytes: rawBytes / shardCount / len(writers)}
-		w.logsTimes, w.log = o.keepRows, newRowLog(logged, shardCount)
-		writers[i], w.err = w, w.each(w.write)
-	})
-	slices.SortFunc(writers, func(a, b *shardWriter) int { return cmp.Compare(a.chunk.line, b.chunk.line) })
-	t := &Totals{unit: file.unit.String(), categories: latestCategories(writers), markets: map[string]PlayerMarket{}}
-	unselected := 0
-	for _, w := range writers {
-		if w.err != nil {
-			return nil, w.err
-		}
-		t.export, t.countBare = t.export || w.export, t.countBare || w.voidColumn
-		w.markets.addTo(t.markets)
-		t.hasSpans, t.latest = t.hasSpans || w.hasSpans, max(t.latest, w.latest)
-		t.ignored = append(t.ignored, w.unread()...)
-		t.stats.WrongTimes, t.stats.LongRounds = t.stats.WrongTimes+w.wrongTimes, t.stats.LongRounds+w.longRounds
-		t.stats.Rows += w.count
-		t.stats.Skipped += w.skipped + w.unselected
-		unselected += w.unselected
+	c := &collector{options: o, meaning: m, rawBytes: rawBytes, logged: &spill{room: min(rawBytes, spillAfter)}}
+	defer c.logged.clear()
+	if len(inputs) > 1 && o.keepRows && !o.Disjoint {
+		c.twins = &twinSearch{files: map[int]*twinFile{}, owners: map[uint64][]int{}}
+		slices.SortStableFunc(inputs, func(a, b input) int { return cmp.Compare(a.size, b.size) })
 	}
-	if err := file.checkSelection(t.stats.Rows, unselected); err != nil {
+	err = c.read(inputs)
+	if err == nil && c.twins != nil && len(c.twins.overlaps) > 0 {
+		c.twins.again = true
+		err = c.read(inputs)
+	}
+	if err == nil && c.twins != nil {
+		err = c.twins.check()
+	}
+	if err != nil {
 		return nil, err
 	}
-	t.listed, t.ignored = list.ids, slices.Compact(slices.Sorted(slices.Values(t.ignored)))
-	if err := t.sortOutRows(writers, o.keepRows, file.column[rounds] >= 0); err != nil {
-		return nil, fmt.Errorf("%s: %w", file.name, err)
+	if err := c.finish(); err != nil {
+		return nil, fmt.Errorf("%s: %w", describePaths(paths), err)
 	}
-	if err := t.addUp(writers, list.ids); err != nil {
-		return nil, fmt.Errorf("%s: %w", file.name, err)
+	return c.totals, nil
+}
+
+// A collector reads one file after another, each with all cores, into the same sums.
+type collector struct {
+	options  Options
+	meaning  meaning
+	rawBytes int
+	logged   *spill
+	twins    *twinSearch // nil if files are not compared
+
+	totals     *Totals
+	list       *gameList
+	writers    []*shardWriter
+	categories map[string]*listedGame // the latest of each game
+}
+
+// read starts afresh, and takes in every row.
+func (c *collector) read(inputs []input) error {
+	c.logged.clear()
+	c.totals, c.list, c.categories = &Totals{markets: map[string]PlayerMarket{}}, new(gameList), map[string]*listedGame{}
+	c.writers = make([]*shardWriter, workerCount())
+	for i := range c.writers {
+		c.writers[i] = &shardWriter{
+			historyReader: newHistoryReader(c.options, c.meaning, c.list), rawBytes: c.rawBytes / shardCount / len(c.writers),
+			logsTimes: c.options.keepRows, log: newRowLog(c.logged, shardCount),
+		}
 	}
-	return t, nil
+	s := historySchema
+	if c.meaning == asValues {
+		s = valuesSchema
+	}
+	for _, in := range inputs {
+		c.totals.written = max(c.totals.written, in.written)
+	}
+	return eachTable(inputs, s, c.options, c.readTable)
+}
+
+func (c *collector) readTable(file *table) (rows, unselected int, err error) {
+	t := c.totals
+	var watches []*twinWatch
+	for _, w := range c.writers {
+		if w.begin(file); c.twins != nil {
+			w.twins = c.twins.watch(file.order)
+			watches = append(watches, w.twins)
+		}
+	}
+	inParallel(len(c.writers), func(i int) { c.writers[i].err = c.writers[i].each(c.writers[i].write) })
+	slices.SortFunc(c.writers, func(a, b *shardWriter) int { return cmp.Compare(a.chunk.line, b.chunk.line) })
+	for _, w := range c.writers {
+		if w.err != nil {
+			return 0, 0, w.err
+		}
+		rows, unselected = rows+w.count, unselected+w.unselected
+		t.ignored = slices.Compact(slices.Sorted(slices.Values(append(t.ignored, w.unread()...))))
+		for _, g := range w.games {
+			if latest := c.categories[g.id]; g.category != "" && (latest == nil || g.seenAt > latest.seenAt) {
+				c.categories[g.id] = g
+			}
+		}
+	}
+	for _, w := range watches {
+		t.stats.Shared += w.leftOut
+	}
+	if c.twins != nil {
+		c.twins.finishFile(file.name, watches)
+	}
+	if t.stats.Rows == 0 {
+		t.unit = file.unit.String()
+	} else if c.meaning == asValues && rows > 0 && t.unit != file.unit.String() {
+		return 0, 0, fmt.Errorf("%s gives %s, and the files before it %s", file.name, file.unit, t.unit)
+	}
+	t.stats.Files, t.stats.Rows, t.stats.Skipped = t.stats.Files+1, t.stats.Rows+rows, t.stats.Skipped+unselected
+	return rows, unselected, nil
+}
+
+// finish turns what was read into the totals.
+func (c *collector) finish() error {
+	t := c.totals
+	var hasEvents, hasSums bool
+	var played, longIfRounds int
+	for _, w := range c.writers {
+		w.markets.addTo(t.markets)
+		t.export, t.countBare, t.hasSpans, t.latest = t.export || w.export, t.countBare || w.voidColumn, t.hasSpans || w.hasSpans, max(t.latest, w.latest)
+		t.stats.WrongTimes, t.stats.LongRounds, t.stats.Skipped = t.stats.WrongTimes+w.wrongTimes, t.stats.LongRounds+w.longRounds, t.stats.Skipped+w.skipped
+		t.stats.Undated += w.undated
+		hasEvents, hasSums, played, longIfRounds = hasEvents || w.hasEvents, hasSums || w.hasSums, played+w.played, longIfRounds+w.longIfRounds
+	}
+	t.listed, t.categories = c.list.ids, make(map[string]string, len(c.categories))
+	for id, g := range c.categories {
+		t.categories[id] = g.category
+	}
+	if err := t.sortOutRows(c.writers, c.options.keepRows); err != nil {
+		return err
+	}
+	if err := t.addUp(c.writers, c.list.ids); err != nil {
+		return err
+	}
+	// Totals have one row for each pair, of any number of rounds. Otherwise a row of seconds is an event.
+	if isLog := t.isLog || hasEvents || t.latest == 0 && played > t.stats.Pairs; isLog && !hasSums && !t.hasSpans {
+		t.countBare, t.stats.LongRounds = true, t.stats.LongRounds+longIfRounds
+	}
+	return nil
 }
 
 func workerCount() int { return min(runtime.GOMAXPROCS(0), maxWorkers) }
@@ -112,18 +202,6 @@ func (l *gameList) snapshot() []string {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	return l.ids
-}
-
-func latestCategories(writers []*shardWriter) map[string]string {
-	categories, seenAt := map[string]string{}, map[string]int{}
-	for _, w := range writers {
-		for _, g := range w.games {
-			if g.category != "" && g.seenAt > seenAt[g.id] {
-				categories[g.id], seenAt[g.id] = g.category, g.seenAt
-			}
-		}
-	}
-	return categories
 }
 
 // addUp fills t from the writers' buffers, and empties them. games has the ids

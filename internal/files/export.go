@@ -34,6 +34,8 @@ type HistoryWriter struct {
 	isLog    bool         // rows end before first_unix
 	isExport bool         // rows end with the market
 	visits   plays.Visits // the current player's, by game
+
+	parquet *parquetExport // if set, it takes the place of out
 }
 
 // NewHistoryWriter returns a writer that takes the time of untimed rounds from c.
@@ -92,6 +94,13 @@ func (w *HistoryWriter) WriteInMarket(player string, h plays.History, visits pla
 		if p.Total == (plays.Total{}) && n == 0 && p.Game != "" {
 			continue
 		}
+		if w.parquet != nil {
+			if err := w.writeParquet(player, p, visits[:n], m.Market); err != nil {
+				return err
+			}
+			visits = visits[n:]
+			continue
+		}
 		game, known := w.games[p.Game]
 		if !known {
 			game = appendID(nil, p.Game)
@@ -114,7 +123,17 @@ func (w *HistoryWriter) WriteInMarket(player string, h plays.History, visits pla
 }
 
 // Flush writes what is buffered. Call it after the last player.
-func (w *HistoryWriter) Flush() error { return w.out.Flush() }
+func (w *HistoryWriter) Flush() error {
+	if w.parquet != nil {
+		return w.parquet.close()
+	}
+	return w.out.Flush()
+}
+
+// isPlain reports whether rounds and minutes determine a total.
+func isPlain(t plays.Total) bool {
+	return t.Untimed == 0 && t.Rounds >= 0 && t.Rounds <= plays.MaxRounds && t.Millis >= 0 && t.Millis <= plays.MaxSeconds*1000
+}
 
 func appendID(dst []byte, id string) []byte {
 	if bare := plays.TrimPadding(id); strings.IndexAny(bare, "=+-@＝＋－＠") == 0 || strings.IndexAny(id, "'\t\r\n") == 0 || looksRounded(id) {
@@ -126,7 +145,7 @@ func appendID(dst []byte, id string) []byte {
 func (w *HistoryWriter) appendPlay(dst []byte, p plays.Play) []byte {
 	dst = append(strconv.AppendInt(dst, p.Rounds, 10), ',')
 	// Five decimals of a minute are 0.6 ms, so they round back to the same ms.
-	plain := p.Untimed == 0 && p.Rounds >= 0 && p.Rounds <= plays.MaxRounds && p.Millis >= 0 && p.Millis <= plays.MaxSeconds*1000
+	plain := isPlain(p.Total)
 	if plain {
 		units := (p.Millis*10 + 3) / 6
 		dst = strconv.AppendInt(dst, units/1e5, 10)

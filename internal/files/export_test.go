@@ -2,6 +2,7 @@ package files
 
 import (
 	"encoding/csv"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,8 +17,12 @@ import (
 )
 
 func export(all histories, visits map[string]plays.Visits, c plays.Catalogue) (string, error) {
+	return exportWith(NewHistoryWriter, all, visits, c)
+}
+
+func exportWith(newWriter func(io.Writer, plays.Catalogue) *HistoryWriter, all histories, visits map[string]plays.Visits, c plays.Catalogue) (string, error) {
 	var out strings.Builder
-	w := NewHistoryWriter(&out, c)
+	w := newWriter(&out, c)
 	for player, h := range all {
 		if err := w.Write(player, h, visits[player]); err != nil {
 			return "", err
@@ -28,6 +33,11 @@ func export(all histories, visits map[string]plays.Visits, c plays.Catalogue) (s
 }
 
 func TestExportImportsBackExactly(t *testing.T) {
+	t.Run("CSV", func(t *testing.T) { checkExportImportsBack(t, NewHistoryWriter) })
+	t.Run("Parquet", func(t *testing.T) { checkExportImportsBack(t, NewParquetWriter) })
+}
+
+func checkExportImportsBack(t *testing.T, newWriter func(io.Writer, plays.Catalogue) *HistoryWriter) {
 	id := rapid.OneOf(
 		rapid.StringOfN(rapid.SampledFrom([]rune("a0 ,;|\"'=+-@\t\r\n\x00\u00a0\uFEFF\u200B＝{é")), 1, 6, -1),
 		rapid.StringN(1, -1, plays.MaxIDBytes),
@@ -60,7 +70,7 @@ func TestExportImportsBackExactly(t *testing.T) {
 				visits[player] = visits[player].Add(plays.Visit{Game: p.Game, At: at})
 			}
 		}
-		text, err := export(want, visits, nil)
+		text, err := exportWith(newWriter, want, visits, nil)
 		if err != nil || os.WriteFile(path, []byte(text), 0o600) != nil {
 			t.Fatal("the export was not written")
 		}
@@ -75,6 +85,9 @@ func TestExportImportsBackExactly(t *testing.T) {
 			if !slices.Equal(got.Visits(i, nil), visits[player]) {
 				t.Fatalf("%q gave the visits %v, want %v", text, got.Visits(i, nil), visits[player])
 			}
+		}
+		if strings.HasPrefix(text, parquetMagic) {
+			return // no spreadsheet opens it
 		}
 		rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
 		if err != nil {

@@ -5,31 +5,18 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"foldin/internal/events"
 )
 
 // maxTitleRows is how many lines with text may stand above the header.
 const maxTitleRows = 50
 
-const usualSeparators = ",\t;|"
-
-func separators(flag string) (string, error) {
-	switch {
-	case flag == "":
-		return usualSeparators, nil
-	case strings.EqualFold(flag, "tab") || flag == `\t`:
-		return "\t", nil
-	case len(flag) == 1 && flag[0] < utf8.RuneSelf && !strings.ContainsAny(flag, "\" \r\n"):
-		return flag, nil
-	}
-	return "", fmt.Errorf("--separator %q: give one character other than a space or a quote, or the word tab", flag)
-}
-
 // candidate is one line, split by one separator, tried as the header.
 type candidate struct {
 	binding
 	cells       []string
-	sep         byte
+	sep         separator
 	start, next int
 	err         error
 }
@@ -54,14 +41,18 @@ func (t *table) findHeader(head string, q request, o Options) (start int, err er
 	if err != nil {
 		return 0, err
 	}
+	blank := " \t\""
+	for _, sep := range seps {
+		blank += string(sep)
+	}
 	var (
 		best  *candidate
 		lines []int // where each line with text starts
 	)
 	for i := 0; i < len(head) && len(lines) <= maxTitleRows; {
 		end := cellEnd(head, i, '\n')
-		if strings.Trim(head[i:end], seps+" \t\"") != "" {
-			for _, sep := range []byte(seps) {
+		if strings.Trim(head[i:end], blank) != "" {
+			for _, sep := range seps {
 				if c := try(head, i, sep, q, o.NoHeader); c.beats(best) {
 					best = c
 				}
@@ -74,13 +65,13 @@ func (t *table) findHeader(head string, q request, o Options) (start int, err er
 	}
 	switch {
 	case best == nil:
-		return 0, fmt.Errorf("%s is empty", t.name)
+		return 0, fmt.Errorf("%s %w", t.name, errEmpty)
 	case best.err != nil && strings.ContainsRune(head, 0):
 		return 0, fmt.Errorf("%s is not a text file; save it as CSV in UTF-8", t.name)
-	case best.err != nil && q.mayBeList() && len(o.Column)+len(o.Where) == 0 && best.found == 0:
+	case best.err != nil && q.mayBeList() && len(o.Column)+len(o.Where)+len(o.Compute) == 0 && best.found == 0:
 		return t.expectList(head, best)
 	case best.err != nil:
-		return 0, t.errorAt(chunk{head, 1}, best.start, best.err)
+		return 0, t.errorAt(chunk{text: head, line: 1}, best.start, best.err)
 	}
 	t.binding, t.sep = best.binding, best.sep
 	t.setWidth(len(best.cells))
@@ -88,22 +79,28 @@ func (t *table) findHeader(head string, q request, o Options) (start int, err er
 		return best.start, nil
 	}
 	for _, line := range lines[:len(lines)-1] {
-		if cells, _, _ := splitRow(nil, head, line, t.sep); t.looksLikeData(cells, q) {
-			return 0, t.errorAt(chunk{head, 1}, line, fmt.Errorf("%s looks like data, but stands above the header on line %d; move the header to the top, or remove the line",
-				quoteAll(cells), t.lineAt(chunk{head, 1}, best.start)))
+		if cells, _, _ := t.sep.split(nil, head, line, t.width); t.looksLikeData(cells, q) {
+			return 0, t.errorAt(chunk{text: head, line: 1}, line, fmt.Errorf("%s looks like data, but stands above the header on line %d; move the header to the top, or remove the line",
+				quoteAll(cells), t.lineAt(chunk{text: head, line: 1}, best.start)))
 		}
 	}
 	// With columns given by number any line will do, so make sure that a row
 	// of data is not lost as the header.
 	for _, f := range q.fields() {
-		if i := t.column[f]; i >= 0 && isNumeral(best.cells[i]) && best.cells[i] != q.mapped[f] {
-			return 0, t.errorAt(chunk{head, 1}, best.start, fmt.Errorf("%s looks like data and not like a heading; add --no-header", quote(best.cells[i])))
+		if i := t.column[f]; i >= 0 && i < t.width && isValue(best.cells[i]) && best.cells[i] != q.mapped[f] {
+			return 0, t.errorAt(chunk{text: head, line: 1}, best.start, fmt.Errorf("%s looks like data and not like a heading; add --no-header", quote(best.cells[i])))
 		}
 	}
 	for _, cell := range best.cells {
 		t.headings = append(t.headings, strings.Clone(cell))
 	}
 	return min(best.next, len(head)), nil
+}
+
+// isValue reports whether a cell is a number or a time, as no heading is.
+func isValue(cell string) bool {
+	_, notTime := events.ParseTime(cell)
+	return isNumeral(cell) || notTime == nil || localDate.MatchString(strings.ToUpper(cell))
 }
 
 // looksLikeData tells a row from a title. A row stands above the header after a
@@ -123,9 +120,9 @@ func (t *table) looksLikeData(cells []string, q request) bool {
 		}
 		words = words || strings.ContainsAny(cell(group[i]), " =#:")
 	}
-	numeric := slices.DeleteFunc([]field{rounds, seconds, minutes, hours, speed}, func(f field) bool { return t.column[f] < 0 })
+	numeric := slices.DeleteFunc([]field{rounds, seconds, minutes, hours, speed, timestamp}, func(f field) bool { return t.column[f] < 0 || t.column[f] >= t.width })
 	if len(numeric) > 0 {
-		return slices.ContainsFunc(numeric, func(f field) bool { return isNumeral(cell(f)) })
+		return slices.ContainsFunc(numeric, func(f field) bool { return isValue(cell(f)) })
 	}
 	return !words && (q.mayBeList() || len(cells) >= t.used && cells[t.used-1] != "")
 }
@@ -136,16 +133,21 @@ func (t *table) looksLikeData(cells []string, q request) bool {
 func (t *table) setWidth(width int) {
 	t.width, t.fewest, t.used = width, min(width, 2), slices.Max(t.column[:])+1
 	for _, f := range amountFields {
-		t.fewest = max(t.fewest, t.column[f]+1)
+		if t.column[f] < width {
+			t.fewest = max(t.fewest, t.column[f]+1)
+		}
 	}
 	for _, test := range t.tests {
 		t.used = max(t.used, test.column+1)
 	}
+	if t.cellCount > width || t.used == 0 {
+		t.used = width
+	}
 }
 
-func try(head string, start int, sep byte, q request, noHeader bool) *candidate {
+func try(head string, start int, sep separator, q request, noHeader bool) *candidate {
 	c := &candidate{sep: sep, start: start}
-	if c.cells, c.next, c.err = splitRow(nil, head, start, sep); c.err != nil {
+	if c.cells, c.next, c.err = sep.split(nil, head, start, 0); c.err != nil {
 		return c
 	}
 	if noHeader {
@@ -163,7 +165,7 @@ func try(head string, start int, sep byte, q request, noHeader bool) *candidate 
 // repeatsHeader reports whether a row is the header again, as in files that
 // were joined end to end.
 func (t *table) repeatsHeader(cells []string) bool {
-	id := max(t.column[gameID], t.column[playerID])
+	id := min(max(t.column[gameID], t.column[playerID], 0), t.used-1)
 	return t.headings != nil && cells[id] == t.headings[id] &&
 		slices.EqualFunc(cells[:t.used], t.headings[:t.used], func(a, b string) bool { return headingKey(a) == headingKey(b) })
 }

@@ -2,6 +2,7 @@ package files
 
 import (
 	"errors"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -42,15 +43,14 @@ func ScanPairs(path string, o Options, row func(player, game string) error) erro
 }
 
 func scan(path string, s schema, o Options, m meaning, visit func(string, plays.Play) error) error {
-	t, err := openTable(path, s, o)
+	inputs, err := listInputs([]string{path})
 	if err != nil {
 		return err
 	}
-	defer t.close()
-	h := newHistoryReader(t, o, m, &gameList{})
+	h := newHistoryReader(o, m, &gameList{})
 	var kept string
 	ledgers := map[string]*ledger.Ledger{}
-	err = h.each(func(player string, g *listedGame, e *entry) error {
+	visitEntry := func(player string, g *listedGame, e *entry) error {
 		if player != "" {
 			kept = strings.Clone(player)
 		}
@@ -71,11 +71,12 @@ func scan(path string, s schema, o Options, m meaning, visit func(string, plays.
 			}
 		}
 		return nil
-	})
-	if err != nil {
-		return err
 	}
-	return t.checkSelection(h.count, h.unselected)
+	return eachTable(inputs, s, o, func(t *table) (rows, unselected int, err error) {
+		h.begin(t)
+		err = h.each(visitEntry)
+		return h.count, h.unselected, err
+	})
 }
 
 // visitChanges calls visit for what a row with an id, of the given time, does to the totals.
@@ -107,6 +108,9 @@ type historyReader struct {
 	now                    int64        // Unix milliseconds
 	latest                 int64        // of any row, in Unix milliseconds
 	wrongTimes, longRounds int          // rows dated in the future, and rows of long rounds
+	longIfRounds           int          // rows with a time and no rounds that are long if they are one
+	hasEvents              bool         // some row has no amount, as an event may
+	hasSums                bool         // some row gives minutes or hours, and no rounds
 }
 
 // listedGame is what one reader knows of a game.
@@ -115,11 +119,18 @@ type listedGame struct {
 	number   uint32 // in the gameList
 	category string // of the latest row that has one
 	spelled  string // that category as written
-	seenAt   int    // the first line of that row's chunk
+	seenAt   int64  // the place of that row's chunk
 }
 
-func newHistoryReader(t *table, o Options, m meaning, list *gameList) *historyReader {
-	return &historyReader{row: t.newRow(), meaning: m, skipOutliers: o.SkipOutliers, list: list, games: map[string]*listedGame{}, markets: newMarketReader(), now: time.Now().UnixMilli()}
+func newHistoryReader(o Options, m meaning, list *gameList) *historyReader {
+	return &historyReader{meaning: m, skipOutliers: o.SkipOutliers, list: list, games: map[string]*listedGame{}, markets: newMarketReader(), now: time.Now().UnixMilli()}
+}
+
+// begin turns to the next file, in which the same spelling may mean another id.
+func (h *historyReader) begin(t *table) {
+	h.row, h.player = t.newRow(), h.player[:0]
+	clear(h.games)
+	clear(h.markets.spellings)
 }
 
 // each calls visit for the rows with play or visits. The player's id is empty if
@@ -175,8 +186,10 @@ func (h *historyReader) describeRound(g *listedGame, e *entry, isVoid bool) {
 	row := &h.round
 	if row.Total, row.Flags, row.Hash = e.total(true), ledger.Imported, 0; isVoid {
 		row.Total, row.Flags = row.Neg(), ledger.Imported|ledger.Void
-	} else if h.meaning == asTotals && (e.bareRows == 0 || h.hasID()) && row.HasLongRounds() {
+	} else if isLong := h.meaning == asTotals && row.HasLongRounds(); isLong && (e.bareRows == 0 || h.hasID()) {
 		h.longRounds++
+	} else if isLong {
+		h.longIfRounds++
 	}
 	if h.hasID() {
 		row.Hash = ledger.HashOf(g.id, h.cell(roundID))
@@ -195,12 +208,15 @@ func (h *historyReader) believed(millis int64) uint32 {
 // in the future has no record's time to take instead, and counts as having none.
 func (h *historyReader) timestamp(cell string) (uint32, error) {
 	if h.isExport() {
+		if n, isTyped := h.number(timestamp); isTyped {
+			cell = strconv.FormatFloat(math.Floor(n/1000), 'f', 0, 64)
+		}
 		if at, err := strconv.ParseUint(cell, 10, 32); err == nil { // Unix seconds, whatever their size
 			h.latest = max(h.latest, 1000*int64(h.believed(1000*int64(at))))
 			return uint32(at), nil
 		}
 	}
-	millis, err := h.dates.parseMillis(cell)
+	millis, err := h.millis()
 	if err != nil {
 		return 0, h.failField(timestamp, err)
 	}
@@ -271,7 +287,7 @@ func (h *historyReader) game() (*listedGame, error) {
 		h.games[strings.Clone(h.cell(gameID))] = g
 	}
 	if cell := h.cell(category); filled(cell) {
-		if g.seenAt = h.chunk.line; cell != g.spelled {
+		if g.seenAt = h.place(); cell != g.spelled {
 			var err error
 			if g.category, err = h.label(category, plays.Category); err != nil {
 				return nil, err
@@ -304,10 +320,12 @@ func (h *historyReader) amounts(e *entry) (isVoid bool, err error) {
 	switch {
 	case err != nil:
 		return false, err
-	case !given && !isVoid && !h.hasID():
+	case !given && !isVoid && !h.hasID() && h.needsAmount:
 		return false, h.fail(errNoAmount)
 	case !given || isVoid && h.hasID(): // as in an event
-		e.Total, e.bareRows = plays.Total{Rounds: 1, Untimed: 1}, 0
+		e.Total, e.bareRows, h.hasEvents = plays.Total{Rounds: 1, Untimed: 1}, 0, true
+	case e.bareRows != 0 && !filled(h.cell(seconds)):
+		h.hasSums = true
 	}
 	if isVoid {
 		e.Total, e.bareRows = e.Neg(), -e.bareRows
@@ -315,4 +333,5 @@ func (h *historyReader) amounts(e *entry) (isVoid bool, err error) {
 	return isVoid, nil
 }
 
-var errNoAmount = errors.New("the row has no rounds, seconds, minutes or hours; write 0 for no play, or leave such rows out with --where COLUMN!=VALUE")
+var errNoAmount = errors.New("the row has no rounds, seconds, minutes or hours; write 0 for no play, " +
+	"leave such rows out with --where COLUMN!=VALUE, or count each row as a round with --compute rounds=1")

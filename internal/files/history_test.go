@@ -128,7 +128,7 @@ func TestAmountsAndFlags(t *testing.T) {
 		{text: ids + "hours\np,g,1.234", want: plays.Total{Millis: 4_442_400}},
 		{text: ids + "hours\np,g,80000", want: plays.Total{Millis: plays.MaxSeconds * 1000}},
 		{text: ids + "seconds\np,g,0.30000000000000004", want: plays.Total{Millis: 300}},
-		{text: ids + "rounds,seconds\np,g,3,\np,g,2,9\np,g,,1", want: plays.Total{Rounds: 5, Untimed: 3, Millis: 10_000}},
+		{text: ids + "rounds,seconds\np,g,3,\np,g,2,9\np,g,,1", want: plays.Total{Rounds: 6, Untimed: 3, Millis: 10_000}},
 		{text: ids + "hours,seconds\np,g,1,3601", want: plays.Total{Millis: 3_601_000}},
 		{text: ids + "rounds,voided\np,g,3,false\np,g,1,TRUE\np,g,1", want: plays.Total{Rounds: 3, Untimed: 3}},
 		{text: "player_id;game_id;rounds\np;g;1.234", want: plays.Total{Rounds: 1234, Untimed: 1234}},
@@ -147,7 +147,7 @@ func TestAmountsAndFlags(t *testing.T) {
 		{
 			text: ids + "seconds,kind,site\np,g,1,a,x\np,g,2,B,x\np,g,4,c,x\np,g,8,a,test",
 			o:    Options{Where: []string{"kind=a", "Kind=b", "site!=test"}},
-			want: plays.Total{Millis: 3000},
+			want: plays.Total{Rounds: 2, Millis: 3000},
 		},
 	} {
 		got, err := readText(t, c.text, c.o)
@@ -208,7 +208,7 @@ func TestRefusals(t *testing.T) {
 		{text: head + "p,g,1", o: Options{Where: []string{"game_id=h"}}, want: "--where selects none"},
 		{text: head, o: Options{Decimal: "dot"}, want: "--decimal|point or comma"},
 		{text: head, o: Options{DateOrder: "ydm"}, want: "--date-order|dmy or mdy"},
-		{text: head, o: Options{Separator: "::"}, want: "--separator"},
+		{text: head, o: Options{Separator: `"`}, want: "--separator"},
 		{text: head + "p,g,1\r\n\r\np,g,NaN", want: `line 4|minutes "NaN" is not a number`},
 		{text: head + "p,g,0x10", want: "not a number"},
 		{text: head + "p,g,1e999", want: "too large"},
@@ -331,7 +331,7 @@ func TestSteamLoadsAsPublished(t *testing.T) {
 		Options{NoHeader: true, Column: []string{"player_id=1", "game_id=2", "hours=4"}, Where: []string{"3=play"}})
 	must(t, err)
 	// Two of its 3,600 titles are others with a space at the end.
-	if want := (Stats{Rows: 200_000, Skipped: 200_000 - 70_489, Players: 11_350, Games: 3598, Pairs: 70_489 - 15}); got.Stats() != want {
+	if want := (Stats{Files: 1, Undated: 70_489, Rows: 200_000, Skipped: 200_000 - 70_489, Players: 11_350, Games: 3598, Pairs: 70_489 - 15}); got.Stats() != want {
 		t.Errorf("got %+v, want %+v", got.Stats(), want)
 	}
 }

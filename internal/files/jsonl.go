@@ -26,15 +26,17 @@ func (t *table) expectJSON(q request, o Options) (err error) {
 		return fmt.Errorf("%s is JSON, whose values have names; leave out --no-header", t.name)
 	}
 	var names []string
-	t.keys = map[string]int{}
+	t.kind, t.keys, q.anyKeys = jsonLines, map[string]int{}, true
 	add := func(name string) {
-		if _, known := t.keys[headingKey(name)]; !known && name != "" {
+		if _, known := t.keys[headingKey(name)]; !known && name != "" && !isPath(name) && findHeading(q.folders, name) < 0 {
 			t.keys[headingKey(name)], names = len(names), append(names, name)
 		}
 	}
 	for _, f := range q.fields() {
 		add(q.mapped[f])
-		add(f.String())
+		if q.computed[f] == "" {
+			add(f.String())
+		}
 	}
 	for _, test := range q.tests {
 		add(test.Name)
@@ -46,7 +48,7 @@ func (t *table) expectJSON(q request, o Options) (err error) {
 	t.binding, err = q.bind(names)
 	for _, f := range q.fields() {
 		for _, alias := range fieldNames[f][1:] {
-			if _, taken := t.keys[headingKey(alias)]; !taken && q.mapped[f] == "" && t.column[f] >= 0 {
+			if _, taken := t.keys[headingKey(alias)]; !taken && !q.isGiven(f) && t.column[f] >= 0 && t.column[f] < t.width {
 				t.keys[headingKey(alias)] = t.column[f]
 			}
 		}
@@ -58,7 +60,9 @@ func (t *table) expectJSON(q request, o Options) (err error) {
 // key would otherwise pass for a value that rows leave out.
 func (t *table) checkKeys(sample chunk, q request) error {
 	missing, rows := q.mapped, 0
-	err := t.newRow().scan(sample, func(r *row) error {
+	r := t.newRow()
+	r.skipsCompute = true
+	err := r.scan(sample, func(r *row) error {
 		rows++
 		for f := range fieldCount {
 			if r.column[f] >= 0 && r.json.named[r.column[f]] {
@@ -75,6 +79,7 @@ func (t *table) checkKeys(sample chunk, q request) error {
 
 // jsonRow is the state for reading lines of JSON.
 type jsonRow struct {
+	line    string
 	decoder jx.Decoder
 	present []bool         // for each column, whether this row has a value
 	named   []bool         // and whether any row has had its key, if only with null
@@ -92,11 +97,14 @@ func (r *row) splitJSON() (next int, isData bool, err error) {
 	}
 	j := &r.json
 	if j.columns == nil {
-		r.cells, j.columns = make([]string, r.width), map[string]int{}
-		j.present, j.named = make([]bool, r.width), make([]bool, r.width)
+		j.columns, j.present, j.named = map[string]int{}, make([]bool, r.cellCount), make([]bool, r.cellCount)
+		for i := r.width; i < len(r.columnNames); i++ {
+			j.present[i], j.named[i] = true, true
+		}
 	}
-	clear(r.cells)
-	clear(j.present)
+	clear(r.cells[:r.width])
+	clear(j.present[:r.width])
+	j.line = line
 	j.decoder.ResetBytes(unsafe.Slice(unsafe.StringData(line), len(line)))
 	var lastKey []byte
 	err = j.decoder.ObjBytes(func(d *jx.Decoder, key []byte) error {
@@ -129,7 +137,7 @@ func (r *row) readValue(d *jx.Decoder, column int) error {
 	if err != nil {
 		return err
 	}
-	if kind != jx.String && (column == r.column[playerID] || column == r.column[gameID]) {
+	if kind != jx.String && r.holdsID(column) {
 		if cell = string(events.WholeNumber([]byte(cell))); kind != jx.Number || cell == "" {
 			return errNotID
 		}

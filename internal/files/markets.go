@@ -13,12 +13,13 @@ type PlayerMarket struct {
 	Market string
 	At     int64 // Unix seconds, or 0 if the row has no time
 
-	line, offset int // of the row's chunk, and of the row in it
+	place  int64 // of the row's chunk
+	offset int   // of the row in it
 }
 
 // after orders by time, and rows of one time as the file has them.
 func (m PlayerMarket) after(other PlayerMarket) bool {
-	return cmp.Or(cmp.Compare(m.At, other.At), m.line-other.line, m.offset-other.offset) > 0
+	return cmp.Or(cmp.Compare(m.At, other.At), cmp.Compare(m.place, other.place), m.offset-other.offset) > 0
 }
 
 // marketReader gathers the market column of one goroutine's rows.
@@ -52,11 +53,11 @@ func (m *marketReader) read(r *row) error {
 	if err != nil {
 		return err
 	}
-	found := PlayerMarket{Market: name, line: r.chunk.line, offset: r.offset}
-	if cell := r.cell(timestamp); filled(cell) {
+	found := PlayerMarket{Market: name, place: r.place(), offset: r.offset}
+	if filled(r.cell(timestamp)) {
 		// A time that cannot be read, or is yet to come, says nothing about order.
-		if at, err := r.dates.parse(cell); err == nil && at <= m.now {
-			found.At = at
+		if at, err := r.millis(); err == nil && at/1000 <= m.now {
+			found.At = at / 1000
 		}
 	}
 	if latest := m.latest[player]; latest == nil {

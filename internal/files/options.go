@@ -1,10 +1,10 @@
 // Package files reads and writes history and catalogue files: CSV, TSV or JSON
-// Lines, plain or gzipped. A file that could mean two things is refused, with
+// Lines, plain or gzipped, and Parquet. A file that could mean two things is refused, with
 // the line, the value and the flag that settles it.
 //
 // There is one reader. A table (table.go) finds the header and cuts the file
 // into chunks of whole rows, which any number of goroutines split into cells
-// (csv.go, jsonl.go) and turn into plays (history.go) or games (catalogue.go).
+// (csv.go, jsonl.go, parquet.go) and turn into plays (history.go) or games (catalogue.go).
 // Plays are packed (entry.go) and added up (shards.go) into Totals.
 package files
 
@@ -18,10 +18,11 @@ import (
 // Options say how to read a file that does not speak for itself. The zero
 // value reads any file with the usual column names.
 type Options struct {
-	Column    []string // FIELD=COLUMN, by name or by number from 1
+	Column    []string // FIELD=COLUMN, by name, by path or by number from 1
 	Where     []string // COLUMN=VALUE or COLUMN!=VALUE
+	Compute   []string // FIELD=EXPRESSION, as for events
 	NoHeader  bool     // the first row is data
-	Separator string   // one character, or "tab"; by default the header's
+	Separator string   // any text, "tab" or "space"; by default the header's
 	Decimal   string   // "point" or "comma"
 	DateOrder string   // "dmy" or "mdy"
 
@@ -29,7 +30,11 @@ type Options struct {
 	// plays.MaxRounds, which is otherwise an error.
 	SkipOutliers bool
 
-	keepRows bool // for Totals.Rows
+	// Disjoint says that the rows of several files are all different play, however alike.
+	Disjoint bool
+
+	keepRows   bool // for Totals.Rows
+	everything bool // for Look
 }
 
 // Source names a history file and its catalogue.
@@ -98,7 +103,7 @@ func (s Source) read(m meaning) (*Totals, plays.Catalogue, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	t, err := readTotals(s.History, s.Options, m, rawRowBytes)
+	t, err := readTotals([]string{s.History}, s.Options, m, rawRowBytes)
 	return t, c, err
 }
 

@@ -64,27 +64,25 @@ func (r *row) until() (int64, error) {
 
 // eachPlayer calls visit with each row's player, whose id it may keep.
 func eachPlayer(path string, s schema, o Options, visit func(id string, r *row) error) error {
-	t, err := openTable(path, s, o)
+	inputs, err := listInputs([]string{path})
 	if err != nil {
 		return err
 	}
-	defer t.close()
-	r := t.newRow()
-	err = r.each(func(r *row) error {
-		id, err := r.id(playerID)
-		if err != nil {
-			return err
-		}
-		quoted := strings.HasPrefix(strings.TrimLeft(r.chunk.text[r.offset:], " "), `"`)
-		if t.sep != 0 && t.width == 1 && !quoted && o.Separator == "" && strings.ContainsAny(id, usualSeparators) {
-			return r.failField(playerID, errors.New("could be one id or several; "+listAdvice))
-		}
-		return visit(strings.Clone(id), r)
+	return eachTable(inputs, s, o, func(t *table) (rows, unselected int, err error) {
+		r := t.newRow()
+		err = r.each(func(r *row) error {
+			id, err := r.id(playerID)
+			if err != nil {
+				return err
+			}
+			isList := t.kind == delimited && t.width == 1 && o.Separator == ""
+			if isList && strings.ContainsAny(id, usualSeparators) && !strings.HasPrefix(strings.TrimLeft(r.chunk.text[r.offset:], " "), `"`) {
+				return r.failField(playerID, errors.New("could be one id or several; "+listAdvice))
+			}
+			return visit(strings.Clone(id), r)
+		})
+		return r.count, r.unselected, err
 	})
-	if err != nil {
-		return err
-	}
-	return t.checkSelection(r.count, r.unselected)
 }
 
 const listAdvice = "write one id on each line, in quotes if it contains , ; | or a tab"
@@ -93,10 +91,10 @@ const listAdvice = "write one id on each line, in quotes if it contains , ; | or
 // widest is the line that split into the most cells.
 func (t *table) expectList(head string, widest *candidate) (start int, err error) {
 	if widest.column[playerID] >= 0 { // the line itself could not be split
-		return 0, t.errorAt(chunk{head, 1}, widest.start, widest.err)
+		return 0, t.errorAt(chunk{text: head, line: 1}, widest.start, widest.err)
 	}
 	if slices.ContainsFunc(widest.cells[1:], func(cell string) bool { return cell != "" }) {
-		return 0, t.errorAt(chunk{head, 1}, widest.start, fmt.Errorf("%w; or %s", widest.err, listAdvice))
+		return 0, t.errorAt(chunk{text: head, line: 1}, widest.start, fmt.Errorf("%w; or %s", widest.err, listAdvice))
 	}
 	t.binding, t.sep = widest.binding, widest.sep
 	t.column[playerID] = 0

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"foldin/internal/events"
 	"foldin/internal/plays"
 )
 
@@ -34,6 +35,9 @@ func looksRounded(id string) bool {
 // checkIDs refuses a column in which every id of sample is a floatID, because
 // none would match its events. Among other ids, or in quotes, 7.0 is plain text.
 func (t *table) checkIDs(sample chunk) error {
+	if t.kind == parquetFile { // there a number is not text
+		return nil
+	}
 	for _, f := range []field{playerID, gameID} {
 		var first error
 		_ = t.newRow().scan(sample, func(r *row) error { // a bad row is reported when its turn comes
@@ -57,13 +61,13 @@ func (t *table) checkIDs(sample chunk) error {
 // id reads the id of a player or a game.
 func (r *row) id(f field) (string, error) {
 	id := r.cell(f)
-	if looksRounded(id) {
+	if looksRounded(id) && (r.kind != parquetFile || !r.isExport()) {
 		return "", r.failField(f, errors.New("is a long number that a spreadsheet has rounded; save the file again with that column formatted as text"))
 	}
 	if (id == `\N` || id == "NULL" || id == "#N/A") && !r.isExport() && !r.isQuoted(id) {
 		return "", r.failField(f, errors.New("stands for a missing value; leave such rows out with --where, or put it in quotes if it is an id"))
 	}
-	if id != "" && id[0] == textMark && r.isExport() {
+	if id != "" && id[0] == textMark && r.isExport() && r.kind != parquetFile {
 		id = id[1:]
 	}
 	if err := plays.CheckID(id); err != nil {
@@ -72,13 +76,16 @@ func (r *row) id(f field) (string, error) {
 	return id, nil
 }
 
-// isQuoted reports whether the row has text in quotes. In JSON, null is the missing value.
+// isQuoted reports whether the row has text in quotes. JSON and Parquet have null for a missing value.
 func (r *row) isQuoted(text string) bool {
+	if r.kind != delimited {
+		return true
+	}
 	line := r.chunk.text[r.offset:]
 	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
 		line = line[:end]
 	}
-	return r.sep == 0 || strings.Contains(line, `"`+text+`"`)
+	return strings.Contains(line, `"`+text+`"`)
 }
 
 // failText is failField for an error of plays.CheckID.
@@ -105,7 +112,7 @@ func (r *row) gameID() (string, error) {
 // label reads a category or a provider in its one spelling. The caller may keep it.
 func (r *row) label(f field, spell func(string) string) (string, error) {
 	cell := r.optional(f)
-	if cell != "" && cell[0] == textMark && r.isExport() {
+	if cell != "" && cell[0] == textMark && r.isExport() && r.kind != parquetFile {
 		cell = cell[1:]
 	}
 	name := spell(cell)
@@ -152,9 +159,32 @@ func (r *row) firstFilled(fields []field) (field, bool) {
 	return fields[0], false
 }
 
+// numeralOf reads f's number. One of seconds may be a duration, as in an event.
+func (r *row) numeralOf(f field, whole bool) (float64, error) {
+	if n, isTyped := r.number(f); isTyped {
+		return n, nil
+	}
+	cell := r.cell(f)
+	n, err := r.numbers.parse(cell, whole)
+	if errors.Is(err, errNotNumber) && f == seconds && (strings.HasSuffix(cell, "s") || strings.HasPrefix(cell, "P")) {
+		if n = events.ParseSeconds(cell); !math.IsNaN(n) {
+			return n, nil
+		}
+	}
+	return n, err
+}
+
+// millis reads the timestamp into Unix milliseconds.
+func (r *row) millis() (int64, error) {
+	if n, isTyped := r.number(timestamp); isTyped {
+		return int64(min(max(n, 0), 1<<53)), nil
+	}
+	return r.dates.parseMillis(r.cell(timestamp))
+}
+
 // amount reads a number from 0 to limit.
 func (r *row) amount(f field, limit float64) (float64, error) {
-	n, err := r.numbers.parse(r.cell(f), f == rounds)
+	n, err := r.numeralOf(f, f == rounds)
 	switch {
 	case err != nil:
 		return 0, r.failField(f, err)
@@ -182,7 +212,7 @@ func (r *row) exactTotal() (plays.Total, error) {
 // value reads a row's bare number. Rounds counts the row, so that 0 is kept.
 func (r *row) value() (plays.Total, error) {
 	const limit = 1e12
-	n, err := r.numbers.parse(r.cell(r.unit), false)
+	n, err := r.numeralOf(r.unit, false)
 	if err == nil && math.Abs(n) > limit {
 		err = fmt.Errorf("%w, %.0f", errOutlier, limit)
 	}

@@ -51,7 +51,7 @@ func TestRowsOnDiskAreSortedOutInParts(t *testing.T) {
 	for i := range loose {
 		text = fmt.Appendf(text, "p,g,,2,%d\n", 1_600_000_000+i)
 	}
-	got, err := readTotals(save(t, "log.csv", string(text)), Options{keepRows: true}, asTotals, 0)
+	got, err := readTotals([]string{save(t, "log.csv", string(text))}, Options{keepRows: true}, asTotals, 0)
 	must(t, err)
 	if h := got.History(0, nil); got.kept.file == nil || h[0].Rounds != ids+2*loose || got.Stats().Repeats != repeated {
 		t.Errorf("got %+v and %+v", h, got.Stats())

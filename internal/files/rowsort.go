@@ -26,13 +26,12 @@ var errOneID = fmt.Errorf("one round_id has over %d MiB of rows; check that the 
 // A rowSorter sorts out one shard of the log after another, in the same memory.
 type rowSorter struct {
 	*shardWriter
-	kept      *spill // nil if the rows are not wanted afterwards
-	scratch   spill  // for the parts of a shard that is too long
-	pairs     map[string][]pairRows
-	hasRounds bool   // some file has that column
-	isLog     bool   // some pair has an id or several rows
-	idSum     uint64 // of a hash of each player and id
-	stats     Stats
+	kept    *spill // nil if the rows are not wanted afterwards
+	scratch spill  // for the parts of a shard that is too long
+	pairs   map[string][]pairRows
+	isLog   bool   // some pair has an id or several rows
+	idSum   uint64 // of a hash of each player and id
+	stats   Stats
 
 	ofShard map[string]*pairRows // by player and game, as they are logged
 	loaded  []byte
@@ -40,7 +39,8 @@ type rowSorter struct {
 	places  []int32 // of one pair's rows in loaded
 	order   []uint64
 	packed  []byte
-	rows    []ledger.Entry
+	rows    []ledger.Entry // of one id
+	bare    []bool         // which of them give a time and no rounds
 }
 
 // A rowLink is where a loaded row's length is, and the link of its pair's row before, or -1.
@@ -48,7 +48,7 @@ type rowLink struct{ at, before int32 }
 
 // sortOutRows adds the rows with ids to the writers' sums, and keeps in t the rows
 // of each pair that has ids or several.
-func (t *Totals) sortOutRows(writers []*shardWriter, keep, hasRounds bool) error {
+func (t *Totals) sortOutRows(writers []*shardWriter, keep bool) error {
 	if keep {
 		t.kept, t.pairs = &spill{room: writers[0].log.spill.room}, map[string][]pairRows{}
 	}
@@ -61,7 +61,6 @@ func (t *Totals) sortOutRows(writers []*shardWriter, keep, hasRounds bool) error
 	inParallel(len(writers), func(i int) {
 		s := &sorters[i]
 		s.shardWriter, s.kept, s.pairs, s.scratch.room = writers[i], t.kept, map[string][]pairRows{}, sortBytes/2
-		s.hasRounds = hasRounds
 		for shard := next.Add(1) - 1; shard < shardCount && s.err == nil; shard = next.Add(1) - 1 {
 			s.err = s.sortShard(logShare{logs, int(shard)})
 		}
@@ -220,6 +219,7 @@ func (s *rowSorter) addUpIDs(player string, game uint32) {
 			s.addUpID(game)
 			s.rows = s.rows[:0]
 		}
+		s.bare = append(s.bare[:len(s.rows)], s.rowAt(at)[0]&rowIsBare != 0)
 		if s.rows = append(s.rows, row); len(s.rows) == 1 {
 			s.idSum += weight * row.Hash
 		}
@@ -247,7 +247,7 @@ func (s *rowSorter) addUpID(game uint32) {
 			s.stats.Repeats++
 		}
 		if row == stands {
-			if e.Total = row.Total; !s.hasRounds && row.Untimed == 0 {
+			if e.Total = row.Total; s.bare[i] {
 				e.Rounds, e.bareRows = 0, 1 // as the digest has such a row
 			}
 		}

@@ -17,29 +17,39 @@ const shardCount = 256
 // shardWriter is one reader and its part of every shard.
 type shardWriter struct {
 	*historyReader
-	err        error
-	export     bool
-	voidColumn bool // some row has one
-	shards     [shardCount]shardBuffer
-	current    *shardBuffer // of the previous row
-	currentID  []byte       // the player of the previous row
-	named      bool         // current ends with an entry of that player
-	hasSpans   bool         // some row has first_unix
-	logsTimes  bool         // rows with a time are logged, and not only those with an id
-	log        *rowLog
-	rawBytes   int  // what a buffer may hold before it is added up, if that would not shrink it
-	patient    bool // adding up did not shrink the last buffer
-	adder      shardAdder
+	err             error
+	export          bool
+	voidColumn      bool // some row has one
+	shards          [shardCount]shardBuffer
+	current         *shardBuffer // of the previous row
+	currentID       []byte       // the player of the previous row
+	named           bool         // current ends with an entry of that player
+	hasSpans        bool         // some row has first_unix
+	logsTimes       bool         // rows with a time are logged, and not only those with an id
+	log             *rowLog
+	rawBytes        int  // what a buffer may hold before it is added up, if that would not shrink it
+	patient         bool // adding up did not shrink the last buffer
+	adder           shardAdder
+	twins           *twinWatch // of the current file, if files are compared
+	played, undated int        // rows with play, and those of them with no time
 }
 
 // write takes in a row. An empty player is the previous row's.
-func (w *shardWriter) write(player string, _ *listedGame, e *entry) error {
+func (w *shardWriter) write(player string, g *listedGame, e *entry) error {
 	if player != "" {
 		w.setPlayer(player)
 		w.export = w.isExport()
 	}
 	hasID, isSum := w.round.Hash != 0, w.has(firstUnix)
 	w.voidColumn, w.hasSpans = w.voidColumn || hasID || w.has(voided), w.hasSpans || isSum
+	if w.twins != nil && !w.twins.keeps(w.currentID, g.id, &w.round) {
+		return nil
+	}
+	if e.flags&noAmount == 0 {
+		if w.played++; e.latest == 0 && !w.round.IsVoid() {
+			w.undated++
+		}
+	}
 	if !hasID {
 		w.add(e)
 		for _, at := range w.visits {

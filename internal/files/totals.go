@@ -26,7 +26,7 @@ type Totals struct {
 	pairs           map[string][]pairRows // by player
 	kept            *spill
 	idSum           uint64 // 0 if no row has a round_id
-	latest          int64
+	latest, written int64
 	isLog, hasSpans bool
 
 	// countBare makes the file a log of rounds, in which a row that gives no
@@ -37,6 +37,7 @@ type Totals struct {
 
 // Stats counts what a history file holds.
 type Stats struct {
+	Files   int `json:"files"`
 	Rows    int `json:"rows"`    // not counting the header and empty rows
 	Skipped int `json:"skipped"` // rows with no play, or left out by --where
 	Players int `json:"players"`
@@ -44,6 +45,8 @@ type Stats struct {
 	Pairs   int `json:"pairs"`
 
 	Repeats        int `json:"repeats"`         // rows that repeat a round_id of the file
+	Shared         int `json:"shared_rows"`     // rows with no id that another of the files has too
+	Undated        int `json:"undated_rows"`    // rows of play with no time
 	UnmatchedVoids int `json:"unmatched_voids"` // voids by id whose round is not in the file
 	WrongTimes     int `json:"wrong_times"`     // rows dated in the future, which count as having no time
 	LongRounds     int `json:"long_rounds"`     // rows of over plays.LongRound a round
@@ -60,6 +63,10 @@ func (t *Totals) Ignored() []string { return t.ignored }
 
 // Latest returns the Unix milliseconds of the latest row, or 0 if none has a time.
 func (t *Totals) Latest() int64 { return t.latest }
+
+// Written returns the Unix milliseconds at which the files were last changed, and so a time after
+// which they hold no play. It is math.MaxInt64 for a pipe.
+func (t *Totals) Written() int64 { return t.written }
 
 // HasIDs reports whether any row has a round_id.
 func (t *Totals) HasIDs() bool { return t.idSum != 0 }

@@ -79,7 +79,7 @@ func TestALogAddsUpAsItsEventsDo(t *testing.T) {
 	digests := map[string]bool{}
 	for _, text := range []string{csv, jsonl} {
 		for _, rawBytes := range []int{rawRowBytes, 0} { // with 0, readers add up again and again
-			got, err := readTotals(save(t, "log", text), Options{}, asTotals, rawBytes)
+			got, err := readTotals([]string{save(t, "log", text)}, Options{}, asTotals, rawBytes)
 			must(t, err)
 			if digests[got.Digest()] = true; !reflect.DeepEqual(historiesOf(got), want) || len(digests) != 1 {
 				t.Errorf("%.20q with %d raw bytes: the totals or the digest differ", text, rawBytes)
@@ -101,7 +101,8 @@ func TestBuffersGrowWithPairsAndNotWithRows(t *testing.T) {
 	file, err := openTable(save(t, "log", string(text)), historySchema, Options{})
 	must(t, err)
 	defer file.close()
-	w := &shardWriter{historyReader: newHistoryReader(file, Options{}, asTotals, new(gameList)), rawBytes: 4096}
+	w := &shardWriter{historyReader: newHistoryReader(Options{}, asTotals, new(gameList)), rawBytes: 4096}
+	w.begin(file)
 	must(t, w.each(w.write))
 	if w.current.size > 16<<10 {
 		t.Errorf("10 pairs take %d bytes", w.current.size)

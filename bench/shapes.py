@@ -78,7 +78,7 @@ def run(name: str, bed: Bed) -> tuple[list[object], list[list[object]]]:
             with tempfile.NamedTemporaryFile("w") as file:
                 file.write("player_id,game_id,minutes\n" + "".join(f"collector,{game},30\n" for game in games[:5000]))
                 file.flush()
-                common.run([foldin, "import", "history", file.name], env)
+                common.run([foldin, "import", "history", "--add", file.name], env)
             calls.append(["There, a player with 5,000", *rates(url, ["collector"], games)[:-1], ""])
     cells = (
         f"{s:.2f} ({theirs[c] / s:.1f}x)" if c in theirs else f"{s:.2f}" for c, s in zip(COMMANDS, seconds, strict=True)

@@ -107,8 +107,8 @@ func (c *importHistoryCmd) Run(ctx context.Context, env *cli.Env) error {
 			if len(totals.Ignored()) > 0 {
 				t.Row("Columns that were not read: " + strings.Join(totals.Ignored(), ", "))
 			}
-			if totals.Latest() == 0 && !totals.HasIDs() {
-				t.Row("The file has no timestamps or round ids, so all rounds from Kafka are added to it. If the topic goes back further, give the first consumer --start-at.")
+			if file := namespace.UndatedOf(totals, mode); file.Until != 0 && !file.ByID {
+				t.Row("Some rows have no timestamp. If no consumer has run yet and the topic has older records than this file, the first one needs --start-at: where the file ends, or oldest.")
 			}
 			warnOfWithheld(t, withheld)
 			t.Row("Run retrain to learn from them.")

@@ -4,15 +4,20 @@ import "foldin/internal/files"
 
 // Layout is files.Options as flags.
 type Layout struct {
-	Column    []string `help:"Take a field from a column with another name, by a path or by number from 1, as in hours=playtime, player_id=user.id or player_id=1. Repeatable." placeholder:"FIELD=COLUMN" env:"FOLDIN_FILE_COLUMN" group:"File layout"`
-	Where     []string `help:"Read only the rows where COLUMN=VALUE, or COLUMN!=VALUE, as in 3=play. Repeatable." placeholder:"COLUMN=VALUE" sep:"none" env:"FOLDIN_FILE_WHERE" group:"File layout"`
-	Compute   []string `help:"Work a field out from the row, such as 'seconds=spin_ms / 1000', as for events. Repeatable." placeholder:"FIELD=EXPRESSION" sep:"none" env:"FOLDIN_FILE_COMPUTE" group:"File layout"`
-	NoHeader  bool     `help:"The first row is data. Number the columns with --column." env:"FOLDIN_FILE_NO_HEADER" group:"File layout"`
-	Separator string   `help:"What separates cells: any text, or the word tab or space. By default, whichever of , ; | and tab the header uses." placeholder:"TEXT" env:"FOLDIN_FILE_SEPARATOR" group:"File layout"`
-	Decimal   string   `help:"The decimal mark, point or comma, where the file leaves it open (1.234)." placeholder:"MARK" env:"FOLDIN_FILE_DECIMAL" group:"File layout"`
-	DateOrder string   `help:"The order of dates, dmy or mdy, where the file leaves it open (01/02/2024)." placeholder:"ORDER" env:"FOLDIN_FILE_DATE_ORDER" group:"File layout"`
+	Column  []string `help:"Take a field from a column with another name, by a path or by number from 1, as in hours=playtime, player_id=user.id or player_id=1. Repeatable." placeholder:"FIELD=COLUMN" env:"FOLDIN_FILE_COLUMN" group:"File layout"`
+	Where   []string `help:"Read only the rows where COLUMN=VALUE, or COLUMN!=VALUE, as in 3=play. Repeatable." placeholder:"COLUMN=VALUE" sep:"none" env:"FOLDIN_FILE_WHERE" group:"File layout"`
+	Compute []string `help:"Work a field out from the row, such as 'seconds=spin_ms / 1000', as for events. Repeatable." placeholder:"FIELD=EXPRESSION" sep:"none" env:"FOLDIN_FILE_COMPUTE" group:"File layout"`
+	Spelling
 
 	SkipOutliers bool `kong:"-"` // a command sets it, not the user
+}
+
+// Spelling is the part of Layout that says how cells and their values are written.
+type Spelling struct {
+	NoHeader  bool   `help:"The first row is data. Number the columns with --column." env:"FOLDIN_FILE_NO_HEADER" group:"File layout"`
+	Separator string `help:"What separates cells: any text, or the word tab or space. By default, whichever of , ; | and tab the header uses." placeholder:"TEXT" env:"FOLDIN_FILE_SEPARATOR" group:"File layout"`
+	Decimal   string `help:"The decimal mark, point or comma, where the file leaves it open (1.234)." placeholder:"MARK" env:"FOLDIN_FILE_DECIMAL" group:"File layout"`
+	DateOrder string `help:"The order of dates, dmy or mdy, where the file leaves it open (01/02/2024)." placeholder:"ORDER" env:"FOLDIN_FILE_DATE_ORDER" group:"File layout"`
 }
 
 // Options returns the flags as the file reader takes them.

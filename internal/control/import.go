@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"foldin/internal/clock"
 	"foldin/internal/edition"
 	"foldin/internal/files"
 	"foldin/internal/invalid"
@@ -23,6 +24,9 @@ func (o Operator) ImportHistory(ctx context.Context, name string, totals *files.
 	if err := o.restoreDecisions(ctx); err != nil {
 		return namespace.Imported{}, err
 	}
+	if err := o.awaitOlderRounds(ctx, totals, mode); err != nil {
+		return namespace.Imported{}, err
+	}
 	_, players, err := n.Counts(ctx)
 	first := players == 0 && n.Serving().Trained == nil
 	if err == nil && first {
@@ -39,6 +43,38 @@ func (o Operator) ImportHistory(ctx context.Context, name string, totals *files.
 		_, err = o.applyCatalogue(ctx)
 	}
 	return result, err
+}
+
+// awaitOlderRounds lets the consumers count the rounds that an undated file may hold, and
+// refuses the file if they do not. The import sets it only against what has been counted.
+// Where no consumer has begun, the first one makes this check instead.
+func (o Operator) awaitOlderRounds(ctx context.Context, totals *files.Totals, mode string) error {
+	const advice = "or use --add if the file holds only play that the topic lacks"
+	file := namespace.UndatedOf(totals, mode)
+	if file.Until == 0 || file.ByID || mode != namespace.Refuse || o.Topic == nil {
+		return nil
+	}
+	bindings, err := o.Namespace.Bindings(ctx)
+	if err != nil || len(bindings) == 0 {
+		return err
+	}
+	if begun, err := o.Namespace.HasImport(ctx, totals); begun || err != nil {
+		return err
+	}
+	for deadline := time.Now().Add(kafkaPatience); ; {
+		unread, err := o.Topic.UnreadBefore(ctx, o.Namespace, file.Until)
+		switch {
+		case err != nil:
+			return invalid.Errorf("the file has rows with no timestamp, and Kafka cannot say whether it has unread rounds that the file may hold (%v): give the consumers' Kafka settings, %s", err, advice)
+		case unread == 0:
+			return nil
+		case time.Now().After(deadline):
+			return invalid.Errorf("the file has rows with no timestamp, and %d records from before it was written are still unread, which would count twice if it holds them too: let the consumers catch up, %s", unread, advice)
+		}
+		if err := clock.Sleep(ctx, 200*time.Millisecond); err != nil {
+			return err
+		}
+	}
 }
 
 // servePopularOf learns what is popular from a first file before it is imported, so

@@ -141,7 +141,7 @@ func (c *collector) finish() error {
 		w.markets.addTo(t.markets)
 		t.export, t.countBare, t.hasSpans, t.latest = t.export || w.export, t.countBare || w.voidColumn, t.hasSpans || w.hasSpans, max(t.latest, w.latest)
 		t.stats.WrongTimes, t.stats.LongRounds, t.stats.Skipped = t.stats.WrongTimes+w.wrongTimes, t.stats.LongRounds+w.longRounds, t.stats.Skipped+w.skipped
-		t.stats.Undated += w.undated
+		t.stats.Undated, t.hasUnknown = t.stats.Undated+w.undated, t.hasUnknown || w.hasUnknown
 		hasEvents, hasSums, played, longIfRounds = hasEvents || w.hasEvents, hasSums || w.hasSums, played+w.played, longIfRounds+w.longIfRounds
 	}
 	t.listed, t.categories = c.list.ids, make(map[string]string, len(c.categories))

@@ -24,7 +24,8 @@ type row struct {
 	unselected int      // those that --where left out
 
 	skipsCompute bool
-	rejected     func(error) error // if set, it decides whether a bad row ends the reading
+	limit        int         // if not 0, reading ends with errEnough after that many rows
+	rejected     func(error) // if set, it is told of a bad row, and reading goes on
 }
 
 func (t *table) newRow() *row {
@@ -88,10 +89,12 @@ func (r *row) scan(c chunk, visit func(*row) error) error {
 			err = visit(r)
 		}
 		if err != nil && r.rejected != nil {
-			err = r.rejected(err)
-		}
-		if err != nil {
+			r.rejected(err)
+		} else if err != nil {
 			return err
+		}
+		if r.count == r.limit {
+			return errEnough
 		}
 	}
 	return nil

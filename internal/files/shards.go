@@ -32,6 +32,7 @@ type shardWriter struct {
 	adder           shardAdder
 	twins           *twinWatch // of the current file, if files are compared
 	played, undated int        // rows with play, and those of them with no time
+	hasUnknown      bool       // one of those has no id either
 }
 
 // write takes in a row. An empty player is the previous row's.
@@ -46,8 +47,8 @@ func (w *shardWriter) write(player string, g *listedGame, e *entry) error {
 		return nil
 	}
 	if e.flags&noAmount == 0 {
-		if w.played++; e.latest == 0 && !w.round.IsVoid() {
-			w.undated++
+		if w.played++; !w.round.IsVoid() && !filled(w.cell(timestamp)) {
+			w.undated, w.hasUnknown = w.undated+1, w.hasUnknown || !hasID
 		}
 	}
 	if !hasID {

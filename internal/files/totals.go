@@ -28,6 +28,7 @@ type Totals struct {
 	idSum           uint64 // 0 if no row has a round_id
 	latest, written int64
 	isLog, hasSpans bool
+	hasUnknown      bool // some row has neither a time nor an id
 
 	// countBare makes the file a log of rounds, in which a row that gives no
 	// rounds is one, as an event is. Otherwise a void of one round could not
@@ -70,6 +71,19 @@ func (t *Totals) Written() int64 { return t.written }
 
 // HasIDs reports whether any row has a round_id.
 func (t *Totals) HasIDs() bool { return t.idSum != 0 }
+
+// UndatedHaveIDs reports whether every row with no timestamp has a round_id.
+func (t *Totals) UndatedHaveIDs() bool { return !t.hasUnknown }
+
+// MostRowsOfAPair returns the largest Count that Rows gives.
+func (t *Totals) MostRowsOfAPair() (most int) {
+	for _, pairs := range t.pairs {
+		for _, p := range pairs {
+			most = max(most, p.count)
+		}
+	}
+	return most
+}
 
 // IsTotals reports whether each row may sum up all of its pair's play: no pair has an
 // id or several times, and no row says when its play began.

@@ -34,6 +34,7 @@ type importEntry struct {
 	Started  int64  `json:"started"`
 	Export   bool   `json:"export,omitempty"`
 	Finished bool   `json:"finished,omitempty"`
+	Undated
 }
 
 // Imported is what an import did.
@@ -62,7 +63,7 @@ func (n *Namespace) Import(ctx context.Context, name string, totals *files.Total
 		return result, err
 	}
 	empty := players == 0
-	entry, resumed, err := n.register(ctx, digest, importEntry{Name: name, Mode: mode, Export: totals.IsExport()}, func(others []importEntry) (err error) {
+	entry, resumed, err := n.register(ctx, digest, importEntry{Name: name, Mode: mode, Export: totals.IsExport(), Undated: UndatedOf(totals, mode)}, func(others []importEntry) (err error) {
 		if err = checkUnfinished(mode, others); err == nil && (!empty || len(others) > 0) {
 			result, err = n.checkImport(ctx, totals, mode, report)
 		}

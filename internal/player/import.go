@@ -34,8 +34,8 @@ type Overlap struct {
 	UnsureOfFiles, UnsureOfStream []string
 }
 
-// mostUndated is how many rows of a pair the ledger takes if they have no time.
-const mostUndated = 4096
+// MostUndated is how many rows of a pair the ledger takes if they have no time.
+const MostUndated = 4096
 
 // An importer takes one Import into one record.
 type importer struct {
@@ -316,7 +316,7 @@ func (m *importer) isRecent(rows []ledger.Entry, rowsOfPair int) bool {
 	if latest := rows[len(rows)-1].At; latest != 0 {
 		return latest >= m.Latest-m.Window
 	}
-	return rowsOfPair <= mostUndated
+	return rowsOfPair <= MostUndated
 }
 
 // enter gives the ledger the rows of an id that it knows, just as if they were events.

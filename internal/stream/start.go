@@ -115,6 +115,9 @@ func (m *member) findStart(ctx context.Context, k *Kafka, t *topic) error {
 	if remembered.Impressions { // those that Kafka has deleted would have worn off
 		return k.seek(ctx, t, Start{time: m.options.Start.time})
 	}
+	if err := m.checkUndated(ctx, k, t); err != nil {
+		return err
+	}
 	held := slices.Clone(t.logs)
 	if err := k.seek(ctx, t, m.options.Start); err != nil || m.options.Start.offsets != nil {
 		return err

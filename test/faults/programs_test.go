@@ -95,7 +95,10 @@ func (w *world) historyFile(n int) string {
 	}
 	var text bytes.Buffer
 	w.must(csv.NewWriter(&text).WriteAll(rows))
-	return w.writeFile("history.csv", text.String())
+	// It has no timestamps, so only its own age shows that it holds none of the topic's rounds.
+	path, written := w.writeFile("history.csv", text.String()), time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
+	w.must(os.Chtimes(path, written, written))
+	return path
 }
 
 func (w *world) writeFile(name, text string) string {

@@ -27,7 +27,7 @@ func waitingBits(hash uint64) uint64 { return 1<<(hash>>16&63) | 1<<(hash>>24&63
 const clockSlack = 5 * 60_000
 
 // summarize brings the summary in line with the entries, and marks c to be written.
-func (c *chunk) summarize() {
+func (l *Ledger) summarize(c *chunk) {
 	entries := c.page.entries
 	c.size, c.rounds, c.changed = len(entries), countRounds(entries), true
 	c.from, c.to, c.waiting, c.undated = math.MaxInt64, 0, 0, false
@@ -48,7 +48,17 @@ func (c *chunk) summarize() {
 		}
 	}
 	c.from = min(c.from, c.to)
+	l.sealed.cover(c)
 }
+
+// A bound covers the summaries of all of a ledger's chunks, and perhaps more. It spares
+// a player with hundreds of chunks a look at each for every round.
+type bound struct {
+	to      int64
+	waiting uint64
+}
+
+func (b *bound) cover(c *chunk) { b.to, b.waiting = max(b.to, c.to), b.waiting|c.waiting }
 
 // need reports whether every one of chunks is loaded. Those that are not become Wanted.
 func need(chunks []chunk) bool {
@@ -115,7 +125,7 @@ func (l *Ledger) addChunk(entries []Entry, arrived int64) {
 		}
 	}
 	c.number = slices.Index(taken, false)
-	c.summarize()
+	l.summarize(&c)
 	l.chunks, l.changed = append(l.chunks, c), true
 	l.deleted = slices.DeleteFunc(l.deleted, func(n int) bool { return n == c.number })
 }

@@ -198,6 +198,7 @@ func (l *Ledger) Read(data []byte) (rest []byte, ok bool) {
 		c.to = c.arrived - in.signed()
 		c.from, c.waiting = c.to-in.signed(), in.unsigned()
 		l.chunks = append(l.chunks, c)
+		l.sealed.cover(&c)
 	}
 	l.checkPrints()
 	return in.rest, !in.broken

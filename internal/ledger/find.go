@@ -46,6 +46,9 @@ func (l *Ledger) findAll(e *Entry) (found []*Entry, complete bool) {
 func (l *Ledger) findRound(e *Entry, d Delivery) (found []*Entry, complete bool) {
 	found, complete = l.found[:0], true
 	depth, bits := l.depth(e), waitingBits(e.Hash)
+	if depth == 0 && e.Claimed > l.sealed.to && l.sealed.waiting&bits != bits {
+		return found, true
+	}
 	for i := range slices.Backward(l.chunks) {
 		c := &l.chunks[i]
 		mayHold := depth > 0 || c.waiting&bits == bits

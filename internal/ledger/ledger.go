@@ -40,6 +40,7 @@ type Ledger struct {
 
 	// The rest is about the time since the ledger was read.
 	changed   bool
+	sealed    bound
 	printsAll bool  // prints and the tail cover the last LastUndated rounds
 	deleted   []int // numbers of chunks
 	found     []*Entry
@@ -220,7 +221,7 @@ func (l *Ledger) settle(e Entry, earlier []*Entry) Effect {
 func (l *Ledger) rewriteChunksOf(hash uint64) {
 	for i := range l.chunks {
 		if c := &l.chunks[i]; c.page != nil && len(c.page.appendMatches(nil, hash)) > 0 {
-			c.summarize()
+			l.summarize(c)
 		}
 	}
 }

@@ -113,7 +113,7 @@ func (l *Ledger) Sweep(h Horizon) {
 	} else if len(l.chunks) > 0 && h.passed(l.chunks[0].arrived) {
 		if c, keep := &l.chunks[0], l.keptInOldest(); c.rounds > keep && need(l.chunks[:1]) {
 			l.keepLast(c.page, keep)
-			c.summarize()
+			l.summarize(c)
 		}
 	}
 	l.Seal(h)
@@ -154,7 +154,7 @@ func (l *Ledger) edit(change func(*Entry) (keep bool)) bool {
 	edit(&l.tail)
 	for i := range slices.Backward(l.chunks) {
 		edit(l.chunks[i].page)
-		if l.chunks[i].summarize(); l.chunks[i].size == 0 {
+		if l.summarize(&l.chunks[i]); l.chunks[i].size == 0 {
 			l.removeChunk(i)
 		}
 	}
@@ -201,7 +201,7 @@ func (l *Ledger) DropStreamed() bool {
 		mark(entries, standing(entries))
 	}
 	for i := range l.chunks {
-		l.chunks[i].summarize()
+		l.summarize(&l.chunks[i])
 	}
 	return true
 }

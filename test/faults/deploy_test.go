@@ -43,6 +43,17 @@ func TestAlertsNameRealMetrics(t *testing.T) {
 	}
 }
 
+// Any Go of the release that the README names will do, and so will Docker Engine 24.
+func TestNoUnnamedToolVersionIsNeeded(t *testing.T) {
+	needed, named := found(t, "go.mod", `(?m)^go (.*)`)[0], found(t, "README.md", `Go (\d+\.\d+)`)[0]
+	if needed != named+".0" {
+		t.Errorf("go.mod needs Go %s, and the README names %s", needed, named)
+	}
+	if strings.Contains(found(t, "docker-compose.yml", `(?s)(.+)`)[0], "start_interval") {
+		t.Error("start_interval needs Docker Engine 25")
+	}
+}
+
 func TestVersion(t *testing.T) {
 	w := newWorld(t, setup{})
 	for _, program := range []string{"consumer", "retrain", "foldin"} {

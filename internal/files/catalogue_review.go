@@ -12,13 +12,14 @@ import (
 type CatalogueReview struct {
 	Absent []string // in the catalogue, and not in the file
 	Opened []string // lose their markets, or are new with an empty list of them
+	Closed []string // are offered nowhere, as their names have no market in common
 }
 
 // Review compares the file with the catalogue that it is to change. It refuses an
 // empty list in place of a game's markets, which is what an export gives both for a game
 // that has lost its last licence and for one that needs none.
 func (f *CatalogueFile) Review(old plays.Catalogue) (CatalogueReview, error) {
-	review := CatalogueReview{[]string{}, []string{}}
+	review := CatalogueReview{[]string{}, []string{}, []string{}}
 	for id, game := range old {
 		if f.games[id] == nil && !game.Unlisted {
 			review.Absent = append(review.Absent, id)
@@ -30,6 +31,14 @@ func (f *CatalogueFile) Review(old plays.Catalogue) (CatalogueReview, error) {
 			review.Opened = append(review.Opened, id)
 		}
 	}
+	next := f.Apply(old)
+	next.JoinRestrictions()
+	for id, game := range next {
+		if game.SameAs == "" && slices.Contains(game.Markets, plays.Nowhere) {
+			review.Closed = append(review.Closed, id)
+		}
+	}
+	slices.Sort(review.Closed)
 	slices.Sort(review.Absent)
 	slices.Sort(review.Opened)
 	for _, id := range review.Opened {

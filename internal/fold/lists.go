@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"foldin/internal/kernel"
 	"foldin/internal/plays"
@@ -33,13 +34,41 @@ func (l *Lists) Rank(h plays.History, q Query, visits ...plays.Visit) List {
 	return list
 }
 
-// Similar is Ranker.Similar, and begins a scoring.
-func (l *Lists) Similar(game string, q Query) (List, bool) {
-	list, known := l.ranker.Similar(game, q)
+// Similar is Ranker.Similar for one of the model's games, and begins a scoring.
+func (l *Lists) Similar(game int32, q Query, kept *Likenesses) List {
+	r := l.ranker
 	q.IncludePlayed = false
-	l.last, l.played, l.personal = q, append(l.played[:0], l.ranker.index[game]), list.Personal
-	l.inTime, l.whole = false, true
-	return list, known
+	l.last, l.played, l.inTime, l.whole = q, append(l.played[:0], game), false, true
+	slot := kept.slots[game]
+	if slot != nil && slot.Load() != nil && !q.Popular {
+		l.personal = true
+		copy(r.scores, *slot.Load())
+		return l.Again(q)
+	}
+	list, _ := r.Similar(r.model.Games[game], q)
+	if l.personal = list.Personal; l.personal && slot != nil {
+		slot.Store(new(slices.Clone(r.scores)))
+	}
+	return list
+}
+
+// keptLikenesses bounds the scores in a Likenesses, at 4 bytes each.
+const keptLikenesses = 8 << 20
+
+// Likenesses keeps Similar's scores for the most played games, once they have been worked out. They
+// are the same for every player, and cost more than a list. It is safe for concurrent use.
+type Likenesses struct {
+	slots []*atomic.Pointer[[]float32] // by game; nil if its scores are not kept
+}
+
+// Likenesses returns an empty Likenesses.
+func (e *Engine) Likenesses() *Likenesses {
+	popular := e.allGames.popular
+	kept := &Likenesses{make([]*atomic.Pointer[[]float32], len(popular))}
+	for _, g := range popular[:min(len(popular), keptLikenesses/max(len(popular), 1))] {
+		kept.slots[g] = new(atomic.Pointer[[]float32])
+	}
+	return kept
 }
 
 // Again returns another list of the same scoring. Of q it reads only the size, and which

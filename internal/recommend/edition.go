@@ -40,12 +40,13 @@ type armRanker struct {
 // A modelRanker is what all arms with one model share.
 type modelRanker struct {
 	*gameTable
-	engine   *fold.Engine
-	aliases  plays.Aliases
-	madeAt   int64 // the Unix seconds of the edition
-	eligible eligibleSets
-	orders   map[*rules.Row]*atomic.Pointer[order] // the latest of each row
-	scratch  sync.Pool                             // of *scratch
+	engine     *fold.Engine
+	likenesses *fold.Likenesses
+	aliases    plays.Aliases
+	madeAt     int64 // the Unix seconds of the edition
+	eligible   eligibleSets
+	orders     map[*rules.Row]*atomic.Pointer[order] // the latest of each row
+	scratch    sync.Pool                             // of *scratch
 
 	allPins   []pin
 	allBoosts []boost
@@ -92,6 +93,7 @@ func (e *Edition) WithRules(set rules.Set) *Edition {
 
 func newModelRanker(m *model.Model, e *Edition) *modelRanker {
 	r := &modelRanker{gameTable: newGameTable(m, e), engine: fold.New(m), aliases: e.Aliases, madeAt: e.Number / 1000, orders: map[*rules.Row]*atomic.Pointer[order]{}}
+	r.likenesses = r.engine.Likenesses()
 	r.preparePins(e.rules.Pins)
 	r.prepareBoosts(e.rules.Boosts)
 	r.prepareLimits(&e.rules)

@@ -81,13 +81,13 @@ func (s *scratch) list() (Listing, *scoring) {
 	q, eligible, at := &s.q, s.eligibleFor(nil), spot{row: rules.List, source: rules.Recommended}
 	size := q.Offset + cmp.Or(max(q.Size, 0), len(q.Games), s.e.ListSize, fold.DefaultSize)
 	if len(q.Games) > 0 {
-		from := s.scoringOf(true, "", s.takeGiven(eligible))
+		from := s.scoringOf(true, byTaste, s.takeGiven(eligible))
 		list := s.listing(from, at, size)
 		s.completeGiven(&list, size)
 		return list.from(q.Offset), from
 	}
 	at.tries = eligible
-	from := s.scoringOf(s.e.IncludePlayed || q.IncludePlayed, "", eligible.inModel)
+	from := s.scoringOf(s.e.IncludePlayed || q.IncludePlayed, byTaste, eligible.inModel)
 	return s.listing(from, at, size).from(q.Offset), from
 }
 
@@ -103,7 +103,7 @@ func Similar(e *Edition, r *player.Record, game string, q Query, now int64) (Lis
 	if !known || g >= s.inModel {
 		return Listing{Scores: []float32{}, ranker: s.arm}, false
 	}
-	from := s.scoringOf(false, s.ids[g], s.eligibleFor(nil).inModel)
+	from := s.scoringOf(false, g, s.eligibleFor(nil).inModel)
 	list := s.listing(from, spot{row: rules.List, source: rules.BecauseYouPlayed}, q.Offset+cmp.Or(max(q.Size, 0), e.ListSize, fold.DefaultSize))
 	if list.Source == Personal && q.Player == Nobody {
 		list.Source = Alike

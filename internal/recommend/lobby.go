@@ -77,7 +77,7 @@ func (l *lobby) fill(into *Row, rows []*rules.Row, size int) {
 	var unnumbered []string
 	switch row.Source {
 	case rules.Recommended:
-		from, at.tries = l.scoringOf(includePlayed, "", eligible.inModel), eligible
+		from, at.tries = l.scoringOf(includePlayed, byTaste, eligible.inModel), eligible
 	case rules.BecauseYouPlayed:
 		if from, into.Because = l.likeOwnGame(eligible); from == nil {
 			return
@@ -117,7 +117,7 @@ func (l *lobby) source() string {
 			return l.scorings[i].name()
 		}
 	}
-	list := l.scoringOf(l.e.IncludePlayed, "", nil)
+	list := l.scoringOf(l.e.IncludePlayed, byTaste, nil)
 	list.first(1)
 	return list.name()
 }
@@ -152,7 +152,7 @@ func (l *lobby) likeOwnGame(eligible *eligibleSet) (_ source, own string) {
 	}
 	for _, id := range l.ownGames() {
 		if g, known := l.numbers[id]; known && g < l.inModel && l.engine.KnowsLikeness(g) {
-			return l.scoringOf(false, id, eligible.inModel), id
+			return l.scoringOf(false, g, eligible.inModel), id
 		}
 	}
 	return nil, ""

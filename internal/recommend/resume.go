@@ -49,7 +49,7 @@ func (s *scratch) resume() []string {
 // orderByHabit moves the games that the model's best would have, were played games
 // allowed, to the front in the model's order.
 func (s *scratch) orderByHabit(games []string) {
-	from := s.scoringOf(true, "", s.eligibleFor(nil).inModel)
+	from := s.scoringOf(true, byTaste, s.eligibleFor(nil).inModel)
 	best, _ := from.first(habitDepth)
 	if from.name() != Personal { // an experiment's popular arm
 		return

@@ -23,16 +23,18 @@ type scoring struct {
 	s      *scratch
 	lists  *fold.Lists
 	query  fold.Query
-	like   string // if set, the games are scored by their likeness to this one
+	like   int32 // unless it is byTaste, the games are scored by their likeness to this one
 	scored bool
 	last   fold.List
 }
 
+const byTaste = -1
+
 // scoringOf returns the player's own scoring, with or without played games, or with like
 // that of the games like that one. A call may have only one like.
-func (s *scratch) scoringOf(includePlayed bool, like string, eligible *fold.EligibleGames) *scoring {
+func (s *scratch) scoringOf(includePlayed bool, like int32, eligible *fold.EligibleGames) *scoring {
 	c := &s.scorings[0]
-	if like != "" {
+	if like != byTaste {
 		c = &s.scorings[2]
 	} else if includePlayed != s.e.IncludePlayed {
 		c = &s.scorings[1]
@@ -59,8 +61,8 @@ func (c *scoring) first(depth int) ([]int32, []float32) {
 	switch {
 	case c.scored:
 		c.last = c.lists.Again(c.query)
-	case c.like != "":
-		c.last, _ = c.lists.Similar(c.like, c.query) // the model has it
+	case c.like != byTaste:
+		c.last = c.lists.Similar(c.like, c.query, c.s.likenesses)
 	default:
 		c.last = c.lists.Rank(c.s.history, c.query, c.s.visits...)
 	}

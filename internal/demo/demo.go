@@ -85,6 +85,11 @@ func load(ctx context.Context, env *cli.Env, s *namespace.Namespace, w *world) e
 			return err
 		}
 	}
+	if w.rules != nil {
+		if _, err := (control.Operator{Namespace: s}).ApplyRules(ctx, *w.rules); err != nil {
+			return err
+		}
+	}
 	if _, err := s.Import(ctx, "history", w.totals, namespace.Refuse, env.Progress); err != nil {
 		return err
 	}
@@ -97,7 +102,7 @@ func load(ctx context.Context, env *cli.Env, s *namespace.Namespace, w *world) e
 	return nil
 }
 
-// play runs the daemon, the crowd and one newcomer.
+// play runs the daemon, the crowd, the visitors of its lobby and one newcomer.
 func play(ctx context.Context, env *cli.Env, config daemon.Config, server *web.Server, s *namespace.Namespace, w *world) error {
 	k, err := stream.Dial(config.Kafka)
 	if err != nil {
@@ -116,6 +121,7 @@ func play(ctx context.Context, env *cli.Env, config daemon.Config, server *web.S
 	running.Go(func() error {
 		return w.crowd(ctx, func(rounds []events.Round) error { return producer.Send(ctx, rounds...) })
 	})
+	running.Go(func() error { return browse(ctx, s, w.totals.Players(), producer.Send) })
 	running.Go(func() error {
 		if err := (story{env.Out, s, producer.Send}).tell(ctx, w.newcomer); err != nil {
 			return err
@@ -133,5 +139,6 @@ Other players keep playing until you press Ctrl-C. Open http://%[1]s and click a
   echo %[2]s | kcat -P -b %[3]s -t %[4]s
   redis-cli -u %[5]s GET 'foldin:recs:{you}'
   curl 'http://%[1]s/v1/recommendations?player_id=you&explain=true&k=3'
+  curl 'http://%[1]s/v1/lobby?player_id=you'
 `, listen, shellQuote((&events.Round{Player: "you", Game: game, Total: oneRound}).AppendJSON(nil)), config.Kafka.Brokers[0], topic, config.Redis.URL)
 }

@@ -16,6 +16,7 @@ import (
 	"foldin/internal/events"
 	"foldin/internal/files"
 	"foldin/internal/plays"
+	"foldin/internal/rules"
 	"foldin/internal/sim"
 )
 
@@ -23,6 +24,7 @@ import (
 type world struct {
 	totals    *files.Totals
 	catalogue *files.CatalogueFile // nil if there is none
+	rules     *rules.Set           // nil is the defaults
 	newcomer  []events.Round       // one event for each of their first games
 	crowd     func(ctx context.Context, send func([]events.Round) error) error
 }
@@ -86,6 +88,9 @@ func simulatedWorld() (*world, error) {
 	}
 	w, err := readWorld(source)
 	if err != nil {
+		return nil, err
+	}
+	if w.rules, err = rulesFor(p.Catalogue()); err != nil {
 		return nil, err
 	}
 	visit := slices.Collect(p.Newcomer(newcomerID, 1))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"foldin/internal/edition"
@@ -116,6 +117,16 @@ func (b *tab) submit(input, text string) {
 	b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf("document.querySelector(%q).value = ''", input)), chromedp.SendKeys(chromedp.CSS(input), text+"\r"))
 }
 
+func (b *tab) showScores() {
+	b.t.Helper()
+	b.do(chromedp.Click(chromedp.CSS("[data-view=scores]")))
+}
+
+// lobby returns the games of each row on the page, after the row's name.
+func (b *tab) lobby() []string {
+	return eval[[]string](b, "[...document.querySelectorAll('#lobby ol, #lobby li')].map(n => n.dataset.game ?? n.dataset.row)")
+}
+
 func (b *tab) games() []string {
 	return eval[[]string](b, "[...document.querySelectorAll('#list li')].map(item => item.dataset.game)")
 }
@@ -139,6 +150,8 @@ func TestDashboard(t *testing.T) {
 
 	// A visitor's click goes through Kafka, and changes their list.
 	b.await("tags", "popular")
+	b.await("lobby", "For you", markup)
+	b.showScores()
 	b.await("list", markup)
 	visitor := eval[string](b, "document.querySelector('#player-title bdi').textContent")
 	b.do(chromedp.Click(chromedp.CSS("#list button")))
@@ -156,7 +169,7 @@ func TestDashboard(t *testing.T) {
 	})
 	must(t, send(t.Context(), round(markup, dataset.Games[4])))
 	must(t, testbed.Client(t, kafka.Brokers[0]).ProduceSync(t.Context(), &kgo.Record{Topic: kafka.Topic, Value: []byte(markup)}).FirstErr())
-	b.await("rejects", "not a JSON object")
+	b.await("rejects", "not a JSON object", "only the admin token shows it")
 	if !strings.Contains(s.do("GET", "/v1/status", "", "Authorization", "Bearer "+readToken).body, `"record":""`) {
 		t.Error("a lobby's token reads a rejected record")
 	}
@@ -166,21 +179,25 @@ func TestDashboard(t *testing.T) {
 	b.await("rejects", markup)
 	b.await("experiment", markup, "not yet significant")
 
+	b.await("experiment", "b against "+markup)
+	b.do(chromedp.Focus(chromedp.CSS("#baseline")), chromedp.KeyEvent(kb.ArrowDown))
+	b.await("experiment", markup+" against b")
+
 	b.submit("#player-id", markup)
 	b.await("player-title", "Player "+markup)
 	b.await("history", platform.Catalogue()[dataset.Games[4]].Name)
+	b.showScores()
 	b.do(chromedp.Click(chromedp.CSS("#more")))
 	b.await("more", "Show fewer")
 	same(t, "the whole list", b.games(), s.get("list", "player_id", markup).Games)
 
-	for _, width := range []int64{1280, 768, 360} {
-		b.do(chromedp.EmulateViewport(width, 800))
-		if eval[bool](b, "document.documentElement.scrollWidth > document.documentElement.clientWidth") {
-			t.Errorf("the page scrolls sideways at %d pixels", width)
-		}
-	}
+	b.wantUsableAtAnyWidth("scores")
 	must(t, w.operator().Suppress(t.Context(), []string{markup}, player.Forever, ""))
 	b.await("list", "is shown nothing")
+	b.submit("#player-id", "stranger")
+	b.await("player-note", "No player has exactly this id")
+	b.submit("#player-id", markup+" ")
+	b.await("player-note", "Suppressed")
 
 	if eval[bool](b, "document.getElementById('planted') !== null") {
 		t.Error("a name became markup")

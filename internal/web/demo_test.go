@@ -7,9 +7,11 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"foldin/internal/cli"
 	"foldin/internal/demo"
@@ -33,11 +35,71 @@ func startDemo(t *testing.T) string {
 	return "http://" + server.Addr()
 }
 
-func TestTwoPlaysOfAnyKindFillTheDemosView(t *testing.T) {
+// The parts share one demo, which takes seconds to start.
+func TestDemoPage(t *testing.T) {
 	t.Parallel()
 	b := openTab(t)
 	b.do(chromedp.EmulateViewport(1280, 900), chromedp.Navigate(startDemo(t)))
+	b.await("intro", "you are a newcomer")
 	b.await("tags", "popular")
+	b.await("lobby", "For you", "Table games", "Pinned: launch")
+	b.await("rules", "launch pins", "variety allows 2 games of each provider")
+
+	playsByKeyboard(b)
+	keepsItsVisitorThroughAReload(b)
+	b.await("row-rates", "For you", "Table games")
+	b.picture("demo")
+	rotatesIgnoredGames(b)
+	b.wantUsableAtAnyWidth("demo")
+	followsTwoPlaysOfAnyKind(b)
+}
+
+func (b *tab) playedGames() int {
+	return eval[int](b, "document.querySelectorAll('#history bdi').length")
+}
+
+func playsByKeyboard(b *tab) {
+	b.do(chromedp.Focus(chromedp.CSS("#any-game")), chromedp.KeyEvent(strings.Repeat(kb.ArrowDown, 3)))
+	equal(b.t, "the choice after three arrow keys", eval[int](b, "document.getElementById('any-game').selectedIndex"), 3)
+	chosen := eval[string](b, "document.getElementById('any-game').selectedOptions[0].text")
+	b.do(chromedp.KeyEvent(kb.Tab + kb.Enter))
+	b.await("history", chosen)
+	equal(b.t, "games played", b.playedGames(), 1)
+
+	b.do(chromedp.Focus(chromedp.CSS("[data-row=for_you] li:nth-child(2) button")))
+	for range 2 {
+		name := eval[string](b, "document.activeElement.querySelector('.name').textContent")
+		b.do(chromedp.KeyEvent(kb.Enter))
+		b.await("history", name)
+		equal(b.t, "the focus is in its place", eval[bool](b, "document.activeElement.matches('[data-row=for_you] li:nth-child(2) button')"), true)
+	}
+}
+
+func keepsItsVisitorThroughAReload(b *tab) {
+	visitor := eval[string](b, "document.querySelector('#player-title bdi').textContent")
+	b.do(chromedp.Reload())
+	b.await("player-title", "Try it as "+visitor)
+	equal(b.t, "games played after a reload", b.playedGames(), 3)
+}
+
+func rotatesIgnoredGames(b *tab) {
+	const first = "document.querySelector('[data-row=for_you] li').dataset.game"
+	before := eval[string](b, first)
+	b.do(chromedp.Click(chromedp.CSS("#ignore")))
+	b.await("took", "made way")
+	testbed.Eventually(b.t, "another first game", func() error {
+		if eval[string](b, first) == before {
+			return fmt.Errorf("it is still %s", before)
+		}
+		return nil
+	})
+	b.submit("#why-game", before)
+	b.await("verdict", "has sunk")
+}
+
+func followsTwoPlaysOfAnyKind(b *tab) {
+	t := b.t
+	b.showScores()
 	type game struct {
 		ID             string `json:"game_id"`
 		Name, Category string
@@ -53,9 +115,10 @@ func TestTwoPlaysOfAnyKindFillTheDemosView(t *testing.T) {
 		t.Fatalf("the menu has %d kinds of game", len(kinds))
 	}
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+		b.do(chromedp.Click(chromedp.CSS("#new-visitor")))
+		b.await("history", "Nothing played yet")
 		for _, g := range kinds[kind][:2] {
-			// The menu resets itself at once, which chromedp.SetValue would take for a failure.
-			eval[bool](b, fmt.Sprintf("Object.assign(document.getElementById('any-game'), {value: %q}).dispatchEvent(new Event('change'))", g.ID))
+			b.do(chromedp.SetValue(chromedp.CSS("#any-game"), g.ID), chromedp.Click(chromedp.CSS("#visitor-tools button")))
 			b.await("history", g.Name)
 		}
 		testbed.Eventually(t, "a view full of "+kind, func() error {
@@ -65,7 +128,5 @@ func TestTwoPlaysOfAnyKindFillTheDemosView(t *testing.T) {
 			}
 			return nil
 		})
-		b.do(chromedp.Click(chromedp.CSS("#new-visitor")))
-		b.await("history", "Nothing played yet")
 	}
 }

@@ -558,6 +558,8 @@ components:
       required: [at, demo, healthy, problems, namespace, players, games, model, models, consumers, lag, partitions, counts, rejects]
       properties:
         at: {$ref: '#/components/schemas/Time'}
+        edition: {type: integer, description: Differs once the catalogue or the rules may have changed.}
+        records_hidden: {type: boolean, description: Only the admin token is given the text of rejects.}
         demo: {type: boolean}
         latency:
           type: object

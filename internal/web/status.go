@@ -20,6 +20,9 @@ type liveStatus struct {
 	At      time.Time `json:"at"`
 	Latency *latency  `json:"latency,omitempty"` // nil when not consuming, or with no recent events
 	Demo    bool      `json:"demo"`
+
+	Edition       int64 `json:"edition"`        // differs once the catalogue, the rules or a model may have changed
+	RecordsHidden bool  `json:"records_hidden"` // the caller may not read the rejects' records
 }
 
 // latency bounds the time from event to list, over this consumer's recent events.
@@ -48,7 +51,7 @@ func (a *api) status(ctx context.Context, r *http.Request) (any, error) {
 		return &own, nil
 	}
 	// A rejected record has all the producer's fields, which are not for every lobby.
-	own.Rejects = slices.Clone(live.Rejects)
+	own.Rejects, own.RecordsHidden = slices.Clone(live.Rejects), true
 	for i := range own.Rejects {
 		own.Rejects[i].Record = ""
 	}
@@ -60,7 +63,9 @@ func (a *api) readStatus(ctx context.Context) (live *liveStatus, err error) {
 	if a.Consumer != nil {
 		live.Latency = a.recentLatency()
 	}
-	live.Report, err = status.Read(ctx, a.Namespace, a.Kafka)
+	if live.Report, err = status.Read(ctx, a.Namespace, a.Kafka); err == nil {
+		live.Edition = a.Namespace.Serving().Number
+	}
 	return live, err
 }
 

@@ -1,10 +1,15 @@
 // The live figures, models, experiment and rejects.
 
+import { followExposure } from "./exposure.js";
+import { rowTitle } from "./games.js";
 import { $, ago, bar, call, count, el, fill, percent, signed, sleep, span, table, whole } from "./page.js";
 import { followPlayer } from "./player.js";
 
 const series = { rate: [], lag: [], latency: [] };
 let previous;
+
+const stalledAfter = 3000; // milliseconds without an answer
+const demoIntro = "This is Foldin, a game recommender, with simulated players at play: you are a newcomer, and your lobby changes as you click games or ignore them.";
 
 // plot adds a point to a chart of the last 60.
 function plot(name, value) {
@@ -56,28 +61,40 @@ function showModels(status) {
     ])));
 }
 
-function showRejects({ counts, rejects }) {
+function showRejects({ counts, rejects, records_hidden }) {
   const reasons = Object.entries(counts.rejected);
   fill($("rejects"), reasons.length === 0 ? el("p.empty", "None. Every event could be read.") : [
     el("p.reasons", reasons.map(([reason, n]) => el("span.pill.warn", `${reason} · ${whole(n)}`))),
     table(["When", "Why", "Record"], rejects.map(r => [
-      [ago(r.timestamp), el("small", `partition ${r.partition}, offset ${r.offset}`)], r.detail, el("code.record", r.record)]))]);
+      [ago(r.timestamp), el("small", `partition ${r.partition}, offset ${r.offset}`)], r.detail,
+      records_hidden ? el("small", "Hidden") : el("code.record", r.record)])),
+    records_hidden && el("p.quiet", "A record may name a player, so only the admin token shows it. foldin status prints it too.")]);
 }
 
 function showExperiment(report) {
-  const cell = ({ estimate, difference, significant }, scale, unit) => {
-    if (!estimate) return "–";
-    const fixed = x => (scale * x).toFixed(1);
-    return [el("b", fixed(estimate.value) + unit),
-      difference && el(significant ? `span.pill.${difference.value > 0 ? "good" : "bad"}` : "span.pill", signed(scale * difference.value, 1)),
-      el("small", `${fixed(estimate.low)} to ${fixed(estimate.high)}`)];
+  const cell = ({ estimate, difference, significant }, scale, unit, gapUnit) => {
+    if (!estimate) return "Too few players";
+    const fixed = x => (scale * x).toFixed(1), gap = x => signed(scale * x, 1);
+    return [el("b", fixed(estimate.value) + unit), el("small", `${fixed(estimate.low)} to ${fixed(estimate.high)}${unit}`),
+      difference && [el(significant ? `small.${difference.value > 0 ? "good" : "bad"}` : "small", el("b", `${gap(difference.value)} ${gapUnit}`), ` against ${report.baseline}`),
+        el("small", `${gap(difference.low)} to ${gap(difference.high)}`)]];
   };
+  const rowNames = [...new Set(report.arms.flatMap(arm => (arm.rows ?? []).map(row => row.row)))];
+  const rowCell = (arm, name) => {
+    const row = arm.rows?.find(({ row }) => row === name);
+    return row ? [el("b", percent(row.hits / row.impressions)), el("small", `${whole(row.hits)} of ${whole(row.impressions)}`)] : "–";
+  };
+  $("compare").hidden = false;
+  fill($("baseline"), report.arms.map(arm => new Option(arm.name, arm.name)));
+  $("baseline").value = report.baseline;
   fill($("experiment"),
-    el("p.quiet", el("b", report.name), report.stopped ? ` stopped ${ago(report.stopped)}.` : ` started ${ago(report.started)}.`, " Intervals are 95%, by player."),
+    el("p.quiet", el("b", report.name), report.stopped ? ` stopped ${ago(report.stopped)}.` : ` started ${ago(report.started)}.`, " Under each figure is its 95% interval, by player."),
     table(["Arm", "Hit rate", "Return rate", "Play time"], report.arms.map(arm => [
       [el("b", arm.name), el("small", count(arm.players, "player"))],
-      cell(arm.hit_rate, 100, "%"), cell(arm.return_rate, 100, "%"), cell(arm.minutes, 1, " min")])),
-    el("ul.findings", report.findings.map(finding => el("li", finding))));
+      cell(arm.hit_rate, 100, "%", "points"), cell(arm.return_rate, 100, "%", "points"), cell(arm.minutes, 1, " min", "min")])),
+    el("ul.findings", report.findings.map(finding => el("li", finding))),
+    rowNames.length > 0 && table(["Hit rate by row", ...report.arms.map(arm => arm.name)],
+      rowNames.map(name => [rowTitle(name), ...report.arms.map(arm => rowCell(arm, name))])));
 }
 
 function showHealth(kind, text, problems) {
@@ -86,19 +103,28 @@ function showHealth(kind, text, problems) {
   fill($("problems"), problems.map(problem => el("li", problem)));
 }
 
+function showTrouble(state, why) {
+  $("main").classList.add("stale");
+  showHealth("bad", state, [previous ? `${why} The figures below are from ${new Date(previous.at).toLocaleTimeString()}.` : why]);
+}
+
+// followStatus warns of a stall long before its call gives up, as a large namespace's may take that long.
 async function followStatus() {
   let status;
+  const stall = setTimeout(() => showTrouble("No answer", "The server does not answer: it is stalled, or is waiting for Redis or Kafka."), stalledAfter);
   try {
     status = await call("status");
   } catch (error) {
     const locked = error.code === "unauthorized";
-    const refused = sessionStorage.getItem("foldin-token") ? ["That is not the token."] : [];
     $("login").hidden = !locked;
     $("main").hidden ||= locked;
-    $("main").classList.add("stale");
-    showHealth("bad", locked ? "Locked" : "No data", locked ? refused : [error.code ? error.message : "The server does not answer."]);
+    if (locked) showHealth("bad", "Locked", sessionStorage.getItem("foldin-token") ? ["That is not the token."] : []);
+    else showTrouble("No data", error.message);
     return;
+  } finally {
+    clearTimeout(stall);
   }
+  if (status.demo) fill($("intro"), demoIntro);
   $("login").hidden = true;
   $("main").hidden = false;
   $("main").classList.remove("stale");
@@ -113,17 +139,26 @@ async function followStatus() {
 }
 
 // A report reads every player, so a stopped experiment is asked for once.
-let reported;
+let reported, baseline;
 async function followExperiment() {
-  const state = previous?.experiment && JSON.stringify(previous.experiment);
-  if (!state || previous.experiment.stopped && state === reported) return;
+  const experiment = previous?.experiment;
+  if (!experiment?.arms.some(arm => arm.name === baseline)) baseline = undefined;
+  const asked = baseline, state = JSON.stringify([experiment, asked]);
+  if (!experiment || experiment.stopped && state === reported) return;
   try {
-    showExperiment(await call("experiment"));
+    const report = await call("experiment", asked && { baseline: asked });
+    if (asked !== baseline) return;
+    showExperiment(report);
     reported = state;
   } catch (error) {
     fill($("experiment"), el("p.empty", error.message));
   }
 }
+
+$("baseline").addEventListener("change", ({ target }) => {
+  baseline = target.value;
+  followExperiment();
+});
 
 // repeat rests while the tab is hidden.
 async function repeat(millis, follow) {
@@ -141,4 +176,5 @@ $("login").addEventListener("submit", event => {
 await followStatus();
 repeat(1000, followStatus);
 repeat(3000, followExperiment);
+repeat(2000, () => $("main").hidden || followExposure());
 repeat(1000, () => $("main").hidden || followPlayer(previous));

@@ -11,7 +11,7 @@ export function el(spec, ...children) {
   return node;
 }
 
-const present = children => children.flat().filter(child => child !== false && child != null);
+const present = children => children.flat(2).filter(child => child !== false && child != null);
 
 // fill leaves a node alone if nothing changed, so that selections and scrolling last.
 export function fill(node, ...children) {
@@ -53,15 +53,24 @@ export function span(seconds) {
 
 export const ago = time => `${span((Date.now() - new Date(time)) / 1000)} ago`;
 
-// call throws an Error with the API's code.
+// The server itself gives up on a report after a minute, and on other calls after three seconds.
+const patience = path => ["status", "experiment", "exposure", "games"].includes(path) ? 70_000 : 10_000;
+
+// call throws an Error in plain words, with the API's code if there was an answer.
 export async function call(path, query, body) {
   const headers = {};
   const token = sessionStorage.getItem("foldin-token");
   if (token) headers.Authorization = `Bearer ${token}`;
   if (body) headers["Content-Type"] = "application/json";
-  const response = await fetch(`v1/${path}?${new URLSearchParams(query ?? {})}`,
-    { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal: AbortSignal.timeout(70_000) });
-  const answer = await response.json();
-  if (!response.ok) throw Object.assign(new Error(answer.error.message), { code: answer.error.code });
-  return answer;
+  let response, answer;
+  try {
+    response = await fetch(`v1/${path}?${new URLSearchParams(query ?? {})}`,
+      { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal: AbortSignal.timeout(patience(path)) });
+    answer = await response.json();
+  } catch {
+    throw new Error("The server does not answer.");
+  }
+  if (response.ok) return answer;
+  const { code, message = "The server does not answer." } = answer.error ?? {}; // a proxy has errors of its own
+  throw Object.assign(new Error(code === "timeout" ? "The server is up, but its Redis does not answer." : message), { code });
 }

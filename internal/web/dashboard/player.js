@@ -1,59 +1,32 @@
 // The player look-up, and in the demo the visitor who plays by clicking.
 
-import { $, bar, call, count, el, fill, signed, sleep, span, whole } from "./page.js";
+import { listCards, lobbyRows, replaceCards } from "./cards.js";
+import { edition, followEdition, games, idOf, isOwnRow, matching, nameOf, rowTitle, rulesInWords } from "./games.js";
+import { $, bar, call, count, el, fill, sleep, span, whole } from "./page.js";
 
 const shortList = 8;
 const click = { rounds: 20, seconds: 900 };
+const ignoredVisits = 5;
+const visitorKey = "foldin-visitor";
 
-let status, games = new Map(), categories = [], gamesRead;
-let player, visitor, expanded = false;
-let shown; // the player and the list on the page
-let drawn; // the same as text, to tell when nothing has changed
+let status, player, visitor, expanded = false;
+let asked; // the game of "why not this game?"
+let shown; // the player and the lobby on the page
+let drawn; // all that is on the page as text, to tell when nothing has changed
 let latest = 0; // the number of the newest look-up: older answers are dropped
+let acting = false; // a key that is held down must not play again and again
 
-const nameOf = id => games.get(id)?.name || id;
+// What copying an id from a sheet or a chat tends to add.
+const unpadded = text => text.replace(/^[\s\p{Cf}]+|[\s\p{Cf}]+$/gu, "");
 
-// Steps of the golden angle keep any number of categories apart.
-const hueOf = id => 275 + 137.5 * Math.max(categories.indexOf(games.get(id)?.category), 0);
-
-// reasonRows names the two played games that weigh most, and sums the rest.
-function reasonRows(reasons, digits) {
-  const named = reasons.filter(r => r.game_id).slice(0, 2), rest = reasons.filter(r => !named.includes(r));
-  const rows = named.map(r => [nameOf(r.game_id), r.score]);
-  const term = rest.find(r => !r.game_id && r.term !== "other")?.term;
-  if (rest.length > 0) rows.push([term ? term + (rest.length > 1 ? " and more" : "") : "other games", rest.reduce((sum, r) => sum + r.score, 0)]);
-  return rows.map(([why, score]) => el("span.reason", el("bdi", why), el("span", signed(score, digits))));
-}
-
-function card(list, i, before) {
-  const id = list.games[i], rise = before ? before.indexOf(id) - i : 0, digits = list.scores[0] < 1 ? 3 : 2;
-  const face = el(player === visitor ? "button.game" : "div.game",
-    el("span.rank", el("span", `${i + 1}`), el("bdi", games.get(id)?.category ?? ""),
-      before && !before.includes(id) ? el("em", "new") : rise > 0 && el("em", `▲ ${rise}`)),
-    el("span.name", el("bdi", nameOf(id)), el("span", list.scores[i].toFixed(digits))),
-    reasonRows(list.reasons[i], digits));
-  face.style.setProperty("--hue", hueOf(id));
-  face.title = id;
-  if (player === visitor) face.addEventListener("click", () => play(id));
-  const item = el("li", face);
-  item.dataset.game = id;
-  return item;
-}
-
-// showList slides each game from where it was.
-function showList(list, before) {
-  const places = new Map([...$("list").children].map(item => [item.dataset.game, item.getBoundingClientRect()]));
-  const cards = list.games.slice(0, expanded ? undefined : shortList).map((_, i) => card(list, i, before));
-  $("list").replaceChildren(...cards);
-  if (cards.length === 0) fill($("list"), el("li.empty", list.source === "suppressed" ? "This player is suppressed, and is shown nothing." : "No game can be offered."));
+function showGames(lobby, list) {
+  const nothing = tag => el(`${tag}.empty`, list.source === "suppressed" ? "This player is suppressed, and is shown nothing." : "No game can be offered.");
+  const rows = lobbyRows(lobby, list), cards = listCards(list, expanded ? undefined : shortList), slide = shown?.player === player;
+  replaceCards($("lobby"), rows.length > 0 ? rows : [nothing("p")], slide);
+  replaceCards($("list"), cards.length > 0 ? cards : [nothing("li")], slide);
   $("more").hidden = list.games.length <= shortList;
   fill($("more"), expanded ? "Show fewer" : `Show all ${list.games.length}`);
-  if (!before || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
-  for (const item of cards) {
-    const from = places.get(item.dataset.game), to = item.getBoundingClientRect();
-    const start = from ? { transform: `translate(${from.x - to.x}px, ${from.y - to.y}px)` } : { opacity: 0, transform: "scale(.9)" };
-    item.animate([start, { opacity: 1, transform: "none" }], { duration: 450, easing: "ease-out" });
-  }
+  shown = { player, lobby };
 }
 
 function showHistory({ history, suppressed }) {
@@ -64,29 +37,38 @@ function showHistory({ history, suppressed }) {
     history.length === 0 && el("li.quiet", suppressed ? "Withheld while suppressed." : "Nothing played yet."));
 }
 
+function showVerdict(verdict) {
+  $("verdict").hidden = !verdict;
+  if (!verdict) return;
+  const where = verdict.row ? ["is in the row ", el("bdi", rowTitle(verdict.row))] : "is not in the lobby";
+  fill($("verdict"), el("b", el("bdi", nameOf(verdict.game_id)), " ", where, ". "), verdict.message);
+}
+
 function describe(facts) {
-  if (player === visitor) return "Click a game to play it for 15 minutes. That sends a real Kafka event, and your list follows.";
+  if (player === visitor) return "Click a game to play it for 15 minutes. That sends a real Kafka event, and your lobby follows.";
   if (facts.suppressed) return facts.suppressed_until ? `Suppressed until ${new Date(facts.suppressed_until).toLocaleString()}.` : "Suppressed, with no end.";
-  if (!facts.known) return "No such player has been seen. This is what they would get.";
-  return `${count(facts.history.length, "game")} played.${facts.erased_at ? " Earlier history was erased." : ""}`;
+  if (!facts.known) return "No player has exactly this id: check its letter case and leading zeros. This is what a newcomer would get.";
+  return `${count(facts.history.length, "game")} played.${facts.erased_at ? " Earlier history was erased." : ""} Click a game to see why it is here.`;
 }
 
 async function show() {
   const number = ++latest, player_id = player;
   try {
-    const [facts, list] = await Promise.all([call("player", { player_id }), call("recommendations", { player_id, explain: true })]);
-    const text = JSON.stringify([facts, { ...list, updated_at: null }, expanded, gamesRead]);
+    const [facts, lobby, list, verdict] = await Promise.all([
+      call("player", { player_id }), call("lobby", { player_id }), call("recommendations", { player_id, explain: true }),
+      asked && call("why", { player_id, game_id: asked }).catch(error => ({ game_id: asked, message: error.message }))]);
+    const text = JSON.stringify([facts, lobby, { ...list, updated_at: null }, verdict, expanded, edition]);
     if (number !== latest || text === drawn) return;
-    const before = shown?.player === player && `${shown.games}` !== `${list.games}` ? shown.games : undefined;
-    [drawn, shown] = [text, { player, games: list.games }];
+    drawn = text;
     fill($("player-title"), player === visitor ? "Try it as " : "Player ", el("bdi", player));
     fill($("player-note"), describe(facts));
     fill($("tags"), el(list.source === "personal" ? "span.pill.good" : "span.pill", list.source),
       facts.market && el("span.pill", facts.market), list.arm && el("span.pill", `arm ${list.arm}`));
     $("player").hidden = false;
-    $("any-game").hidden = player !== visitor;
+    $("visitor-tools").hidden = $("ignore").hidden = player !== visitor;
     showHistory(facts);
-    showList(list, before);
+    showVerdict(verdict);
+    showGames(lobby, list);
   } catch (error) {
     if (number !== latest) return;
     drawn = undefined;
@@ -102,25 +84,46 @@ function choose(id) {
   return show();
 }
 
-async function play(game_id) {
+// lookUp drops the padding around an id, unless some player's id really has it.
+async function lookUp(typed) {
+  const bare = unpadded(typed) || typed;
+  const exact = bare !== typed && await call("player", { player_id: typed }).then(facts => facts.known, () => false);
+  await choose(exact ? typed : bare);
+}
+
+// act does something as the visitor. It gives a sentence on what happened, and any event that it sent.
+async function act(something) {
+  if (acting) return;
+  acting = true;
   const player_id = visitor;
-  const rounds = async () => (await call("player", { player_id })).history.find(p => p.game_id === game_id)?.rounds ?? 0;
-  try {
-    const before = await rounds(), start = performance.now();
-    const { event } = await call("demo/play", null, { player_id, game_id, ...click });
-    while (await rounds() === before) {
-      if (performance.now() - start > 15_000) throw new Error("The event was sent, and has not been counted yet.");
-      await sleep(5);
-    }
-    fill($("event"), JSON.stringify(event));
-    fill($("took"), `Sent to Kafka, and seen counted after ${whole(performance.now() - start)} ms:`);
-  } catch (error) {
-    fill($("event"));
-    fill($("took"), error.message);
-  }
+  const [words, event] = await something(player_id).catch(error => [error.message]);
+  fill($("took"), words);
+  fill($("event"), event && JSON.stringify(event));
   $("sent").hidden = player !== player_id;
+  acting = false;
   await show();
 }
+
+const play = game_id => act(async player_id => {
+  const rounds = async () => (await call("player", { player_id })).history.find(p => p.game_id === game_id)?.rounds ?? 0;
+  const before = await rounds(), start = performance.now();
+  const { event } = await call("demo/play", null, { player_id, game_id, ...click });
+  while (await rounds() === before) {
+    if (performance.now() - start > 15_000) throw new Error("The event was sent, and has not been counted yet.");
+    await sleep(5);
+  }
+  return [`Sent to Kafka, and seen counted after ${whole(performance.now() - start)} ms:`, event];
+});
+
+// ignore sends the impressions that a lobby would, had the visitor seen its top row several times and played nothing.
+const ignore = () => act(async player_id => {
+  const row = shown.lobby.rows.find(row => row.games.length > 0 && !isOwnRow(row.name));
+  if (!row) return ["There is no row to ignore."];
+  for (let visit = 0; visit < ignoredVisits; visit++) await call("impressions", null, { player_id, row: row.name, shown: row.games.slice(0, 200) });
+  const after = (await call("lobby", { player_id })).rows.find(({ name }) => name === row.name)?.games ?? [];
+  const gone = row.games.filter(id => !after.includes(id));
+  return [`You saw “${rowTitle(row.name)}” ${ignoredVisits} times and played nothing, so ${count(gone.length, "game")} made way. They come back within days.`];
+});
 
 // newVisitor draws again if the id lands in an experiment's popular control, whose list is not personal.
 async function newVisitor() {
@@ -130,19 +133,23 @@ async function newVisitor() {
     id = `visitor-${Math.random().toString(36).slice(2, 8)}`;
     if (!controls.includes((await call("recommendations", { player_id: id, k: 1 })).arm)) break;
   }
+  sessionStorage.setItem(visitorKey, id);
   await choose(visitor = id);
 }
 
-async function readGames() {
-  const all = (await call("games")).games;
-  games = new Map(all.map(game => [game.game_id, game]));
-  categories = [...new Set(all.map(game => game.category))].sort();
-  gamesRead = status.games;
+function showEdition() {
+  const sentences = rulesInWords();
+  $("rules-part").hidden = sentences.length === 0;
+  fill($("rules"), sentences.map(([name, sentence]) => el("li", el("b", el("bdi", name)), " ", sentence)));
   if (!status.demo) return;
-  $("any-game").replaceChildren(new Option("Play another game…", ""));
-  for (const game of all) {
-    if (game.enabled && !game.markets) $("any-game").append(new Option(nameOf(game.game_id), game.game_id));
-  }
+  const chosen = $("any-game").value, open = [...games.values()].filter(game => game.enabled && !game.markets && !game.same_as);
+  fill($("any-game"), new Option("Any other game…", ""), open.map(game => new Option(nameOf(game.game_id), game.game_id)));
+  $("any-game").value = chosen;
+}
+
+function showFailure(error) {
+  drawn = undefined;
+  fill($("player-note"), error.message);
 }
 
 // followPlayer keeps the look-up current.
@@ -150,25 +157,49 @@ export async function followPlayer(current) {
   status = current;
   $("new-visitor").hidden = !status.demo;
   try {
-    if (gamesRead !== status.games) await readGames();
-    if (player !== undefined) await show();
+    if (await followEdition(status)) showEdition();
+    if (status.demo) visitor ??= sessionStorage.getItem(visitorKey) ?? undefined;
+    if ((player ??= visitor) !== undefined) await show();
     else if (status.demo) await newVisitor();
   } catch (error) {
-    drawn = undefined;
-    fill($("player-note"), error.message);
+    showFailure(error);
   }
 }
 
-$("lookup").addEventListener("submit", event => {
+function ask(id) {
+  asked = id;
+  return show();
+}
+
+const onSubmit = (id, handle) => $(id).addEventListener("submit", event => {
   event.preventDefault();
-  choose($("player-id").value);
+  handle();
 });
-$("new-visitor").addEventListener("click", newVisitor);
+
+onSubmit("lookup", () => lookUp($("player-id").value));
+onSubmit("why", () => ask(idOf(unpadded($("why-game").value))));
+onSubmit("visitor-tools", () => play($("any-game").value));
+$("why-game").addEventListener("input", ({ target }) =>
+  fill($("game-names"), matching(unpadded(target.value), 20).map(game => new Option("", nameOf(game.game_id)))));
+$("new-visitor").addEventListener("click", () => newVisitor().catch(showFailure));
+$("ignore").addEventListener("click", ignore);
 $("more").addEventListener("click", () => {
   expanded = !expanded;
   show();
 });
-$("any-game").addEventListener("change", ({ target }) => {
-  play(target.value);
-  target.value = "";
+$("views").addEventListener("click", async ({ target }) => {
+  const id = target.closest("li[data-game]")?.dataset.game;
+  if (id === undefined) return;
+  if (player === visitor) return play(id);
+  $("why-game").value = nameOf(id);
+  await ask(id);
+  $("verdict").scrollIntoView({ block: "nearest" });
 });
+for (const button of $("view").children) {
+  button.addEventListener("click", () => {
+    for (const other of $("view").children) {
+      other.ariaPressed = other === button;
+      $(other.dataset.view).hidden = other !== button;
+    }
+  });
+}

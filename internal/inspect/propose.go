@@ -15,10 +15,10 @@ import (
 // against the values. Names are matched as words, so game.id, gameId and GAME_ID are one.
 // Of each list of patterns, an earlier one is the better sign.
 var (
-	playerNames = endings(`player ?id`, `(user|customer|member|punter|patron) ?(id|uuid|key|ref)|player (uuid|key|ref)`, `(account|client) ?(id|number)`,
+	playerNames = endings(`player ?id`, `(user|customer|member|punter|patron) ?(id|uuid|key|ref)|player (uuid|key|ref)`, `(account|acct|client|cust|customer) ?(id|no|number)`,
 		`player|user|customer|uid|pid|user ?name|account`)
 	gameNames = endings(`game ?id`, `game ?(code|key|ref|slug|uuid|sku)`, `game`, `(item|product|content|title) ?(id|code)`, `game ?(name|title)|item|product|title`)
-	idNames   = endings(`round ?id`, `round ?(ref|reference|uuid|key|code)`, `(spin|hand|play) ?id`, `round`, `(bet|wager) ?id`)
+	idNames   = endings(`round ?id`, `round ?(ref|reference|uuid|key|code)`, `(spin|hand|play|game ?cycle) ?id`, `round`, `(bet|wager) ?id`)
 	lastIDs   = endings(`(transaction|tx|txn|event) ?(id|uuid)`) // a void has another than its round
 
 	secondsNames = endings(`seconds|secs`, `(duration|elapsed|play ?time|time played|time spent|length)( \w+)?`, `(spin|round|hand|play|game)( time)? (ms|millis|s|sec)`, `minutes|mins|hours|hrs|hours played`)
@@ -34,6 +34,8 @@ var (
 	freeNames = regexp.MustCompile(`(^| )(demo|test|fun|practice|bot|free ?(spin|round|play|bet))( (mode|play|user|account|player))?$`)
 
 	voidValues  = regexp.MustCompile(`void|roll(ed)? ?back|cancel|refund|revers`)
+	moneyValues = regexp.MustCompile(`(^| )(win|credit|pay ?out|prize|jackpot|deposit|withdraw)`) // taking one back leaves the round played
+	stakeWords  = regexp.MustCompile(`bet|debit|wager|stake|round`)
 	closeValues = regexp.MustCompile(`(^| )(closed?|end(ed)?|finish(ed)?|complete[d]?|settled?)$`)
 	betValues   = regexp.MustCompile(`(^| )(bets?|debit|wagers?|stake|spin|round|play(ed)?)( placed)?$`)
 	freeValues  = regexp.MustCompile(`(^| )(demo|fun|practice|test|free( ?(spins?|rounds?|play|bet))?)( |$)`)
@@ -238,6 +240,8 @@ func (f *Field) sortKinds() (voids, rounds, others []string) {
 	}
 	for _, value := range values {
 		switch spelled := words(value); {
+		case voidValues.MatchString(spelled) && moneyValues.MatchString(spelled) && !stakeWords.MatchString(spelled):
+			others = append(others, value)
 		case voidValues.MatchString(spelled):
 			voids = append(voids, value)
 		case isRound.MatchString(spelled) && !freeValues.MatchString(spelled) && !strings.Contains(spelled, "session"),

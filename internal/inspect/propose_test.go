@@ -11,6 +11,7 @@ import (
 
 	"foldin/internal/events"
 	"foldin/internal/files"
+	"foldin/internal/serde"
 )
 
 // inspectJSON is Topics without Kafka. In the texts, # is a round's number, and @ its Unix milliseconds.
@@ -121,5 +122,29 @@ func TestFilesGetFlagsAndTheirBadRows(t *testing.T) {
 	}
 	if s := r.Rounds; s.Counted != 57 || s.Voids != 3 || s.Players != 5 || s.Games != 3 || *s.Examples[0].Seconds != 1.25 || r.Problems() > 0 {
 		t.Errorf("%s gives %+v and %v", r.Command, s, r.Checks)
+	}
+}
+
+func TestTakingBackAWinIsNoVoid(t *testing.T) {
+	var texts []string
+	for _, kind := range []string{"DEBIT", "CREDIT", "CANCEL_CREDIT", "RollbackWin"} {
+		texts = append(texts, `{"custNo":%,"gameRef":"g%","gameCycleId":"r#","txType":"`+kind+`"}`)
+	}
+	if r := inspectJSON(t, events.Mapping{}, texts...); r.Rounds.Counted != 100 || r.Rounds.Ignored != 300 || r.Rounds.Examples[0].ID != "r0" {
+		t.Errorf("%s gives %+v", r.Mapping, r.Rounds)
+	}
+	for _, kind := range []string{"CANCEL_DEBIT", "CANCEL_BET_AND_WIN"} {
+		void := strings.Replace(texts[0], "DEBIT", kind, 1)
+		if r := inspectJSON(t, events.Mapping{}, append(texts, void)...); r.Rounds.Voids != 100 {
+			t.Errorf("%s gives %+v", r.Mapping, r.Rounds)
+		}
+	}
+}
+
+func TestFramedRecordsAskForTheRegistry(t *testing.T) {
+	r := newReport("")
+	r.judge([]outcome{{err: &events.Error{Reason: serde.NeedsRegistry}}}, false, time.Now())
+	if r.Problems() != 1 || !strings.Contains(r.Checks[0].Text, "--schema-registry") {
+		t.Errorf("got %v", r.Checks)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"foldin/internal/events"
 	"foldin/internal/plays"
+	"foldin/internal/serde"
 )
 
 // Rounds is what the mapping makes of the sample.
@@ -113,6 +114,8 @@ func (r *Report) judge(outcomes []outcome, isFile bool, now time.Time) {
 	switch {
 	case sum.Rejected > 0 && isFile:
 		r.check(Problem, "sample", "%d of %d rows cannot be read, and an import refuses a file that has one", sum.Rejected, len(outcomes))
+	case slices.ContainsFunc(outcomes, needsRegistry):
+		r.check(Problem, "sample", "%d of %d records would be rejected, and Avro or Protobuf is among them: give --schema-registry URL", sum.Rejected, len(outcomes))
 	case 20*sum.Rejected > len(outcomes):
 		r.check(Problem, "sample", "%d of %d records would be rejected: read their fields with --field or --compute, or leave them out with --where", sum.Rejected, len(outcomes))
 	case sum.Rejected > 0:
@@ -125,6 +128,11 @@ func (r *Report) judge(outcomes []outcome, isFile bool, now time.Time) {
 		r.checkTimes(rounds, isFile, now)
 		r.checkLengths(rounds)
 	}
+}
+
+func needsRegistry(o outcome) bool {
+	bad, ok := errors.AsType[*events.Error](o.err)
+	return ok && bad.Reason == serde.NeedsRegistry
 }
 
 func count(rounds []*outcome, holds func(*outcome) bool) (n int) {

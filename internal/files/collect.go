@@ -38,7 +38,7 @@ func readTotals(paths []string, o Options, m meaning, rawBytes int) (*Totals, er
 	}
 	c := &collector{options: o, meaning: m, rawBytes: rawBytes, logged: &spill{room: min(rawBytes, spillAfter)}}
 	defer c.logged.clear()
-	if len(inputs) > 1 && o.keepRows && !o.Disjoint {
+	if len(inputs) > 1 && m == asTotals && !o.Disjoint {
 		c.twins = &twinSearch{files: map[int]*twinFile{}, owners: map[uint64][]int{}}
 		slices.SortStableFunc(inputs, func(a, b input) int { return cmp.Compare(a.size, b.size) })
 	}
@@ -48,7 +48,11 @@ func readTotals(paths []string, o Options, m meaning, rawBytes int) (*Totals, er
 		err = c.read(inputs)
 	}
 	if err == nil && c.twins != nil {
-		err = c.twins.check()
+		advice := joinAdvice
+		if o.keepRows {
+			advice = importAdvice
+		}
+		err = c.twins.check(advice)
 	}
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -150,7 +151,7 @@ func (h *historyReader) each(visit func(player string, g *listedGame, e *entry) 
 				return err
 			}
 		}
-		if outlier || e.Total == (plays.Total{}) && (e.bareRows == 0 || !h.hasID()) {
+		if outlier || e.Total == (plays.Total{}) && (e.bareRows == 0 || !h.isSurelyRound()) {
 			if h.skipped++; outlier || isVoid || r.cell(visitsUnix) == "" {
 				return nil
 			}
@@ -179,6 +180,13 @@ func (h *historyReader) each(visit func(player string, g *listedGame, e *entry) 
 // hasID reports whether the row names its round.
 func (h *historyReader) hasID() bool {
 	return h.column[roundID] >= 0 && h.meaning == asTotals && filled(h.cell(roundID)) && !h.isExport()
+}
+
+// isSurelyRound reports whether a row with no rounds is one even if its time is 0. That is
+// so if it has an id, or gives seconds where --compute tells voids from rounds.
+// Other files must keep the digests that the first release gave them.
+func (h *historyReader) isSurelyRound() bool {
+	return h.hasID() || filled(h.cell(seconds)) && h.has(voided) && slices.Contains(h.derived.computed, voided)
 }
 
 // describeRound completes h.round, which has the row's time.

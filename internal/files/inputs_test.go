@@ -103,6 +103,16 @@ func TestRowsThatFilesShareCountOnce(t *testing.T) {
 	}
 }
 
+func TestTrainingCountsRowsThatFilesShareOnce(t *testing.T) {
+	d, err := Source{History: folderOf(t, "a.csv", minutesOf(0, 100, 1), "b.csv", minutesOf(50, 250, 1))}.Dataset()
+	must(t, err)
+	if d.Seconds[0] != 250*60 {
+		t.Errorf("got %v seconds", d.Seconds)
+	}
+	_, err = Source{History: folderOf(t, "a.csv", minutesOf(0, 300, 1), "b.csv", minutesOf(0, 300, 2))}.Dataset()
+	wantError(t, err, "join them")
+}
+
 func TestPlainLogsSeparatorsAndExpressions(t *testing.T) {
 	const ids, event = "player_id,game_id,", `{"player_id":"p","game_id":"g"`
 	separator, compute := func(s string) Options { return Options{Separator: s} }, func(s ...string) Options { return Options{Compute: s} }
@@ -117,6 +127,8 @@ func TestPlainLogsSeparatorsAndExpressions(t *testing.T) {
 		{text: ids + "seconds,timestamp\np,g,4,1700000000\np,g,PT3.5S,1700000009", want: plays.Total{Rounds: 2, Millis: 7500}},
 		{text: ids + "seconds,timestamp\np,g,4000,1700000000", want: plays.Total{Millis: 4_000_000}}, // totals
 		{text: ids + "minutes,timestamp\np,g,4,1700000000\np,g,1,1700000009", want: plays.Total{Millis: 300_000}},
+		{text: ids + "seconds,kind\np,g,0,bet\np,g,0,bet\np,g,0,undo\np,g,4,bet", o: compute(`voided=kind == "undo"`), want: plays.Total{Rounds: 2, Millis: 4000}},
+		{text: event + `,"seconds":0}` + "\n" + event + `,"seconds":4}`, o: compute("voided=false"), want: plays.Total{Rounds: 2, Millis: 4000}},
 		{text: ids + "playtime\np,g,9", err: `"playtime" may say how much|--compute rounds=1`},
 		{text: event + `,"spin_count":9}`, err: `"spin_count" may say how much`},
 		{text: ids + "playtime\np,g,9", o: compute("rounds=1"), want: plays.Total{Rounds: 1, Untimed: 1}},

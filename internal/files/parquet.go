@@ -222,7 +222,14 @@ func (t *table) nextBatch(b *batch) (chunk, error) {
 				return nil
 			}
 			group := p.file.RowGroups()[p.nextGroup]
+			if group.NumRows() == 0 {
+				continue
+			}
 			for _, leaf := range p.leaves {
+				column := &p.file.Metadata().RowGroups[p.nextGroup].Columns[leaf.field.index].MetaData
+				if err := checkPages(p.file, column); err != nil {
+					return fmt.Errorf("the column %s: %w", quote(leaf.field.path), err)
+				}
 				leaf.open(group.ColumnChunks()[leaf.field.index])
 			}
 			p.rowsLeft = group.NumRows()

@@ -191,14 +191,18 @@ func allFound(rows []twinRow, within span, found map[uint64]bool) bool {
 		!slices.ContainsFunc(rows, func(row twinRow) bool { return within.holds(row.at) && !found[row.hash] })
 }
 
-const twinAdvice = "import them one after the other, or use --add if each row is play of its own"
+// What to do about files that are refused, in an import and in a command that has no --add.
+const (
+	importAdvice = "import them one after the other, or use --add if each row is play of its own"
+	joinAdvice   = "leave one out, or join them into one file if each row is play of its own"
+)
 
 // check refuses files of which it cannot be told what they share.
-func (s *twinSearch) check() error {
+func (s *twinSearch) check(advice string) error {
 	for _, o := range s.overlaps {
 		if o.sums[0] != o.sums[1] {
 			return fmt.Errorf("%s and %s have some of the same rows and not others, with no round ids to show whether those are the same play: %s",
-				s.files[o.files[0]].name, s.files[o.files[1]].name, twinAdvice)
+				s.files[o.files[0]].name, s.files[o.files[1]].name, advice)
 		}
 	}
 	var named, unnamed []*twinFile
@@ -212,7 +216,7 @@ func (s *twinSearch) check() error {
 	for _, a := range named {
 		for _, b := range unnamed {
 			if own := b.span(); max(a.withIDs.from, own.from) < min(a.withIDs.to, own.to) {
-				return fmt.Errorf("%s has round ids and %s has none, and their times overlap: %s", a.name, b.name, twinAdvice)
+				return fmt.Errorf("%s has round ids and %s has none, and their times overlap: %s", a.name, b.name, advice)
 			}
 		}
 	}

@@ -126,7 +126,7 @@ func (o Operator) ForgetImport(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if lost = slices.DeleteFunc(lost, func(i namespace.ImportNote) bool { return i.Name != name }); len(lost) == 0 {
+	if lost = slices.DeleteFunc(lost, func(i namespace.ImportNote) bool { return !i.IsCalled(name) }); len(lost) == 0 {
 		return invalid.Errorf("no import of %q is lost: foldin status names those that are", name)
 	}
 	for _, i := range lost {

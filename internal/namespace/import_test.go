@@ -29,8 +29,10 @@ func TestImportCountsOnceAndKeepsStreamedRounds(t *testing.T) {
 		return s.Import(t.Context(), "file", history(t, rows), mode, nil)
 	}
 
-	if _, err := load("p,g,10\nq,g,5\n", namespace.Refuse); !errors.Is(err, invalid.Err) || !strings.Contains(err.Error(), "no timestamps") {
-		t.Fatalf("a file that may hold the streamed round gave %v", err)
+	for _, mode := range []string{namespace.Refuse, namespace.Replace} { // there is nothing to replace
+		if _, err := load("p,g,10\nq,g,5\n", mode); !errors.Is(err, invalid.Err) || !strings.Contains(err.Error(), "no timestamps") {
+			t.Fatalf("in mode %q, a file that may hold the streamed round gave %v", mode, err)
+		}
 	}
 	must(load("p,g,10\nq,g,5\n", namespace.Add))(t)
 	if again := must(load("q,g,5\np,g,4\np,g,6\n", namespace.Refuse))(t); !again.Repeat {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -32,11 +33,23 @@ type ImportNote struct {
 
 // Command returns the command that makes the import again.
 func (i ImportNote) Command() string {
-	if i.Mode == Refuse {
-		return fmt.Sprintf("foldin import history %q", i.Name)
+	files := fmt.Sprintf("%q", i.Name)
+	if parts := severalFiles.FindStringSubmatch(i.Name); parts != nil {
+		files = fmt.Sprintf("%q (and the %s more that it was imported with)", parts[1], parts[2])
 	}
-	return fmt.Sprintf("foldin import history --%s %q", i.Mode, i.Name)
+	if i.Mode == Refuse {
+		return "foldin import history " + files
+	}
+	return fmt.Sprintf("foldin import history --%s %s", i.Mode, files)
 }
+
+// IsCalled reports whether name is the import's, or that of the first of its files.
+func (i ImportNote) IsCalled(name string) bool {
+	return name == i.Name || name == severalFiles.ReplaceAllString(i.Name, "$1")
+}
+
+// severalFiles matches the name of an import of several files, of which only the first is kept.
+var severalFiles = regexp.MustCompile(`^(.+) and (\d+) more$`)
 
 func importSource(digest string) string { return fileSource + digest[:min(len(digest), 32)] }
 

@@ -28,6 +28,7 @@ func checkUnfinished(mode string, others []importEntry) error {
 func (n *Namespace) checkImport(ctx context.Context, totals *files.Totals, mode string, report progress.Func) (result Imported, err error) {
 	var r player.Record
 	var imported, streamed, exported overlap
+	replaces := false // some pair of the file has been imported before
 	rows, now := n.newImport(totals, mode), time.Now().UnixMilli()
 	damaged, err := n.Scan(ctx, totals.Players(), &r, report, func(id string) error {
 		var unread error
@@ -35,6 +36,9 @@ func (n *Namespace) checkImport(ctx context.Context, totals *files.Totals, mode 
 		for _, play := range rows.History {
 			if _, found := r.Streamed.Find(play.Game); found && totals.IsExport() && mode != Add {
 				exported.add(id, play.Game)
+			}
+			if _, found := r.Imported.Find(play.Game); found && mode == Replace {
+				replaces = true
 			}
 		}
 		facts, err := n.try(ctx, id, &r, rows, now)
@@ -57,7 +61,7 @@ func (n *Namespace) checkImport(ctx context.Context, totals *files.Totals, mode 
 			"import it into an empty namespace, or use --add if it holds other play", exported)
 	case imported.pairs > 0:
 		return result, invalid.Errorf("the file overlaps an earlier import in %v, and %s: %s", imported, whyUnsure(totals), overlapAdvice)
-	case streamed.pairs > 0 && (mode == Refuse || totals.Latest() != 0):
+	case streamed.pairs > 0 && (mode == Refuse || mode == Replace && !replaces || totals.Latest() != 0):
 		return result, invalid.Errorf("the file shares %v with rounds from Kafka, which would count twice if it holds them too, and %s: "+
 			"give each round a row with its round_id and timestamp, end the file before the topic begins, or use --add if it holds other play", streamed, whyUnsure(totals))
 	}

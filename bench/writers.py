@@ -111,7 +111,7 @@ def avro_nested(registry: SchemaRegistryClient) -> Writer:
     # The fake registry gives a schema's GUID only when the schema is looked up.
     registry.register_schema("nested-key", Schema('{"type":"string"}', "AVRO"))
     registry.register_schema("nested-value", schema)
-    registry.clear_caches()
+    registry.clear_caches()  # type: ignore[no-untyped-call]
     conf = NAMING | {"schema.id.serializer": header_schema_id_serializer, "auto.register.schemas": False}
     keys, values = AvroSerializer(registry, '"string"', conf=conf), AvroSerializer(registry, schema, conf=conf)
 

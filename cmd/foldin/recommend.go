@@ -143,11 +143,12 @@ func title(games plays.Catalogue, id string) string { return cmp.Or(games[id].Na
 func mainReasons(games plays.Catalogue, reasons []reason) string {
 	var played, others, moves []string
 	for _, r := range reasons {
-		if r.isMove {
+		switch {
+		case r.isMove:
 			moves = append(moves, "["+strings.TrimSpace(r.Term+" "+r.Rule)+"]")
-		} else if r.Game == "" {
+		case r.Game == "":
 			others = append(others, r.Term)
-		} else if r.Score > 0 {
+		case r.Score > 0:
 			played = append(played, title(games, r.Game))
 		}
 	}

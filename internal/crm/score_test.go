@@ -34,7 +34,7 @@ func TestEachFactorPicksItsPlayer(t *testing.T) {
 	played := func(daysAgo int64, games ...string) (h plays.History) {
 		for _, game := range games {
 			at := today - daysAgo*secondsInDay
-			h = h.Add(plays.Play{Game: game, Total: plays.Total{Rounds: 1, Untimed: 1}, First: at, Last: at})
+			h = h.Add(plays.Play{Game: game, Rounds: 1, Untimed: 1, First: at, Last: at})
 		}
 		return h
 	}

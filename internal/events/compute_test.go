@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"foldin/internal/plays"
 )
 
 const nestedEvent = `{"type":"bet","user":{"id":98765432109876543210},"bets":[{"game":"a","stake":0},{"game":"b","stake":2.5}],
@@ -67,7 +65,7 @@ func TestExpressions(t *testing.T) {
 
 func TestMistakesInExpressionsAreFoundAtStart(t *testing.T) {
 	for flag, want := range map[string]string{
-		"seconds=1 +": "unexpected token", "seconds=lenght(a)": "no function lenght", "seconds=a.Format(b)": "no method Format", `seconds=1 + "a"`: "mismatched types",
+		"seconds=1 +": "unexpected token", "seconds=sizeOf(a)": "no function sizeOf", "seconds=a.Format(b)": "no method Format", `seconds=1 + "a"`: "mismatched types",
 		"timestamp=now()": "read again", "voided=a matches b": "written out", `voided=a matches "("`: "missing closing", "game_id=$env[a]": "written out",
 		"stake=1": "NAME is one of", "seconds=": "NAME=EXPRESSION", "player_id=a": "gives player_id too",
 		"seconds=" + strings.Repeat("1+", maxNodes) + "1": "exceeds maximum", "seconds=" + strings.Repeat("a", maxExpressionBytes+1): "longer than",
@@ -105,7 +103,7 @@ func TestOneMappingReadsJSONTypedValuesAndCells(t *testing.T) {
 		Field: []string{"player_id=user", "timestamp=at"}, Where: []string{"kind!=win"},
 		Compute: []string{`voided=kind == "rollback"`, "seconds=(seconds ?? 0) / 1000", "rounds=free ? 0 : seconds / 1750", "game_id=code ?? game_id"},
 	})
-	want := Round{Player: "42", Game: "007", Total: plays.Total{Rounds: 2, Millis: 3500}, Voided: true, Time: 1798920904007}
+	want := Round{Player: "42", Game: "007", Rounds: 2, Millis: 3500, Voided: true, Time: 1798920904007}
 	if got, err := d.Decode([]byte(`{"user":42,"game_id":"007","kind":"rollback","seconds":3500,"free":false,"at":1798920904007}`)); err != nil || got != want {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -41,10 +41,11 @@ func (t *table) findHeader(head string, q request, o Options) (start int, err er
 	if err != nil {
 		return 0, err
 	}
-	blank := " \t\""
+	blanks := []byte(" \t\"")
 	for _, sep := range seps {
-		blank += string(sep)
+		blanks = append(blanks, sep...)
 	}
+	blank := string(blanks)
 	var (
 		best  *candidate
 		lines []int // where each line with text starts

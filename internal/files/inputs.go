@@ -84,7 +84,7 @@ func (l *lister) add(path string, info fs.FileInfo) error {
 		if why := refusedFolder(name); why != "" {
 			return fmt.Errorf("%s holds %s, so %s", path, name, why)
 		}
-		if isMarker(name) || strings.ContainsAny(name[:1], "._") && !(name[0] == '_' && strings.Contains(name, "=")) {
+		if isMarker(name) || strings.ContainsAny(name[:1], "._") && (name[0] != '_' || !strings.Contains(name, "=")) {
 			continue
 		}
 		below := filepath.Join(path, name)

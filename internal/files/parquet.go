@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"math"
 	"os"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/parquet-go/parquet-go"
@@ -174,15 +174,9 @@ func (t *table) wantColumns(everything bool) error {
 	p := t.parquet
 	var wanted []*parquetField
 	for i, f := range p.columns {
-		c := parquetCell{parquetField: f, cell: i, isID: t.holdsID(i), asText: t.isTested(i)}
-		for use := range fieldCount {
-			isNumber := f.isNumber() && (slices.Contains(amountFields, use) || use == speed) || f.isTime() && use == timestamp
-			if t.column[use] == i {
-				c.asNumber, c.asText = c.asNumber || isNumber, c.asText || !isNumber || use == rounds && t.column[timedMillis] >= 0
-				if (f.shape != aScalar || f.repeated) && !(f.isList() && slices.Contains(listFields, use)) {
-					return fmt.Errorf("the column %s holds several values, where %s is one; name a part of it, as in --column '%[2]s=%s[0]'", quote(f.path), use, f.path)
-				}
-			}
+		c, err := t.cellOf(i, f)
+		if err != nil {
+			return err
 		}
 		if c.asNumber || c.asText {
 			p.cells, wanted = append(p.cells, c), append(wanted, f)
@@ -211,6 +205,22 @@ func (t *table) wantColumns(everything bool) error {
 		return errors.New("none of its columns is read")
 	}
 	return nil
+}
+
+// cellOf says in which forms the file's i-th column is needed.
+func (t *table) cellOf(i int, f *parquetField) (parquetCell, error) {
+	c := parquetCell{parquetField: f, cell: i, isID: t.holdsID(i), asText: t.isTested(i)}
+	for use := range fieldCount {
+		if t.column[use] != i {
+			continue
+		}
+		isNumber := f.isNumber() && (slices.Contains(amountFields, use) || use == speed) || f.isTime() && use == timestamp
+		c.asNumber, c.asText = c.asNumber || isNumber, c.asText || !isNumber || use == rounds && t.column[timedMillis] >= 0
+		if fits := f.shape == aScalar && !f.repeated || f.isList() && slices.Contains(listFields, use); !fits {
+			return c, fmt.Errorf("the column %s holds several values, where %s is one; name a part of it, as in --column '%[2]s=%s[0]'", quote(f.path), use, f.path)
+		}
+	}
+	return c, nil
 }
 
 // nextBatch reads the next rows into b. At the end the chunk is empty.
@@ -281,7 +291,7 @@ func (r *row) splitParquet() error {
 		text = c.appendText(text, v)
 		cell := text[start:]
 		if c.isID && (c.typ == aBool || c.typ == aFloat || c.typ == aDecimal) {
-			if cell = events.WholeNumber(cell); c.typ == aBool || cell == nil || strings.ContainsAny(string(cell), "IN") {
+			if cell = events.WholeNumber(cell); c.typ == aBool || cell == nil || bytes.ContainsAny(cell, "IN") {
 				return fmt.Errorf("%s %s %w", c.path, text[start:], errNotID)
 			}
 		}

@@ -222,11 +222,12 @@ func (f *parquetField) unscaled(v *parquet.Value) (n int64, fits bool) {
 		return f.int(v), true
 	}
 	for i, b := range v.ByteArray() { // big-endian two's complement
-		if i == 0 {
+		switch {
+		case i == 0:
 			n = int64(int8(b))
-		} else if n >= 1<<54 || n < -1<<54 {
+		case n >= 1<<54 || n < -1<<54:
 			return 0, false
-		} else {
+		default:
 			n = n<<8 | int64(b)
 		}
 	}

@@ -63,7 +63,8 @@ func TestRowsOnDiskAreSortedOutInParts(t *testing.T) {
 	if want := (map[int]int{1: ids - repeated + loose, 2: repeated}); err != nil || all.Count != ids+repeated+loose || !reflect.DeepEqual(groups, want) {
 		t.Errorf("got %v of %d rows, and %v; want %v", groups, all.Count, err, want)
 	}
-	for block := range got.kept.blocks(got.pairs["p"][0].blocks) {
+	for block, err := range got.kept.blocks(got.pairs["p"][0].blocks) {
+		must(t, err)
 		if len(block) > sortBytes {
 			t.Errorf("%d bytes of rows were in memory at once", len(block))
 		}

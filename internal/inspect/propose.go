@@ -113,7 +113,7 @@ func (p *proposer) take(names []*regexp.Regexp, fits func(*Field) bool) *Field {
 
 // field says where a field is, unless it is read from there anyway.
 func (p *proposer) field(name string, f *Field) {
-	if f != nil && f.Path != name && !(p.isFile && len(f.steps) == 1 && !strings.Contains(f.Path, ".") && words(f.Path) == words(name)) {
+	if f != nil && f.Path != name && (!p.isFile || len(f.steps) != 1 || strings.Contains(f.Path, ".") || words(f.Path) != words(name)) {
 		p.Field = append(p.Field, name+"="+f.Path)
 	}
 }

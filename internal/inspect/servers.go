@@ -80,11 +80,12 @@ func (r *Report) checkRedis(ctx context.Context, n *namespace.Namespace, s *Serv
 }
 
 func (r *Report) checkMaster(s store.Server) {
-	if s.Version == "" {
+	switch {
+	case s.Version == "":
 		r.check(Warning, "Redis", "%s does not say its version: it needs Redis 7 or later, or Valkey", s.Address)
-	} else if strings.HasPrefix(s.Version, "Redis 6.") {
+	case strings.HasPrefix(s.Version, "Redis 6."):
 		r.check(Warning, "Redis", "%s is %s: use Redis 7 or later, or Valkey", s.Address, s.Version)
-	} else {
+	default:
 		r.check(OK, "Redis", "%s is %s", s.Address, s.Version)
 	}
 	switch {

@@ -42,11 +42,12 @@ func (s Sparse) inside() int {
 func Gradients(dst, x Matrix, s Sparse, m Matrix, target float32) {
 	k, rows, n := m.Stride, len(s.Start)-1, s.inside()
 	out, in := dst.Data[:rows*k], x.Data[:rows*k]
-	if useAVX512 {
+	switch {
+	case useAVX512:
 		gradientsAVX512(out, in, s.Start[:n+1], s.Index, s.Confidence, m.Data, k, target)
-	} else if useAVX2 {
+	case useAVX2:
 		gradientsAVX2(out, in, s.Start[:n+1], s.Index, s.Confidence, m.Data, k, target)
-	} else if useNEON {
+	case useNEON:
 		gradientsNEON(out, in, s.Start[:n+1], s.Index, s.Confidence, m.Data, k, target)
 	}
 	gradientsGo(out[n*k:], in[n*k:], s.Start[n:], s.Index, s.Confidence, m.Data, k, target)
@@ -57,11 +58,12 @@ func Gradients(dst, x Matrix, s Sparse, m Matrix, target float32) {
 func Curvatures(dst []float32, x Matrix, s Sparse, m Matrix) {
 	k, rows, n := m.Stride, len(s.Start)-1, s.inside()
 	out, in := dst[:rows], x.Data[:rows*k]
-	if useAVX512 {
+	switch {
+	case useAVX512:
 		curvaturesAVX512(out, in, s.Start[:n+1], s.Index, s.Confidence, m.Data, k)
-	} else if useAVX2 {
+	case useAVX2:
 		curvaturesAVX2(out, in, s.Start[:n+1], s.Index, s.Confidence, m.Data, k)
-	} else if useNEON {
+	case useNEON:
 		curvaturesNEON(out, in, s.Start[:n+1], s.Index, s.Confidence, m.Data, k)
 	}
 	curvaturesGo(out[n:], in[n*k:], s.Start[n:], s.Index, s.Confidence, m.Data, k)

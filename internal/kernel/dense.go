@@ -181,11 +181,12 @@ func (s *System) Solve(right []float32) []float32 {
 	}
 	x := s.x[:Pad(n)]
 	clear(x)
-	if useAVX2 {
+	switch {
+	case useAVX2:
 		solveAVX2(x[:n], s.Data, s.Stride)
-	} else if useNEON {
+	case useNEON:
 		solveNEON(x[:n], s.Data, s.Stride)
-	} else {
+	default:
 		solveGo(x[:n], s.Data, s.Stride)
 	}
 	return x[:s.size]

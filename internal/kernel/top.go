@@ -60,11 +60,12 @@ func (t *Top) floor(values []float32, k int) float32 {
 	for i := range t.values {
 		t.values[i] = lowest
 	}
-	if useAVX2 {
+	switch {
+	case useAVX2:
 		maximaAVX2(t.values, values)
-	} else if useNEON {
+	case useNEON:
 		maximaNEON(t.values, values)
-	} else {
+	default:
 		maximaGo(t.values, values)
 	}
 	if groups > countLimit {
@@ -92,11 +93,12 @@ func maximaGo(dst, values []float32) {
 // countGreater returns how many of the first n of t.values exceed each of them.
 func (t *Top) countGreater(n int) []int32 {
 	t.counts = Resize(t.counts, Pad(n))
-	if useAVX2 {
+	switch {
+	case useAVX2:
 		countGreaterAVX2(t.counts, t.values[:n])
-	} else if useNEON {
+	case useNEON:
 		countGreaterNEON(t.counts, t.values[:n])
-	} else {
+	default:
 		countGreaterGo(t.counts, t.values[:n])
 	}
 	return t.counts[:n]

@@ -30,10 +30,10 @@ func (r *modelRanker) prepareLimits(set *rules.Set) {
 	r.groups = 1
 	for i := range set.Caps {
 		c := &set.Caps[i]
-		r.addLimit(limit{Rule: &c.Rule, mover: mover{term: TermCap, rule: c.Name}, most: int32(c.Most), step: capStep}, r.matching(&c.Match), c.GroupOf)
+		r.addLimit(limit{Rule: &c.Rule, term: TermCap, rule: c.Name, most: int32(c.Most), step: capStep}, r.matching(&c.Match), c.GroupOf)
 	}
 	if *set.OnePerFamily {
-		family := limit{Rule: new(rules.Rule), mover: mover{term: TermFamily}, most: 1, step: familyStep}
+		family := limit{Rule: new(rules.Rule), term: TermFamily, most: 1, step: familyStep}
 		r.addLimit(family, r.matching(new(rules.Match)), func(g *plays.Game) (string, bool) { return g.Family, g.Family != "" })
 	}
 }

@@ -52,7 +52,7 @@ func (s *Set) Check() error {
 	}
 	for i := range s.Rows {
 		r := &s.Rows[i]
-		note("row", i, r.Name, rowNames, r.check(), r.Match.spell(), r.When.check())
+		note("row", i, r.Name, rowNames, r.check(), r.spell(), r.When.check())
 	}
 	for i := range s.Pins {
 		p := &s.Pins[i]
@@ -60,11 +60,11 @@ func (s *Set) Check() error {
 	}
 	for i := range s.Boosts {
 		b := &s.Boosts[i]
-		note("boost", i, b.Name, ruleNames, s.checkRule(&b.Rule), b.Match.spell(), b.check())
+		note("boost", i, b.Name, ruleNames, s.checkRule(&b.Rule), b.spell(), b.check())
 	}
 	for i := range s.Caps {
 		c := &s.Caps[i]
-		note("cap", i, c.Name, ruleNames, s.checkRule(&c.Rule), c.Match.spell(), c.check())
+		note("cap", i, c.Name, ruleNames, s.checkRule(&c.Rule), c.spell(), c.check())
 	}
 	return errors.Join(faults...)
 }
@@ -102,7 +102,7 @@ func (s *Set) checkRule(r *Rule) error {
 			return fmt.Errorf("row %q is the player's own games, which no rule orders", name)
 		}
 	}
-	return r.When.check()
+	return r.check()
 }
 
 func (p *Pin) check() error {

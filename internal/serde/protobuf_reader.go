@@ -159,7 +159,7 @@ func (f *fieldReader) take(wireType protowire.Type, occurrence []byte, tagSize i
 		f.bits = uint64(bits)
 	}
 	if f.present && (f.compound || f.inner != nil) { // these add up, and of any other the last wins
-		part = append(f.bytes, part...) //nolint:gocritic // it is stored in f.bytes below
+		part = append(f.bytes, part...)
 	}
 	f.present, f.bytes = true, part
 	return nil

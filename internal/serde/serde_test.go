@@ -105,7 +105,7 @@ const (
 
 var (
 	plainValue = map[string]any{"player_id": "p42", "game_id": "keno"}
-	plainRound = events.Round{Player: "p42", Game: "keno", Total: plays.Total{Rounds: 1, Untimed: 1}}
+	plainRound = events.Round{Player: "p42", Game: "keno", Rounds: 1, Untimed: 1}
 	when       = time.UnixMilli(1798920904007)
 	richValue  = map[string]any{
 		"note": []string{"a"}, "user": map[string]any{"id": 9007199254740993, "next": map[string]any{"id": 7, "next": nil}},

@@ -14,7 +14,7 @@ import (
 func (s *Store) fitShards(ctx context.Context) error {
 	sharded := keys{prefix: s.prefix, buckets: slots}
 	var spread []string
-	for _, tag := range strings.Split("abcdefghijklmnop", "") { // several, as some refuse only a script across shards
+	for tag := range strings.SplitSeq("abcdefghijklmnop", "") { // several, as some refuse only a script across shards
 		spread = append(spread, sharded.listKey(tag))
 	}
 	if together, err := s.inOneScript(ctx, spread); together || err != nil {

@@ -40,13 +40,13 @@ func (r *rig) awaitNotReady(c *Consumer, words string) {
 	})
 }
 
-func (r *rig) rejects(want int) []namespace.Reject {
+func (r *rig) onlyReject() namespace.Reject {
 	r.Helper()
 	rejects, err := r.store.Rejects(r.Context(), 10)
-	if err != nil || len(rejects) != want {
-		r.Fatalf("the rejects are %+v (%v), want %d", rejects, err, want)
+	if err != nil || len(rejects) != 1 {
+		r.Fatalf("the rejects are %+v (%v), want one", rejects, err)
 	}
-	return rejects
+	return rejects[0]
 }
 
 func TestAnUnreachableRegistryIsWaitedFor(t *testing.T) {
@@ -66,7 +66,7 @@ func TestAnUnreachableRegistryIsWaitedFor(t *testing.T) {
 	fake.ClearInterceptors()
 	r.expect(4)
 	testbed.Eventually(t, "readiness", c.Ready)
-	if got := r.rejects(1)[0]; got.Record != `{"game_id":"","player_id":"p"}` || got.Player != "p" {
+	if got := r.onlyReject(); got.Record != `{"game_id":"","player_id":"p"}` || got.Player != "p" {
 		t.Errorf("the reject is %+v", got)
 	}
 }
@@ -78,7 +78,7 @@ func TestAConsumerWithoutTheRegistryLosesNothingUnseen(t *testing.T) {
 	r.check(client.ProduceSync(t.Context(), &kgo.Record{Key: []byte("a tombstone")}).FirstErr())
 	_, stop := r.start()
 	r.expect(1)
-	if got := r.rejects(1)[0]; got.Reason != serde.NeedsRegistry {
+	if got := r.onlyReject(); got.Reason != serde.NeedsRegistry {
 		t.Errorf("the reject is %+v", got)
 	}
 	stop()
@@ -93,7 +93,7 @@ func TestAConsumerWithoutTheRegistryLosesNothingUnseen(t *testing.T) {
 	r.send(client, 0, avroRound)
 	c, _ := r.start()
 	r.awaitNotReady(c, "give it --schema-registry")
-	r.rejects(1)
+	r.onlyReject()
 }
 
 func (r *rig) sendTo(topic string, values ...string) {
@@ -156,7 +156,7 @@ func TestImpressionsComeThroughATopic(t *testing.T) {
 	}
 	record, _, err := r.store.Player(t.Context(), "p")
 	r.check(err)
-	reject := r.rejects(1)[0]
+	reject := r.onlyReject()
 	if row, shown := record.Impressions.ShownIn("7", reject.Stamp/1000+1); !shown || row != "new" || reject.Reason != "bad_impression" || reject.Player != "p" {
 		t.Errorf("game 7 was shown in %q (%v), and the reject is %+v", row, shown, reject)
 	}

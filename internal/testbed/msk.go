@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -81,7 +82,7 @@ func (m *MSK) signIn(client, broker net.Conn) bool {
 		if _, err := io.ReadFull(client, frame); err != nil || binary.BigEndian.Uint32(frame) > 1<<16 {
 			return false
 		}
-		frame = append(frame, make([]byte, binary.BigEndian.Uint32(frame))...)
+		frame = slices.Concat(frame, make([]byte, binary.BigEndian.Uint32(frame)))
 		if _, err := io.ReadFull(client, frame[4:]); err != nil {
 			return false
 		}

@@ -103,7 +103,7 @@ func documentedRules(t *testing.T, commands int) (rules []string) {
 func (w *world) useEverything(servers ...*testbed.RedisServer) *consumer {
 	w.t.Helper()
 	c := w.consumer("--log-level", "debug")
-	w.importHistory(8 * players)
+	w.importHistory()
 	w.run("foldin", "import", "games", "--partial", w.writeFile("games.csv", "game_id,markets\ng1,US-PA\n"))
 	w.retrain()
 	w.consumer()

@@ -175,7 +175,7 @@ retrain: {settings: {model: als, factors: 8, regularization: 30, alpha: 1.5}, ar
 	_, err := c.helm("install")
 	c.must(err)
 
-	c.importHistory(8 * players)
+	c.importHistory()
 	counter, env := c.startPod("deployment/foldin-consumer", ".spec.template.spec")
 	api, _ := c.startPod("deployment/foldin-api", ".spec.template.spec")
 	c.consumers = append(c.consumers, counter)

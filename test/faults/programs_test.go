@@ -108,9 +108,9 @@ func (w *world) writeFile(name, text string) string {
 	return path
 }
 
-func (w *world) importHistory(n int) {
+func (w *world) importHistory() {
 	w.t.Helper()
-	w.run("foldin", "import", "history", w.historyFile(n))
+	w.run("foldin", "import", "history", w.historyFile(8*players))
 }
 
 func (w *world) listKey(player string) string { return w.namespace + ":recs:{" + player + "}" }

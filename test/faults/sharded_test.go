@@ -19,7 +19,7 @@ func playersWithBraces() (rounds []event) {
 func TestShardsBehindOneEndpoint(t *testing.T) {
 	first, second := testbed.StartShardedRedis(t, testbed.StandardPolicy), testbed.StartShardedRedis(t, testbed.RedisPolicy)
 	w := newWorld(t, setup{server: first.RedisServer})
-	w.importHistory(8 * players)
+	w.importHistory()
 	w.retrain()
 	c := w.consumer()
 	w.send(w.keyed, append(w.plays(players), playersWithBraces()...)...)

@@ -123,7 +123,7 @@ func followUpgradePage(t *testing.T, w *world, old string) {
 	before, after := playerID(20), playerID(21)
 	var c *consumer
 	w.with(old, func() {
-		w.importHistory(8 * players)
+		w.importHistory()
 		w.retrain()
 		w.run("foldin", "player", "suppress", before)
 		c = w.consumer()

@@ -158,7 +158,7 @@ func (w *world) connectRedis(s setup) {
 // trainedWorld returns a world with imported history and a published model.
 func trainedWorld(t testing.TB, s setup) *world {
 	w := newWorld(t, s)
-	w.importHistory(8 * players)
+	w.importHistory()
 	w.retrain()
 	return w
 }

@@ -155,6 +155,10 @@ func (w *world) erase(id string) {
 func TestEraseRacesWithTheStreamAndRetrain(t *testing.T) {
 	racing(t, func(t *testing.T, w *world) {
 		targets := everyone()[1:][:times(10, 30)]
+		for _, id := range targets { // an id that has never played could be taken for a near miss
+			w.send(w.keyed, event{Player: id, Game: gameID(0), Rounds: 1})
+		}
+		w.probe()
 		w.pester(targets)
 		for _, id := range targets {
 			w.upTo(30 * time.Millisecond)

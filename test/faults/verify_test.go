@@ -65,6 +65,9 @@ func (t *tally) add(e event) {
 }
 
 func (t *tally) count(r *kgo.Record) {
+	if r.Value == nil {
+		return // a tombstone is ignored
+	}
 	t.records++
 	t.codecs[r.Attrs.CompressionType()] = true
 	var e event

@@ -57,6 +57,22 @@ func TestImportCountsOnceAndKeepsStreamedRounds(t *testing.T) {
 	wantMinutes(t, s, "p", "g", 11)
 }
 
+func TestReplacingOnePairDoesNotExcuseAnother(t *testing.T) {
+	s := open(t)
+	must(s.Import(t.Context(), "first", history(t, "p,g,10\n"), namespace.Refuse, nil))(t)
+	newFeed(t, s, 1).send(t, round("p", "g", ""), round("p", "h", ""), round("q", "g", ""))
+
+	for _, streamedOnly := range []string{"p,h,1\n", "q,g,1\n"} {
+		_, err := s.Import(t.Context(), "later", history(t, "p,g,11\n"+streamedOnly), namespace.Replace, nil)
+		if !errors.Is(err, invalid.Err) || !strings.Contains(err.Error(), "shares 1 pair") {
+			t.Fatalf("a file with %q, which only the stream has, gave %v", streamedOnly, err)
+		}
+	}
+	wantMinutes(t, s, "p", "g", 11)
+	wantMinutes(t, s, "p", "h", 1)
+	wantMinutes(t, s, "q", "g", 1)
+}
+
 func TestAnExportDoesNotCountStreamedRoundsTwice(t *testing.T) {
 	s := open(t)
 	newFeed(t, s, 1).send(t, round("p", "g", ""))

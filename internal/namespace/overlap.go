@@ -11,6 +11,7 @@ import (
 	"foldin/internal/format"
 	"foldin/internal/invalid"
 	"foldin/internal/player"
+	"foldin/internal/plays"
 	"foldin/internal/progress"
 )
 
@@ -28,17 +29,18 @@ func checkUnfinished(mode string, others []importEntry) error {
 func (n *Namespace) checkImport(ctx context.Context, totals *files.Totals, mode string, report progress.Func) (result Imported, err error) {
 	var r player.Record
 	var imported, streamed, exported overlap
-	replaces := false // some pair of the file has been imported before
 	rows, now := n.newImport(totals, mode), time.Now().UnixMilli()
 	damaged, err := n.Scan(ctx, totals.Players(), &r, report, func(id string) error {
 		var unread error
 		readRows(rows, totals, id, &r, &unread)
+		// An undated pair that takes the place of an imported one stands for the same period.
+		var corrected plays.History
+		if mode == Replace && totals.Latest() == 0 {
+			corrected = slices.Clone(r.Imported)
+		}
 		for _, play := range rows.History {
 			if _, found := r.Streamed.Find(play.Game); found && totals.IsExport() && mode != Add {
 				exported.add(id, play.Game)
-			}
-			if _, found := r.Imported.Find(play.Game); found && mode == Replace {
-				replaces = true
 			}
 		}
 		facts, err := n.try(ctx, id, &r, rows, now)
@@ -47,7 +49,10 @@ func (n *Namespace) checkImport(ctx context.Context, totals *files.Totals, mode 
 		} else if o := facts.Overlap; o != nil {
 			result.Known += o.Rows
 			imported.add(id, o.UnsureOfFiles...)
-			streamed.add(id, o.UnsureOfStream...)
+			streamed.add(id, slices.DeleteFunc(o.UnsureOfStream, func(game string) bool {
+				_, found := corrected.Find(game)
+				return found
+			})...)
 		}
 		return cmp.Or(unread, err)
 	})
@@ -61,7 +66,7 @@ func (n *Namespace) checkImport(ctx context.Context, totals *files.Totals, mode 
 			"import it into an empty namespace, or use --add if it holds other play", exported)
 	case imported.pairs > 0:
 		return result, invalid.Errorf("the file overlaps an earlier import in %v, and %s: %s", imported, whyUnsure(totals), overlapAdvice)
-	case streamed.pairs > 0 && (mode == Refuse || mode == Replace && !replaces || totals.Latest() != 0):
+	case streamed.pairs > 0:
 		return result, invalid.Errorf("the file shares %v with rounds from Kafka, which would count twice if it holds them too, and %s: "+
 			"give each round a row with its round_id and timestamp, end the file before the topic begins, or use --add if it holds other play", streamed, whyUnsure(totals))
 	}

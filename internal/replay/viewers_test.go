@@ -1,3 +1,7 @@
+// The simulation is one goroutine, which the race detector would only slow down, twentyfold.
+
+//go:build !race
+
 package replay_test
 
 import (
@@ -21,7 +25,7 @@ import (
 
 const (
 	viewedDays = 14
-	viewedFrom = 1_800_000_000 // Unix seconds
+	viewedFrom = 1_700_000_000 // Unix seconds; in the past, or the clock would cut off the trends that training counts
 	dayMillis  = 24 * 3600 * 1000
 )
 
@@ -152,7 +156,7 @@ func TestImpressionsHelpSimulatedPlayers(t *testing.T) {
 		t.Errorf("rotation gives %d first plays from the list, and a fixed list %d", both.fromList, fixed.fromList)
 	}
 	// Four launches are few, so this takes both kinds of player together.
-	if with, without := (both.days+results[4].days)/2, (fixed.days+results[3].days)/2; with >= without {
+	if with, without := (both.days+results[4].days)/2, (fixed.days+results[3].days)/2; with > 0.9*without {
 		t.Errorf("a good launch is established after %.2f days with impressions, and %.2f without", with, without)
 	}
 }

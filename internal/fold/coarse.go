@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math"
+	"slices"
 
 	"foldin/internal/plays"
 )
@@ -16,8 +17,8 @@ const (
 )
 
 // coarsen sets dst to t as ranking in time sees it. Each game's active time moves to the
-// middle of its step. The latest visit's time moves back by less than a step, counted
-// from the visit before, so that their order stays and players' steps do not coincide.
+// middle of its step. The latest visit's time moves back by less than a step, but stays the latest.
+// Its steps are counted from the game's first round, so that players' steps do not coincide.
 func coarsen(dst, t *plays.Timeline) {
 	const dropped = 1<<(23-amountBits) - 1
 	dst.Games, dst.First = t.Games, t.First
@@ -25,10 +26,12 @@ func coarsen(dst, t *plays.Timeline) {
 	for i, seconds := range dst.Seconds {
 		dst.Seconds[i] = math.Float32frombits(math.Float32bits(seconds)&^dropped | (dropped+1)/2)
 	}
+	last, earliest := &dst.Stops[len(t.Stops)-1], int64(1)
 	if n := len(t.Stops); n > 1 {
-		if last, pause := t.Stops[n-1], t.Stops[n-1].At()-t.Stops[n-2].At(); pause > 0 {
-			dst.Stops[n-1] = plays.NewStop(last.Game(), last.At()-(pause-1)%stepSeconds)
-		}
+		earliest = t.Stops[n-2].At() + 1
+	}
+	if first := t.First[slices.Index(t.Games, last.Game())]; last.At() >= max(earliest, first) {
+		*last = plays.NewStop(last.Game(), max(last.At()-(last.At()-first)%stepSeconds, earliest))
 	}
 }
 

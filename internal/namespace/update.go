@@ -84,7 +84,12 @@ func (n *Namespace) newChange(bucket int, players []string, edit edit) *change {
 func (u *recordUpdate) update(commit *store.Commit, i int, id string, edit edit) error {
 	u.id, u.err = id, nil
 	u.stored, u.found = commit.Record(u.stored[:0], i)
-	if u.damage = decode(&u.Record, u.stored, u.found); errors.Is(u.damage, format.ErrDamaged) {
+	if commit.ListSource(i) != 0 { // this process wrote the record, for a player who is in a visit
+		u.damage = u.DecodeCurrent(u.stored)
+	} else {
+		u.damage = decode(&u.Record, u.stored, u.found)
+	}
+	if errors.Is(u.damage, format.ErrDamaged) {
 		commit.MarkDamaged(i)
 	} else if u.damage != nil {
 		return u.damage
@@ -112,13 +117,18 @@ func (u *recordUpdate) update(commit *store.Commit, i int, id string, edit edit)
 	case edit != nil || !u.found:
 		return nil
 	}
-	if commit.Caches() && commit.HasList(i, recommend.Fingerprint(u.edition, &u.Record, id, u.now)) {
-		return nil
-	}
-	list := recommend.List(u.edition, &u.Record, recommend.Query{Player: id}, u.now)
-	u.encoded = list.AppendJSON(u.encoded[:0], u.now)
-	commit.SetList(i, u.encoded)
+	u.renewList(commit, i)
 	return nil
+}
+
+// renewList has the commit write the player's list, unless their rounds cannot have changed it.
+func (u *recordUpdate) renewList(commit *store.Commit, i int) {
+	if u.IsPartial() && commit.ListSource(i) == recommend.Fingerprint(u.edition, &u.Record, u.id, u.now) {
+		return
+	}
+	u.Complete()
+	u.encoded = recommend.List(u.edition, &u.Record, recommend.Query{Player: u.id}, u.now).AppendJSON(u.encoded[:0], u.now)
+	commit.SetList(i, u.encoded, recommend.Fingerprint(u.edition, &u.Record, u.id, u.now))
 }
 
 // apply applies an event other than a round. A damaged record is left as it is, so

@@ -12,7 +12,12 @@ type Event interface {
 //
 // The totals, times and visits that a set of rounds and imports give do not
 // depend on their order, nor on how often the record was stored in between.
-func Apply(r *Record, e Event, now int64) Facts { return e.apply(r, now) }
+func Apply(r *Record, e Event, now int64) Facts {
+	if r.IsPartial() && r.needsWhole(e, now) {
+		r.Complete()
+	}
+	return e.apply(r, now)
+}
 
 // Outcome is what became of an event.
 type Outcome uint8

@@ -30,7 +30,26 @@ type section struct {
 	read    func(*Record, *reader)
 }
 
+// The long ones come last, after the current visit, so that DecodeCurrent can stop there.
 var sections = [...]section{
+	{
+		func(r *Record) bool { return r.Market == "" && r.MarketAt == 0 },
+		func(r *Record, dst []byte) []byte { return appendNumbers(appendText(dst, r.Market), r.MarketAt) },
+		func(r *Record, in *reader) { r.Market, r.MarketAt = in.name(), in.number() },
+	},
+	{
+		func(r *Record) bool { return len(r.suppressions)+len(r.restores) == 0 && r.ErasedAt == 0 },
+		(*Record).appendProtection, (*Record).readProtection,
+	},
+	{func(r *Record) bool { return r.Experiment == ExperimentPlay{} }, (*Record).appendExperiment, (*Record).readExperiment},
+	{
+		func(r *Record) bool { return r.Ledger.IsEmpty() },
+		func(r *Record, dst []byte) []byte { return r.Ledger.Append(dst) },
+		(*Record).readLedger,
+	},
+	{func(r *Record) bool { return r.cover == fileCover{} && len(r.shared) == 0 }, (*Record).appendOverlap, (*Record).readOverlap},
+	{func(r *Record) bool { return len(r.Impressions.rows) == 0 }, (*Record).appendImpressions, (*Record).readImpressions},
+	currentSection: {func(r *Record) bool { return !r.isInVisit() }, (*Record).appendCurrent, (*Record).readCurrent},
 	{
 		func(r *Record) bool { return len(r.Streamed) == 0 },
 		func(r *Record, dst []byte) []byte { return appendHistory(dst, r.Streamed) },
@@ -42,25 +61,10 @@ var sections = [...]section{
 		func(r *Record, in *reader) { r.Imported = in.history(r.Imported, Format) },
 	},
 	{func(r *Record) bool { return len(r.Visits) == 0 }, (*Record).appendVisits, (*Record).readVisits},
-	{
-		func(r *Record) bool { return r.Market == "" && r.MarketAt == 0 },
-		func(r *Record, dst []byte) []byte { return appendNumbers(appendText(dst, r.Market), r.MarketAt) },
-		func(r *Record, in *reader) { r.Market, r.MarketAt = in.name(), in.number() },
-	},
-	{
-		func(r *Record) bool { return len(r.suppressions)+len(r.restores) == 0 && r.ErasedAt == 0 },
-		(*Record).appendProtection, (*Record).readProtection,
-	},
-	{func(r *Record) bool { return r.Experiment == ExperimentPlay{} }, (*Record).appendExperiment, (*Record).readExperiment},
 	{func(r *Record) bool { return len(r.firstPlays) == 0 }, (*Record).appendFirstPlays, (*Record).readFirstPlays},
-	{
-		func(r *Record) bool { return r.Ledger.IsEmpty() },
-		func(r *Record, dst []byte) []byte { return r.Ledger.Append(dst) },
-		(*Record).readLedger,
-	},
-	{func(r *Record) bool { return r.cover == fileCover{} && len(r.shared) == 0 }, (*Record).appendOverlap, (*Record).readOverlap},
-	{func(r *Record) bool { return len(r.Impressions.rows) == 0 }, (*Record).appendImpressions, (*Record).readImpressions},
 }
+
+const currentSection = 6
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -74,6 +78,10 @@ func (r *Record) Append(dst []byte, revision uint64) []byte {
 		if s := &sections[number]; !s.isEmpty(r) {
 			dst = s.write(r, append(dst, byte(number)))
 		}
+		if number == currentSection && r.IsPartial() {
+			dst = append(dst, r.unread...)
+			break
+		}
 	}
 	return binary.LittleEndian.AppendUint32(dst, crc32.Checksum(dst[start:], castagnoli))
 }
@@ -81,7 +89,20 @@ func (r *Record) Append(dst []byte, revision uint64) []byte {
 // Decode replaces r with a stored record of this or an earlier format, and keeps
 // no part of data. An error wraps format.ErrDamaged or is a *format.LaterError,
 // and leaves r empty.
-func (r *Record) Decode(data []byte) (err error) {
+func (r *Record) Decode(data []byte) error {
+	err := r.DecodeCurrent(data)
+	if err == nil {
+		err = r.complete()
+	}
+	if err != nil {
+		r.Reset()
+	}
+	return err
+}
+
+// DecodeCurrent is Decode, but leaves r partial if the player is in a visit: see current.go.
+// It keeps a part of data, and does not check that part, so give it only what Append has written.
+func (r *Record) DecodeCurrent(data []byte) (err error) {
 	r.Reset()
 	end := len(data) - crc32.Size
 	if end < HeadBytes || crc32.Checksum(data[:end], castagnoli) != binary.LittleEndian.Uint32(data[end:]) {
@@ -91,13 +112,11 @@ func (r *Record) Decode(data []byte) (err error) {
 	switch data[0] {
 	case 1:
 		r.readFormat1(&in)
+		err = in.end()
 	case Format:
-		err = r.readSections(&in)
+		err = r.readSections(&in, 0)
 	default:
 		err = &format.LaterError{What: "a player's record", Found: int(data[0]), Known: Format}
-	}
-	if err == nil && (in.broken || in.at != len(in.data)) {
-		err = fmt.Errorf("%w: its content is not a record", format.ErrDamaged)
 	}
 	if err != nil {
 		r.Reset()
@@ -105,8 +124,19 @@ func (r *Record) Decode(data []byte) (err error) {
 	return err
 }
 
-func (r *Record) readSections(in *reader) error {
-	for least := 0; in.at < len(in.data) && !in.broken; {
+var errNoRecord = fmt.Errorf("%w: its content is not a record", format.ErrDamaged)
+
+// end reports whether all that was read made sense, and nothing is left.
+func (in *reader) end() error {
+	if in.broken || in.at != len(in.data) {
+		return errNoRecord
+	}
+	return nil
+}
+
+// readSections reads sections whose numbers are least or more.
+func (r *Record) readSections(in *reader, least int) error {
+	for in.at < len(in.data) && !in.broken {
 		number := int(in.bytes(1)[0])
 		if number >= len(sections) {
 			return &format.LaterError{What: "a player's record", Found: Format, Known: Format, Detail: fmt.Sprint("it has a section ", number)}
@@ -116,7 +146,7 @@ func (r *Record) readSections(in *reader) error {
 		}
 		least = number + 1
 	}
-	return nil
+	return in.end()
 }
 
 // readFormat1 reads the format of the first release, which has fixed parts and

@@ -101,6 +101,10 @@ func TestLaterFormatIsRefusedAndNotCalledDamage(t *testing.T) {
 func FuzzRecord(f *testing.F) {
 	stored := fullRecord.Append(nil, 1)
 	f.Add(stored[:len(stored)-crc32.Size])
+	inVisit := fullRecord.Clone()
+	Apply(inVisit, &Round{Game: "c", Rounds: 1, Time: 1_799_000_000_000, Stamp: 1_799_000_000_000}, 1_799_000_000_000)
+	stored = inVisit.Append(nil, 1)
+	f.Add(stored[:len(stored)-crc32.Size])
 	f.Fuzz(func(t *testing.T, body []byte) {
 		var first, second Record
 		if first.Decode(sealed(body)) != nil {

@@ -36,6 +36,7 @@ type Record struct {
 	firstPlays []FirstPlay // the latest, oldest first
 	lastGame   int         // where in Streamed the last round went, which is where most rounds go
 	hints      placeHints
+	unread     []byte // the sections that a partial record lacks
 }
 
 // History appends the player's whole history, streamed and imported, to dst[:0].
@@ -82,5 +83,6 @@ func (r *Record) Clone() *Record {
 	c.Streamed, c.Imported, c.Visits = slices.Clone(r.Streamed), slices.Clone(r.Imported), slices.Clone(r.Visits)
 	c.firstPlays, c.Ledger = slices.Clone(r.firstPlays), r.Ledger.Clone()
 	c.shared, c.Impressions = slices.Clone(r.shared), r.Impressions.clone()
+	c.unread = slices.Clone(r.unread)
 	return &c
 }

@@ -86,6 +86,7 @@ func (e *Round) dropErased(r *Record, at, now int64) Facts {
 func (r *Record) settle(game string, effect *ledger.Effect, at int64, facts *Facts) {
 	for i := range effect.Removed {
 		removed := &effect.Removed[i]
+		r.Complete() // a round that is settled again takes back the earlier one, as a void does
 		if r.takeBack(game, removed, facts); at <= r.cover.until && r.inFiles(game, removed) {
 			r.share(game, removed.Neg()) // the file has this void too
 		}

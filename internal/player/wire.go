@@ -2,10 +2,8 @@ package player
 
 import (
 	"encoding/binary"
-	"hash/maphash"
 	"math/bits"
 	"slices"
-	"sync/atomic"
 )
 
 func appendNumbers(dst []byte, numbers ...int64) []byte {
@@ -116,22 +114,5 @@ func (in *reader) bytes(n int) []byte {
 	return in.data[in.at-n : in.at]
 }
 
-// Every record repeats the same few thousand game ids. knownNames holds a copy of
-// each by its hash, so that decoding a record allocates nothing. Two names with
-// one place take turns in it.
-var (
-	knownNames [1 << 16]atomic.Pointer[string]
-	nameSeed   = maphash.MakeSeed()
-)
-
 // name reads a text, and returns a copy of it.
-func (in *reader) name() string {
-	text := in.bytes(in.length())
-	place := &knownNames[maphash.Bytes(nameSeed, text)%uint64(len(knownNames))]
-	if known := place.Load(); known != nil && *known == string(text) {
-		return *known
-	}
-	name := string(text)
-	place.Store(&name)
-	return name
-}
+func (in *reader) name() string { return knownNames.copyOf(in.bytes(in.length())) }

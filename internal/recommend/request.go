@@ -22,14 +22,15 @@ type scratch struct {
 	history plays.History // with each game under its main id
 	visits  plays.Visits  // likewise; it is the record's own, or joined
 	joined  plays.Visits
+	current player.Record // see Fingerprint
 
 	flags  []flags // by game
 	barred []int32 // the games that have the flag isBarred
 
-	scorings [3]scoring // see scoringOf
-	ordered  orderedSource
-	given    givenGames
-	rotation rotation
+	own, alike scoring // see scoringOf
+	ordered    orderedSource
+	given      givenGames
+	rotation   rotation
 	arranger
 }
 
@@ -50,20 +51,21 @@ func (r *modelRanker) newScratch() *scratch {
 
 // begin borrows the scratch for a call about a player who is not suppressed. Call its end.
 func (e *Edition) begin(r *player.Record, q *Query, now int64) *scratch {
-	arm := e.rankerOf(q.Player)
-	s := arm.borrow()
-	s.e, s.arm, s.record, s.q, s.now = e, arm, r, *q, now
+	s := e.rankerOf(q.Player).borrow()
+	s.begin(e, r, q, now)
+	return s
+}
+
+func (s *scratch) begin(e *Edition, r *player.Record, q *Query, now int64) {
+	s.e, s.arm, s.record, s.q, s.now = e, e.rankerOf(q.Player), r, *q, now
 	s.market, s.scope = e.MarketOf(r, *q), e.scopeOf(r, *q, now)
 	s.readHistory(e.Aliases, r)
-	for i := range s.scorings {
-		s.scorings[i].scored = false
-	}
+	s.own.scored, s.alike.scored = false, false
 	for _, id := range q.Exclude {
 		s.barID(id)
 	}
 	s.barUnreached()
 	s.findPassedOver()
-	return s
 }
 
 func (s *scratch) end() {

@@ -21,7 +21,7 @@ type bucketCache struct {
 
 type cached struct {
 	record     []byte
-	listSource uint64 // see Commit.HasList
+	listSource uint64 // see Commit.SetList
 }
 
 const entryOverhead = 72

@@ -69,7 +69,6 @@ type Commit struct {
 	Counts  []Count
 	Rejects [][]byte // oldest first
 
-	caches  bool
 	entries []entry
 	lists   *[]byte // the worker's memory for the lists and chunks in flight
 
@@ -117,24 +116,16 @@ func (c *Commit) SetRecord(i int, record []byte) {
 	e.record, e.written = append(e.record[:0], record...), true
 }
 
-// Caches reports whether the Writer keeps what it commits. If not, HasList is never true.
-func (c *Commit) Caches() bool { return c.caches }
+// ListSource returns what SetList was last given for player i, if the Writer has
+// kept the record since it committed that. Otherwise it returns 0.
+func (c *Commit) ListSource(i int) uint64 { return c.entries[i].listSource }
 
-// HasList reports whether player i's stored list was made from the same source, and notes
-// that the commit leaves one that is. The source is any number other than 0 that tells lists
-// apart. It is known only while the record is as this Writer last committed it.
-func (c *Commit) HasList(i int, source uint64) bool {
-	e := &c.entries[i]
-	same := e.listSource == source
-	e.listSource = source
-	return same
-}
-
-// SetList has the commit write player i's list.
-func (c *Commit) SetList(i int, list []byte) {
+// SetList has the commit write player i's list. The source is any number that says what the
+// list was made from, or 0.
+func (c *Commit) SetList(i int, list []byte, source uint64) {
 	start := len(*c.lists)
 	*c.lists = append(*c.lists, list...)
-	c.entries[i].list = (*c.lists)[start:]
+	c.entries[i].list, c.entries[i].listSource = (*c.lists)[start:], source
 }
 
 // onConflict tells the script what to do if a record is not the one that was read.

@@ -44,7 +44,7 @@ func write(t *testing.T, w *Writer, skipChanged bool, prepare func(*Commit)) {
 func set(record, list string) func(*Commit) {
 	return func(c *Commit) {
 		c.SetRecord(0, []byte(record))
-		c.SetList(0, []byte(list))
+		c.SetList(0, []byte(list), 0)
 	}
 }
 
@@ -57,7 +57,7 @@ func TestNoValueChangesOnceItHasCrossedTheStore(t *testing.T) {
 			got[i], _ = c.Record(nil, 0)
 			given = fmt.Appendf(given[:0], "revision%d", i)
 			c.SetRecord(0, given)
-			c.SetList(0, given)
+			c.SetList(0, given, 0)
 			clear(given)
 		})
 	}
@@ -71,7 +71,7 @@ func TestAListFromAnOldRecordLeavesANewerListAlone(t *testing.T) {
 	slow := s.NewWriter(1<<20, stayBehind)
 	write(t, slow, false, set("revision1", "old")) // it keeps the record as it is now
 	write(t, s.NewWriter(0, stayBehind), false, set("revision2", "new"))
-	write(t, slow, true, func(c *Commit) { c.SetList(0, []byte("refreshed")) })
+	write(t, slow, true, func(c *Commit) { c.SetList(0, []byte("refreshed"), 0) })
 	if list, conflicts := must(s.Lists(t.Context(), "p"))(t)[0], slow.Conflicts(); list != "new" || conflicts != 0 {
 		t.Errorf("after %d conflicts the list is %q", conflicts, list)
 	}

@@ -48,7 +48,7 @@ func (c *command) Run(_ context.Context, env *cli.Env) error {
 	}
 	ranker := fold.New(m).Ranker()
 	r := result{Seconds: math.Inf(1), Confidence: m.Confidence, Lists: make([][]int32, len(histories))}
-	for range 4 {
+	for began := time.Now(); time.Since(began) < 3*time.Second; { // as long as the peer takes
 		start := time.Now()
 		for i, h := range histories {
 			r.Lists[i] = append(r.Lists[i][:0], ranker.Rank(h, fold.Query{}, visits[i]...).Games...)

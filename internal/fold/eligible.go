@@ -12,6 +12,8 @@ import (
 type EligibleGames struct {
 	mask    []float32 // by game, padded: 0 for an eligible game, and kernel.Out for the rest
 	popular []int32   // the eligible games, most played first
+
+	unsorted bool // popular is in any order, as it is a Subset's and few lists need one
 }
 
 // Eligible returns the games that allow accepts, each given as its index in the
@@ -30,9 +32,13 @@ func (e *Engine) eligibleAmong(popular []int32, allow func(game int32) bool) *El
 	return eligible
 }
 
+func (e *Engine) sortByPlayers(games []int32) {
+	slices.SortFunc(games, func(a, b int32) int { return cmp.Or(cmp.Compare(e.share[b], e.share[a]), int(a-b)) })
+}
+
 // everyGame returns the games of a query that sets no limit.
 func (e *Engine) everyGame() *EligibleGames {
 	popular := slices.Clone(e.counting[:len(e.model.Games)])
-	slices.SortStableFunc(popular, func(a, b int32) int { return cmp.Compare(e.share[b], e.share[a]) })
+	e.sortByPlayers(popular)
 	return e.eligibleAmong(popular, func(int32) bool { return true })
 }

@@ -53,6 +53,7 @@ type Engine struct {
 	popularity []float32 // each game's popularity term
 	norms      []float32 // the length of each game's factors
 
+	cosineWeights   []float32              // by trained game; see Similar
 	weightsByLength [][model.Terms]float32 // by the number of played games
 
 	// Of a model with a Sequence only.
@@ -92,6 +93,7 @@ func New(m *model.Model) *Engine {
 	}
 	if e.personal {
 		e.prepareFactors()
+		e.prepareLikeness()
 		m.PopularityTerm(e.popularity)
 		for n := range model.LastKnot + 1 {
 			e.weightsByLength = append(e.weightsByLength, m.WeightsAt(n))

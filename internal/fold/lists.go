@@ -18,6 +18,7 @@ type Lists struct {
 	played   []int32 // of the history; for Similar, the game itself
 	personal bool
 	inTime   bool
+	habits   bool // the player's have been read, which lists with played games need
 	whole    bool // every game has its score, and not only the last list's candidates
 }
 
@@ -30,6 +31,7 @@ func (l *Lists) Rank(h plays.History, q Query, visits ...plays.Visit) List {
 	list := r.Rank(h, q, visits...)
 	l.last, l.played, l.personal = q, append(l.played[:0], r.timeline.Games...), list.Personal
 	l.inTime = !q.Popular && r.ranksInTime(&r.timeline)
+	l.habits = q.IncludePlayed
 	l.whole = l.inTime || r.trained <= smallCatalogue
 	return list
 }
@@ -71,16 +73,24 @@ func (e *Engine) Likenesses() *Likenesses {
 	return kept
 }
 
+// Serves reports whether Again can give a list with or without played games. A scoring that
+// was begun with them serves both.
+func (l *Lists) Serves(includePlayed bool) bool { return !l.inTime || l.habits || !includePlayed }
+
 // Again returns another list of the same scoring. Of q it reads only the size, and which
 // games may be listed.
 func (l *Lists) Again(q Query) List {
 	r := l.ranker
-	q.IncludePlayed, q.Popular, q.Trends = l.last.IncludePlayed, l.last.Popular, l.last.Trends
+	q.Popular, q.Trends = l.last.Popular, l.last.Trends
 	l.last = q
 	eligible, size := r.narrowFor(l.played, &q)
 	switch {
 	case !l.personal:
 		return r.popular(eligible, size)
+	case l.inTime && q.IncludePlayed != r.inTime.played:
+		r.inTime.setStage(q.IncludePlayed)
+		r.inTime.sumAll()
+		return r.inTime.order(r.inTime.pickAmong(eligible, size), size, &q)
 	case l.inTime:
 		for _, g := range r.inTime.shortlist { // the network's scores have replaced their sums
 			r.scores[g] = r.ranked[g]
@@ -125,20 +135,11 @@ func (l *Lists) Allows(game int32) bool {
 
 // Subset makes EligibleGames of a few games, at a cost that does not grow with the
 // catalogue. It is scratch space for one goroutine.
-type Subset struct {
-	eligible  EligibleGames
-	byPlayers []int32 // all games, most played first
-	place     []int32 // by game: where it is in byPlayers
-}
+type Subset struct{ eligible EligibleGames }
 
 // Subset returns a new Subset.
 func (e *Engine) Subset() *Subset {
-	s := &Subset{byPlayers: e.allGames.popular, place: make([]int32, len(e.model.Games))}
-	s.eligible.mask = slices.Repeat([]float32{kernel.Out}, kernel.Pad(len(e.model.Games)))
-	for place, g := range s.byPlayers {
-		s.place[g] = int32(place)
-	}
-	return s
+	return &Subset{EligibleGames{mask: slices.Repeat([]float32{kernel.Out}, kernel.Pad(len(e.model.Games))), unsorted: true}}
 }
 
 // Of returns the given games, none of which may be repeated. The result is valid until the next call.
@@ -147,13 +148,9 @@ func (s *Subset) Of(games []int32) *EligibleGames {
 	for _, g := range e.popular {
 		e.mask[g] = kernel.Out
 	}
-	e.popular = e.popular[:0]
+	e.popular = append(e.popular[:0], games...)
 	for _, g := range games {
-		e.mask[g], e.popular = 0, append(e.popular, s.place[g])
-	}
-	slices.Sort(e.popular)
-	for i, place := range e.popular {
-		e.popular[i] = s.byPlayers[place]
+		e.mask[g] = 0
 	}
 	return e
 }

@@ -28,6 +28,9 @@ func TestListsOfOneScoringAreThoseOfSeparateOnes(t *testing.T) {
 			q := fold.Query{IncludePlayed: players%2 == 0, Popular: players%5 == 0}
 			lists.Rank(past.History, q, past.Tail()...)
 			for range 4 {
+				if other := !q.IncludePlayed; random.IntN(2) == 0 && lists.Serves(other) {
+					q.IncludePlayed = other
+				}
 				var some []int32
 				for _, g := range random.Perm(len(m.Games))[:1+random.IntN(400)] {
 					some = append(some, int32(g))

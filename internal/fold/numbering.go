@@ -11,7 +11,7 @@ import (
 // its address, with no need to hash or compare its bytes. That is a tenth of a list's time.
 type numbering struct {
 	index map[string]int32
-	seen  []numbered // by a hash of the id's address; two ids with one place take turns
+	seen  [][2]numbered // by a hash of the id's address; each place has the latest two
 	shift int
 }
 
@@ -25,16 +25,19 @@ type numbered struct {
 // of returns a game's number, or -1 if the model lacks it.
 func (n *numbering) of(id string) int32 {
 	if n.seen == nil {
-		size := min(bits.Len(uint(len(n.index)))+2, 14)
-		n.seen, n.shift = make([]numbered, 1<<size), 64-size
+		size := min(bits.Len(uint(len(n.index)))+1, 13)
+		n.seen, n.shift = make([][2]numbered, 1<<size), 64-size
 	}
 	address := unsafe.StringData(id)
-	s := &n.seen[uint64(uintptr(unsafe.Pointer(address)))*0x9E3779B97F4A7C15>>n.shift]
-	if s.address != address || int(s.length) != len(id) {
-		*s = numbered{address: address, length: int32(len(id))}
-		if g, known := n.index[id]; known {
-			s.number = g + 1
+	place := &n.seen[uint64(uintptr(unsafe.Pointer(address)))*0x9E3779B97F4A7C15>>n.shift]
+	for i := range place {
+		if s := &place[i]; s.address == address && int(s.length) == len(id) {
+			return s.number - 1
 		}
 	}
-	return s.number - 1
+	place[0], place[1] = numbered{address: address, length: int32(len(id))}, place[0]
+	if g, known := n.index[id]; known {
+		place[0].number = g + 1
+	}
+	return place[0].number - 1
 }

@@ -142,6 +142,9 @@ func (r *Ranker) narrow(q *Query) (*EligibleGames, int) {
 
 // popular returns the most played eligible games that are not barred.
 func (r *Ranker) popular(eligible *EligibleGames, size int) List {
+	if eligible.unsorted {
+		r.sortByPlayers(eligible.popular)
+	}
 	r.mark(r.barred, true)
 	games := r.list.Games[:0]
 	for _, g := range eligible.popular {

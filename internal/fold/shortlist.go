@@ -40,7 +40,7 @@ type inTime struct {
 	stage  *model.Stage
 	live   *Trends
 
-	impersonal []float32 // by game: the part of its sum that stage and live give every player
+	impersonal [2]impersonalSums // without played games, and with them
 
 	recent, last   view
 	steps, detours coplay.Sums // of the recent games
@@ -52,6 +52,8 @@ type inTime struct {
 	x           kernel.Matrix
 	trainedOnly []int32
 	scorer      network.Scorer
+	scored      []int32   // the shortlist that the network last scored for this player and stage
+	scoredAs    []float32 // its scores
 	final       []float32 // by place on the shortlist
 	shortlist   []int32
 	shift       float32 // puts the sums of the games that missed the shortlist just below its lowest score
@@ -61,9 +63,8 @@ func newInTime(r *Ranker) *inTime {
 	return &inTime{
 		Ranker: r, recent: r.newView(), last: r.newView(), steps: r.model.Sequence.Steps.NewSums(),
 		detours: r.model.Sequence.Detours.NewSums(), recentALS: newSolver(r.model.Factors, r.products), allLabels: r.likeness.Profile(),
-		impersonal: r.byGame(),
-		habits:     habits{column: make([]int32, len(r.model.Games))},
-		x:          kernel.NewMatrix(int(model.Features), ShortlistSize), final: kernel.Floats(ShortlistSize),
+		habits: habits{column: make([]int32, len(r.model.Games))},
+		x:      kernel.NewMatrix(int(model.Features), ShortlistSize), final: kernel.Floats(ShortlistSize), scoredAs: kernel.Floats(ShortlistSize),
 	}
 }
 
@@ -71,11 +72,7 @@ func newInTime(r *Ranker) *inTime {
 func (r *inTime) read(t *plays.Timeline, includePlayed bool, trends *Trends) {
 	coarsen(&r.coarse, t)
 	t = &r.coarse
-	r.player, r.played = t, includePlayed
-	if live, stage := cmp.Or(trends, r.trends), r.model.Sequence.Stages.For(includePlayed); live != r.live || stage != r.stage {
-		r.live, r.stage = live, stage
-		r.sumImpersonal()
-	}
+	r.player, r.live = t, cmp.Or(trends, r.trends)
 	r.recent.setRecent(r.Engine, t.Stops, RecentGames)
 	r.last.setRecent(r.Engine, t.Stops, 1)
 	r.model.Sequence.Steps.Prefetch(r.recent.rows)
@@ -91,6 +88,12 @@ func (r *inTime) read(t *plays.Timeline, includePlayed bool, trends *Trends) {
 	if includePlayed {
 		r.habits.set(t)
 	}
+	r.setStage(includePlayed)
+}
+
+// setStage chooses the weights for lists with or without played games. The former need a read with them.
+func (r *inTime) setStage(includePlayed bool) {
+	r.played, r.stage, r.scored = includePlayed, r.model.Sequence.Stages.For(includePlayed), r.scored[:0]
 }
 
 // Shortlisting lists the features whose weights pick the shortlist. They are those
@@ -101,21 +104,40 @@ var Shortlisting = []model.Feature{
 	model.FeatureRecentAfter, model.FeatureRecentBefore, model.FeatureRecentAround, model.FeatureLikeRecent,
 }
 
-func (r *inTime) sumImpersonal() {
-	w, sums := r.stage.Shortlist, r.impersonal
+// impersonalSums is the part of each game's sum that one stage gives every player under some trends.
+type impersonalSums struct {
+	byGame []float32
+	stage  *model.Stage
+	trends *Trends
+}
+
+func (r *inTime) sumImpersonal() []float32 {
+	kept := &r.impersonal[0]
+	if r.played {
+		kept = &r.impersonal[1]
+	}
+	if kept.stage == r.stage && kept.trends == r.live {
+		return kept.byGame
+	} else if kept.byGame == nil {
+		kept.byGame = r.byGame()
+	}
+	w, sums := r.stage.Shortlist, kept.byGame
+	kept.stage, kept.trends = r.stage, r.live
 	clear(sums)
 	kernel.AddScaled(sums, sums, w[model.FeaturePopularity], r.popularity)
 	kernel.AddScaled(sums, sums, w[model.FeatureShare], r.logShare)
 	kernel.AddScaled(sums, sums, w[model.FeatureTrendDay], r.live.bySpan[0])
 	kernel.AddScaled(sums, sums, w[model.FeatureTrendWeek], r.live.bySpan[1])
+	return sums
 }
 
 // sumShortlisting sets every game's score to the weighted sum of those features.
 // Rough logarithms are enough to pick by.
 func (r *inTime) sumShortlisting() {
 	w, all, trained := r.stage.Shortlist, r.scores, r.scores[:kernel.Pad(int(r.trained))]
-	copy(all[len(trained):], r.impersonal[len(trained):])
-	kernel.MixLogs(trained, r.impersonal, r.neighbors.Links, r.neighbors.Squares, w[model.FeatureNeighbors], w[model.FeatureClosest], [...]kernel.Logged{
+	impersonal := r.sumImpersonal()
+	copy(all[len(trained):], impersonal[len(trained):])
+	kernel.MixLogs(trained, impersonal, r.neighbors.Links, r.neighbors.Squares, w[model.FeatureNeighbors], w[model.FeatureClosest], [...]kernel.Logged{
 		{Values: r.neighbors.Lifts, Weight: w[model.FeatureCoPlay], Scale: r.neighbors.perGame},
 		{Values: r.steps.Links, Weight: w[model.FeatureRecentAfter], Scale: stepScale},
 		{Values: r.steps.Lifts, Weight: w[model.FeatureRecentBefore], Scale: stepScale},
@@ -144,12 +166,17 @@ func (r *inTime) shortOf(picked []int32) []int32 {
 func (r *inTime) pickGames(t *plays.Timeline, q *Query) (games []int32, size int) {
 	eligible, size := r.narrowFor(t.Games, q)
 	r.read(t, q.IncludePlayed, q.Trends)
+	r.sumAll()
+	return r.pickAmong(eligible, size), size
+}
+
+// sumAll sets the scores that a shortlist is picked by.
+func (r *inTime) sumAll() {
 	r.sumShortlisting()
 	r.promoted = r.promote(r.promoted[:0])
-	if q.IncludePlayed { // after the promotions, since a habit says nothing of a game's peers
+	if r.played { // after the promotions, since a habit says nothing of a game's peers
 		r.habits.addTo(r.scores, r.stage.Shortlist)
 	}
-	return r.pickAmong(eligible, size), size
 }
 
 func (r *inTime) pickAmong(eligible *EligibleGames, size int) []int32 {
@@ -168,7 +195,11 @@ func (r *inTime) rank(t *plays.Timeline, q Query) List {
 // order must leave ranked as it is, and the scores of all games but the picked ones: see Lists.Again.
 func (r *inTime) order(picked []int32, size int, q *Query) List {
 	short := r.shortOf(picked)
-	r.scorer.Score(r.final, &r.stage.Network, r.features(short))
+	if !slices.Equal(short, r.scored) { // a longer list of the same games has the same shortlist
+		r.scorer.Score(r.scoredAs, &r.stage.Network, r.features(short))
+		r.scored = append(r.scored[:0], short...)
+	}
+	copy(r.final, r.scoredAs)
 	for i := len(short); i < len(r.final); i++ {
 		r.final[i] = kernel.Out
 	}

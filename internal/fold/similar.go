@@ -12,7 +12,6 @@ import (
 // Likeness is the cosine between factors, less for a game with few players, whose
 // direction is mostly chance. A blend adds the links and the co-play lift.
 func (r *Ranker) Similar(game string, q Query) (List, bool) {
-	const fewPlayers = 10
 	g, known := r.index[game]
 	if !known {
 		return List{}, false
@@ -24,18 +23,27 @@ func (r *Ranker) Similar(game string, q Query) (List, bool) {
 	}
 	m, like := r.model, r.rows[0]
 	kernel.Dots(r.scores, m.Factors, r.counting[:r.trained], m.Factors.Row(int(like)))
-	for other := range r.trained {
-		players := float64(m.Share[other]) * float64(m.Info.Players)
-		r.scores[other] *= float32(math.Sqrt(players/(players+fewPlayers))) / (r.norms[like]*r.norms[other] + 1e-20)
+	perNorm := 1 / (r.norms[like] + 1e-10)
+	for other, weight := range r.cosineWeights {
+		r.scores[other] *= weight * perNorm
 	}
 	if m.CoPlay != nil {
 		r.sumNeighbors([]float32{1})
-		for other := range r.trained {
-			r.scores[other] += 5*r.neighbors.Links[other] + r.neighbors.Lifts[other]/4
-		}
+		trained := r.scores[:kernel.Pad(int(r.trained))]
+		kernel.AddScaled(trained, trained, 5, r.neighbors.Links)
+		kernel.AddScaled(trained, trained, 0.25, r.neighbors.Lifts)
 	}
 	r.scoreLaunches()
 	return r.best(eligible, size), true
+}
+
+// prepareLikeness works out what Similar multiplies each game's product by.
+func (e *Engine) prepareLikeness() {
+	const fewPlayers = 10
+	for g := range e.trained {
+		players := float64(e.share[g]) * float64(e.model.Info.Players)
+		e.cosineWeights = append(e.cosineWeights, float32(math.Sqrt(players/(players+fewPlayers)))/(e.norms[g]+1e-10))
+	}
 }
 
 // KnowsLikeness reports whether Similar gives more than the popular list for a game, which is

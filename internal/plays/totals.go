@@ -67,6 +67,9 @@ func (t Total) Seconds(speed float64) float64 {
 	return float64(min(t.Rounds, t.Untimed)) * speed
 }
 
+// IsTimed reports whether all of t's time was measured, so that Seconds needs no speed.
+func (t Total) IsTimed() bool { return t.Untimed == 0 && t.Millis != 0 }
+
 // LongRound is more than one round is likely to take. A round of a second seems
 // longer still if its milliseconds are sent as seconds.
 const LongRound = 15 * time.Minute

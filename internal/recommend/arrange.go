@@ -24,7 +24,8 @@ const reach = 256
 type spot struct {
 	row    string // or rules.List
 	source string
-	tries  *eligibleSet // nil if no game is to be tried here
+	among  *eligibleSet // has all of the source's games
+	tries  bool         // whether games may be tried here
 }
 
 // holds reports whether a rule holds in a spot. With no rows of its own, it does if usually is true.
@@ -59,6 +60,14 @@ type candidate struct {
 	heldBy *mover // of the second, once it has let a later game go first
 }
 
+// A waiting is a candidate's turn in the pool. It is small, as a long list moves it often.
+type waiting struct {
+	tier  uint64 // as last worked out, which is never above what it is now
+	game  int32
+	index int32 // in the candidates
+	held  bool  // its candidate has a heldBy
+}
+
 // An arranger is the state of the list that is being made.
 type arranger struct {
 	pins   []*pin // by place
@@ -69,12 +78,14 @@ type arranger struct {
 	trying tries
 
 	from     source
+	among    *eligibleSet
 	best     []int32 // the source's first games
 	bestOwn  []float32
 	unplaced int // the first of best that may not have been placed
 	all      []candidate
-	pool     []candidate // those of all that have not been placed, in order
-	furthest int32       // the last place that any placed game had in the source
+	queue    []waiting // of all, in order of place
+	pool     []waiting // those of the queue that have not been placed
+	furthest int32     // the last place that any placed game had in the source
 	beyond   beyondPool
 
 	counts  []int32  // by group; see limit
@@ -90,7 +101,7 @@ type arranger struct {
 // arrange returns the first games of a source under the rules of a spot. The results are
 // valid until the next list.
 func (s *scratch) arrange(from source, at spot, size int) (games []int32, scores []float32, moves []move) {
-	s.from = from
+	s.from, s.among = from, at.among
 	s.choosePins(at)
 	s.chooseBoosts(at)
 	s.chooseLimits(at)
@@ -131,12 +142,15 @@ func (s *scratch) fill(size, depth int) bool {
 			continue
 		}
 		if g, found := s.gameToTry(); found {
-			s.pool = slices.DeleteFunc(s.pool, func(c candidate) bool { return c.game == g })
+			s.pool = slices.DeleteFunc(s.pool, func(w waiting) bool { return w.game == g })
 			s.count(g)
 			s.put(g, tried)
 			continue
 		}
 		i, tier := s.firstAdmitted()
+		if tier > s.floor {
+			s.floor = max(s.floor, s.lowestPossibleTier())
+		}
 		if tier > s.floor && unsure {
 			return false
 		}
@@ -154,7 +168,7 @@ func (s *scratch) fill(size, depth int) bool {
 
 // fillPool takes the first step.
 func (s *scratch) fillPool() {
-	s.all = s.all[:0]
+	s.all, s.queue = s.all[:0], s.queue[:0]
 	for i, g := range s.best {
 		if s.flags[g]&isPlaced != 0 {
 			continue
@@ -164,13 +178,13 @@ func (s *scratch) fillPool() {
 		if i < reach && (len(s.boosts) > 0 || s.sinks) {
 			s.replace(&c)
 		}
-		at := len(s.all)
-		for s.all = append(s.all, c); at > 0 && s.all[at-1].place > c.place; at-- {
-			s.all[at] = s.all[at-1]
+		at, w := len(s.queue), waiting{game: g, index: int32(len(s.all))}
+		for s.all, s.queue = append(s.all, c), append(s.queue, w); at > 0 && s.all[s.queue[at-1].index].place > c.place; at-- {
+			s.queue[at] = s.queue[at-1]
 		}
-		s.all[at] = c
+		s.queue[at] = w
 	}
-	s.pool = s.all
+	s.pool = s.queue
 }
 
 // replace gives a candidate its new place. Of two in one place, the one that was moved
@@ -195,7 +209,7 @@ func (s *scratch) replace(c *candidate) {
 
 func (s *scratch) placesUpTo(place float32) int {
 	n := len(s.pool)
-	for n > 0 && s.pool[n-1].place > place {
+	for n > 0 && s.all[s.pool[n-1].index].place > place {
 		n--
 	}
 	return n

@@ -1,6 +1,7 @@
 package recommend
 
 import (
+	"encoding/binary"
 	"math"
 
 	"foldin/internal/plays"
@@ -103,12 +104,53 @@ func (s *scratch) limitOn(g, other int32) *mover {
 // firstAdmitted returns where the pool has its first game of its lowest tier, and that tier.
 func (s *scratch) firstAdmitted() (first int, lowest uint64) {
 	lowest = noTier
-	for i := 0; i < len(s.pool) && lowest > s.floor; i++ {
-		if tier := s.tierOf(s.pool[i].game); tier < lowest {
-			first, lowest = i, tier
+	// The first pass looks only for the floor, and so passes quickly over the games that are held back.
+	for i := range s.pool {
+		if w := &s.pool[i]; w.tier <= s.floor {
+			if w.tier = s.tierOf(w.game); w.tier <= s.floor {
+				return i, w.tier
+			}
+		}
+	}
+	for i := range s.pool {
+		if w := &s.pool[i]; w.tier < lowest {
+			if w.tier = s.tierOf(w.game); w.tier < lowest {
+				first, lowest = i, w.tier
+			}
 		}
 	}
 	return first, lowest
+}
+
+// capSamples returns one allowed game for each way in which the caps group them.
+func (r *modelRanker) capSamples(allowed []bool) (samples []int32) {
+	seen, groups := map[string]bool{}, []byte{}
+	for g, isAllowed := range allowed {
+		groups = groups[:0]
+		for i := range r.allLimits {
+			if l := &r.allLimits[i]; l.step == capStep {
+				groups = binary.AppendUvarint(groups, uint64(l.groups[g]))
+			}
+		}
+		if isAllowed && !seen[string(groups)] {
+			seen[string(groups)], samples = true, append(samples, int32(g))
+		}
+	}
+	return samples
+}
+
+// lowestPossibleTier returns a tier that no game is below. Once every provider has had its
+// share, say, that spares looking through all games for one that keeps the cap.
+func (s *scratch) lowestPossibleTier() uint64 {
+	samples := s.among.samples()
+	if len(samples) == 0 {
+		return 0
+	}
+	lowest := uint64(noTier)
+	for _, g := range samples {
+		lowest = min(lowest, s.tierOf(g)/capStep*capStep)
+	}
+	return lowest
 }
 
 // takeAdmitted takes the game that firstAdmitted has found, unless one beyond the pool has a
@@ -123,11 +165,12 @@ func (s *scratch) takeAdmitted(i int, tier uint64) (c candidate, found bool) {
 	case tier == noTier:
 		return c, false
 	default:
-		c = s.pool[i]
+		c = s.all[s.pool[i].index]
 	}
 	for j := range s.pool[:i] {
-		if passed := &s.pool[j]; passed.heldBy == nil {
-			passed.heldBy = s.limitOn(passed.game, c.game)
+		if passed := &s.pool[j]; !passed.held {
+			by := s.limitOn(passed.game, c.game)
+			s.all[passed.index].heldBy, passed.held = by, by != nil
 		}
 	}
 	if s.floor = tier; !found {

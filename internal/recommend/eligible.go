@@ -18,6 +18,7 @@ type eligibleSet struct {
 	allowed []bool              // by game
 	inModel *fold.EligibleGames // the same, of the model's games
 	toTry   func() *tryPool
+	samples func() []int32 // see capSamples
 }
 
 // An eligibleKey is all that decides an eligibleSet.
@@ -67,5 +68,6 @@ func (r *modelRanker) newEligibleSet(key eligibleKey, filter *rules.Filter) *eli
 	}
 	set.inModel = r.engine.Eligible(func(g int32) bool { return set.allowed[g] })
 	set.toTry = sync.OnceValue(func() *tryPool { return r.newTryPool(set.allowed) })
+	set.samples = sync.OnceValue(func() []int32 { return r.capSamples(set.allowed) })
 	return set
 }

@@ -78,7 +78,8 @@ func (e *Edition) suppressed(player string) Listing {
 }
 
 func (s *scratch) list() (Listing, *scoring) {
-	q, eligible, at := &s.q, s.eligibleFor(nil), spot{row: rules.List, source: rules.Recommended}
+	q, eligible := &s.q, s.eligibleFor(nil)
+	at := spot{row: rules.List, source: rules.Recommended, among: eligible}
 	size := q.Offset + cmp.Or(max(q.Size, 0), len(q.Games), s.e.ListSize, fold.DefaultSize)
 	if len(q.Games) > 0 {
 		from := s.scoringOf(true, byTaste, s.takeGiven(eligible))
@@ -86,7 +87,7 @@ func (s *scratch) list() (Listing, *scoring) {
 		s.completeGiven(&list, size)
 		return list.from(q.Offset), from
 	}
-	at.tries = eligible
+	at.tries = true
 	from := s.scoringOf(s.e.IncludePlayed || q.IncludePlayed, byTaste, eligible.inModel)
 	return s.listing(from, at, size).from(q.Offset), from
 }
@@ -103,8 +104,8 @@ func Similar(e *Edition, r *player.Record, game string, q Query, now int64) (Lis
 	if !known || g >= s.inModel {
 		return Listing{Scores: []float32{}, ranker: s.arm}, false
 	}
-	from := s.scoringOf(false, g, s.eligibleFor(nil).inModel)
-	list := s.listing(from, spot{row: rules.List, source: rules.BecauseYouPlayed}, q.Offset+cmp.Or(max(q.Size, 0), e.ListSize, fold.DefaultSize))
+	at := spot{row: rules.List, source: rules.BecauseYouPlayed, among: s.eligibleFor(nil)}
+	list := s.listing(s.scoringOf(false, g, at.among.inModel), at, q.Offset+cmp.Or(max(q.Size, 0), e.ListSize, fold.DefaultSize))
 	if list.Source == Personal && q.Player == Nobody {
 		list.Source = Alike
 	}

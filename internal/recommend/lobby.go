@@ -61,7 +61,7 @@ type lobby struct {
 	*scratch
 	trendingIDs []string
 	rows        []Row
-	own         []string // see ownGames
+	played      []string // see ownGames
 }
 
 // fill fills the first of rows.
@@ -71,13 +71,14 @@ func (l *lobby) fill(into *Row, rows []*rules.Row, size int) {
 		into.Games = l.resumeRow(row, size)
 		return
 	}
-	eligible, at, taken := l.eligibleFor(row), spot{row: row.Name, source: row.Source}, len(l.barred)
+	eligible, taken := l.eligibleFor(row), len(l.barred)
+	at := spot{row: row.Name, source: row.Source, among: eligible}
 	includePlayed := l.e.IncludePlayed || l.q.IncludePlayed || row.IncludePlayed
 	var from source
 	var unnumbered []string
 	switch row.Source {
 	case rules.Recommended:
-		from, at.tries = l.scoringOf(includePlayed, byTaste, eligible.inModel), eligible
+		from, at.tries = l.scoringOf(includePlayed, byTaste, eligible.inModel), true
 	case rules.BecauseYouPlayed:
 		if from, into.Because = l.likeOwnGame(eligible); from == nil {
 			return
@@ -112,22 +113,18 @@ func (l *lobby) shows(id string) bool {
 
 // source says what the player's own list is made from.
 func (l *lobby) source() string {
-	for i := range l.scorings[:2] {
-		if l.scorings[i].scored {
-			return l.scorings[i].name()
-		}
+	if !l.own.scored {
+		l.scoringOf(l.e.IncludePlayed, byTaste, nil).first(1)
 	}
-	list := l.scoringOf(l.e.IncludePlayed, byTaste, nil)
-	list.first(1)
-	return list.name()
+	return l.own.name()
 }
 
 // ownGames returns all that Resume could give.
 func (l *lobby) ownGames() []string {
-	if l.own == nil {
-		l.own = l.resume()
+	if l.played == nil {
+		l.played = l.resume()
 	}
-	return l.own
+	return l.played
 }
 
 func (l *lobby) resumeRow(row *rules.Row, size int) []string {

@@ -230,6 +230,11 @@ func (w *world) sourceOf(t *rapid.T, row rules.Row, got recommend.Row, q recomme
 		})
 		slices.SortStableFunc(order, func(a, b string) int { return cmp.Compare(w.catalogue[b].Released, w.catalogue[a].Released) })
 	}
+	for _, p := range w.set.Pins { // a pin can bring a game into a row that no model orders
+		if row.Source != rules.Recommended && row.Source != rules.BecauseYouPlayed && w.holds(p.Rule, spot{q, row.Name, row.Source}, false) {
+			order = append(slices.Clip(order), p.Game)
+		}
+	}
 	return slices.DeleteFunc(w.mains(order), func(id string) bool {
 		defer delete(allowed, id)
 		return !allowed[id]

@@ -29,10 +29,19 @@ func (s *scratch) resume() []string {
 	history, scope := s.e.latestFirst(s.history), s.scope
 	scope.trials = false // the player knows their own games
 	games := make([]string, 0, len(history))
-	var game plays.Game
+	numbers, eligible := make([]int32, 0, len(history)), s.eligibleFor(nil)
 	for _, play := range history {
-		if game = s.e.Game(play.Game); scope.allows(&game) && s.q.Filter.Allows(&game) && !s.excludes(play.Game) {
-			games = append(games, play.Game)
+		g, known := s.numbers[play.Game]
+		if !known {
+			g = -1
+		}
+		if !known || !eligible.allowed[g] {
+			if game := s.e.Game(play.Game); !scope.allows(&game) || !s.q.Filter.Allows(&game) {
+				continue
+			}
+		}
+		if !s.excludes(play.Game) {
+			games, numbers = append(games, play.Game), append(numbers, g)
 		}
 	}
 	// The model ranks moves away from the game played last, so it cannot place that game.
@@ -41,23 +50,24 @@ func (s *scratch) resume() []string {
 		others = games[1:]
 	}
 	if len(others) > 1 && !s.q.LatestFirst && history[0].Last > 0 && s.arm.Model.Sequence != nil {
-		s.orderByHabit(others)
+		s.orderByHabit(others, numbers[len(games)-len(others):])
 	}
 	return games
 }
 
 // orderByHabit moves the games that the model's best would have, were played games
 // allowed, to the front in the model's order.
-func (s *scratch) orderByHabit(games []string) {
+func (s *scratch) orderByHabit(games []string, numbers []int32) {
 	from := s.scoringOf(true, byTaste, s.eligibleFor(nil).inModel)
 	best, _ := from.first(habitDepth)
 	if from.name() != Personal { // an experiment's popular arm
 		return
 	}
 	for _, g := range best {
-		if i := slices.Index(games, s.ids[g]); i >= 0 {
+		if i := slices.Index(numbers, g); i >= 0 {
 			copy(games[1:], games[:i])
-			games[0], games = s.ids[g], games[1:]
+			copy(numbers[1:], numbers[:i])
+			games[0], games, numbers = s.ids[g], games[1:], numbers[1:]
 		}
 	}
 }
@@ -77,7 +87,11 @@ func LatestFirst(e *Edition, r *player.Record) []PlayedGame {
 func (e *Edition) latestFirst(history plays.History) []PlayedGame {
 	games := make([]PlayedGame, 0, len(history))
 	for i := range history {
-		if seconds := history[i].Seconds(e.Speed(history[i].Game)); seconds > 0 {
+		var speed float64
+		if !history[i].IsTimed() {
+			speed = e.Speed(history[i].Game)
+		}
+		if seconds := history[i].Seconds(speed); seconds > 0 {
 			games = append(games, PlayedGame{&history[i], seconds})
 		}
 	}

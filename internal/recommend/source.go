@@ -33,15 +33,13 @@ const byTaste = -1
 // scoringOf returns the player's own scoring, with or without played games, or with like
 // that of the games like that one. A call may have only one like.
 func (s *scratch) scoringOf(includePlayed bool, like int32, eligible *fold.EligibleGames) *scoring {
-	c := &s.scorings[0]
+	c := &s.own
 	if like != byTaste {
-		c = &s.scorings[2]
-	} else if includePlayed != s.e.IncludePlayed {
-		c = &s.scorings[1]
+		c = &s.alike
 	}
 	if c.lists == nil {
 		ranker := s.Ranker
-		if c != &s.scorings[0] {
+		if c == &s.alike {
 			ranker = s.engine.Ranker()
 		}
 		c.s, c.lists = s, ranker.Lists()
@@ -59,7 +57,7 @@ func (c *scoring) first(depth int) ([]int32, []float32) {
 		}
 	}
 	switch {
-	case c.scored:
+	case c.scored && c.lists.Serves(c.query.IncludePlayed):
 		c.last = c.lists.Again(c.query)
 	case c.like != byTaste:
 		c.last = c.lists.Similar(c.like, c.query, c.s.likenesses)

@@ -79,11 +79,11 @@ func (p *tryPool) draw(lot uint64) int32 {
 // first few still tries games at about the same rate. The lots change with each day of impressions.
 func (s *scratch) chooseTries(at spot) {
 	t, shown := &s.trying, &s.record.Impressions
-	if t.pool, t.every = nil, *s.e.rules.TryEvery; at.tries == nil || t.every == 0 || !shown.AreSent(s.rotationTime()) {
+	if t.pool, t.every = nil, *s.e.rules.TryEvery; !at.tries || t.every == 0 || !shown.AreSent(s.rotationTime()) {
 		return
 	}
 	hash := xxhash.Sum64String(s.q.Player)
-	t.pool, t.next = at.tries.toTry(), firstTryPlace+int(hash%uint64(t.every-firstTryPlace+1))
+	t.pool, t.next = at.among.toTry(), firstTryPlace+int(hash%uint64(t.every-firstTryPlace+1))
 	t.seed = scatter(hash^xxhash.Sum64String(at.row)) + uint64(shown.Last()/(24*60*60))
 }
 

@@ -8,6 +8,7 @@ import (
 	"foldin/internal/cli"
 	"foldin/internal/control"
 	"foldin/internal/crm"
+	"foldin/internal/invalid"
 	"foldin/internal/plays"
 	"foldin/internal/recommend"
 )
@@ -18,7 +19,7 @@ func init() {
 
 // crmFlags is what the files for a CRM have in common.
 type crmFlags struct {
-	Market   string `env:"-" help:"Only the players in this market."`
+	Market   string `env:"-" help:"Only the players in this market. US covers US-NJ."`
 	ExactIDs bool   `name:"exact-ids" help:"Write ids as they are, for a program to read. By default, one that a spreadsheet would change or run gets an apostrophe before it."`
 	NoKafka  bool   `help:"Do not look for a control topic. Only for a namespace that has never had one."`
 	cli.Kafka
@@ -41,7 +42,9 @@ func (f crmFlags) write(ctx context.Context, env *cli.Env, fill func(crm.Job) (c
 			return fmt.Errorf("nothing was written: %w", err)
 		}
 		s, err := fill(crm.Job{Namespace: o.Namespace, Progress: env.Progress, Market: market, ExactIDs: f.ExactIDs})
-		if err != nil {
+		if errors.Is(err, invalid.Err) {
+			return fmt.Errorf("nothing was written: %w", err)
+		} else if err != nil {
 			return fmt.Errorf("do not use this output: %w", err)
 		}
 		fmt.Fprintf(env.Err, "Wrote %s, and left out %d who are suppressed.\n", cli.Count(s.Written, "player"), s.Suppressed)

@@ -62,7 +62,7 @@ func (c *experimentStartCmd) Run(ctx context.Context, env *cli.Env) error {
 	return change(ctx, env, c.Redis, func(o control.Operator) error {
 		lists, err := o.StartExperiment(ctx, c.Name, arms)
 		if err == nil {
-			_, err = fmt.Fprintf(env.Out, "Started %q with %d arms, and refreshed %d lists.\n", c.Name, len(arms), lists)
+			_, err = fmt.Fprintf(env.Out, "Started %q with %d arms, and %s.\n", c.Name, len(arms), refreshed(lists))
 		}
 		return err
 	})
@@ -102,7 +102,7 @@ func (c *experimentStopCmd) Run(ctx context.Context, env *cli.Env) error {
 	return change(ctx, env, c.Redis, func(o control.Operator) error {
 		lists, err := o.StopExperiment(ctx)
 		if err == nil {
-			_, err = fmt.Fprintf(env.Out, "Stopped the experiment, and refreshed %d lists.\n", lists)
+			_, err = fmt.Fprintf(env.Out, "Stopped the experiment, and %s.\n", refreshed(lists))
 		}
 		return err
 	})

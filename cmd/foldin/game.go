@@ -57,7 +57,7 @@ func (c gameSwitch) set(ctx context.Context, env *cli.Env, enabled bool, verb st
 			return err
 		}
 		return c.Print(env.Out, map[string]any{"game": c.ID, "enabled": enabled, "lists": lists}, func(t *cli.Table) {
-			t.Row(fmt.Sprintf("%s %s, and refreshed %d lists.", verb, c.ID, lists))
+			t.Row(fmt.Sprintf("%s %s, and %s.", verb, c.ID, refreshed(lists)))
 		})
 	})
 }

@@ -173,7 +173,7 @@ func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
 			"absent_games": review.Absent, "opened_games": review.Opened, "closed_games": review.Closed, "unlisted_games": withheld,
 		}
 		return c.Print(env.Out, result, func(t *cli.Table) {
-			t.Row(fmt.Sprintf("Imported %s, and refreshed %s.", cli.Count(file.Len(), "game"), cli.Count(lists, "list")))
+			t.Row(fmt.Sprintf("Imported %s, and %s.", cli.Count(file.Len(), "game"), refreshed(lists)))
 			c.printReview(t, review)
 			warnOfWithheld(t, withheld)
 			if len(file.Ignored()) > 0 {

@@ -79,7 +79,7 @@ func (c *modelRollbackCmd) Run(ctx context.Context, env *cli.Env) error {
 			return err
 		}
 		return c.Print(env.Out, map[string]any{"model": version, "lists": lists}, func(t *cli.Table) {
-			t.Row(fmt.Sprintf("Serving %s, and refreshed %d lists.", version, lists))
+			t.Row(fmt.Sprintf("Serving %s, and %s.", version, refreshed(lists)))
 		})
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
+	"foldin/internal/cli"
 	"foldin/internal/report"
 )
 
@@ -31,6 +32,14 @@ func checkOutput(path string, inputs ...string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+// refreshed ends the report of a change. A running consumer may have refreshed every list first.
+func refreshed(lists int) string {
+	if lists == 0 {
+		return "every list is up to date"
+	}
+	return "refreshed " + cli.Count(lists, "list")
 }
 
 // replaceFile leaves either all of data at path, or what was there before.

@@ -52,10 +52,8 @@ func (c *rulesApplyCmd) Run(ctx context.Context, env *cli.Env) error {
 	} else if err := at.UnmarshalText([]byte(c.At)); err != nil && c.At != "" {
 		return fmt.Errorf("--at: %w", err)
 	}
-	for _, rule := range set.Rules() {
-		if rule.Until != 0 && rule.Until <= at {
-			fmt.Fprintf(env.Err, "The rule %q has ended, and does nothing.\n", rule.Name)
-		}
+	for _, doubt := range set.Doubts(at) {
+		fmt.Fprintln(env.Err, doubt)
 	}
 	if c.DryRun {
 		return c.With(ctx, func(n *namespace.Namespace) error {
@@ -69,7 +67,7 @@ func (c *rulesApplyCmd) Run(ctx context.Context, env *cli.Env) error {
 		}
 		rows := len(set.WithDefaults().Rows)
 		return c.Print(env.Out, map[string]any{"rows": rows, "rules": len(set.Rules()), "lists": lists}, func(t *cli.Table) {
-			t.Row(fmt.Sprintf("Applied %s and %s, and refreshed %s.", cli.Count(rows, "row"), cli.Count(len(set.Rules()), "rule"), cli.Count(lists, "list")))
+			t.Row(fmt.Sprintf("Applied %s and %s, and %s.", cli.Count(rows, "row"), cli.Count(len(set.Rules()), "rule"), refreshed(lists)))
 		})
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,7 +26,7 @@ type Job struct {
 	Namespace *namespace.Namespace
 	Progress  progress.Func
 
-	Market   string // only the players in this market; "" is all
+	Market   string // only the players in this market, or in a part of it; "" is all
 	ExactIDs bool   // write ids with no guard against spreadsheets
 }
 
@@ -70,7 +71,8 @@ func (r *reading) admits(record *player.Record, s *Summary) bool {
 	if record.ErasedAt != 0 && len(record.Streamed)+len(record.Imported) == 0 {
 		return false
 	}
-	return r.Market == "" || r.Market == r.edition.MarketOf(record, recommend.Query{})
+	market := r.edition.MarketOf(record, recommend.Query{})
+	return r.Market == "" || market == r.Market || strings.HasPrefix(market, r.Market+"-")
 }
 
 // pageSize is how many players one round trip reads.

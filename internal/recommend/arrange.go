@@ -25,6 +25,7 @@ type spot struct {
 	row    string // or rules.List
 	source string
 	among  *eligibleSet // has all of the source's games
+	end    int          // the last place of a row; 0 for a list, which has further pages
 	tries  bool         // whether games may be tried here
 }
 
@@ -96,12 +97,14 @@ type arranger struct {
 	games  []int32
 	scores []float32
 	moves  []move
+
+	pinnedLater []*pin // past the list's end, though their games would otherwise be in it
 }
 
 // arrange returns the first games of a source under the rules of a spot. The results are
 // valid until the next list.
 func (s *scratch) arrange(from source, at spot, size int) (games []int32, scores []float32, moves []move) {
-	s.from, s.among = from, at.among
+	s.from, s.among, s.pinnedLater = from, at.among, s.pinnedLater[:0]
 	s.choosePins(at)
 	s.chooseBoosts(at)
 	s.chooseLimits(at)
@@ -163,6 +166,9 @@ func (s *scratch) fill(size, depth int) bool {
 			break
 		}
 	}
+	s.pinnedLater = slices.DeleteFunc(append(s.pinnedLater[:0], pins...), func(p *pin) bool {
+		return !slices.Contains(s.best[:min(size, len(s.best))], p.game)
+	})
 	return true
 }
 

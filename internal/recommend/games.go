@@ -33,7 +33,7 @@ func newGameTable(m *model.Model, e *Edition) *gameTable {
 		}
 	}
 	for other, main := range e.Aliases {
-		t.numbers[other] = t.numbers[main]
+		t.numbers[other], t.byHash[player.HashOf(other)] = t.numbers[main], t.numbers[main] // it may have been shown before it was joined
 	}
 	t.details, t.quoted = make([]plays.Game, len(t.ids)), make([]string, len(t.ids))
 	for g, id := range t.ids {

@@ -54,11 +54,12 @@ type Listing struct {
 	Scores []float32
 	Source string
 
-	games  []int32  // as the ranker's gameTable numbers them
-	names  []string // their ids, if some were given by another than the table's
-	moves  []move
-	basis  fold.Basis
-	ranker *armRanker
+	games       []int32  // as the ranker's gameTable numbers them
+	names       []string // their ids, if some were given by another than the table's
+	moves       []move
+	pinnedLater []*pin
+	basis       fold.Basis
+	ranker      *armRanker
 }
 
 // List returns the list that a player's record deserves at the time now, in Unix
@@ -116,7 +117,7 @@ func (s *scratch) listing(from *scoring, at spot, size int) Listing {
 	games, scores, moves := s.arrange(from, at, size)
 	return Listing{
 		Scores: append([]float32{}, scores...), Source: from.name(), games: slices.Clone(games), moves: slices.Clone(moves),
-		basis: from.last.Basis, ranker: s.arm,
+		pinnedLater: append([]*pin(nil), s.pinnedLater...), basis: from.last.Basis, ranker: s.arm,
 	}
 }
 
@@ -165,12 +166,15 @@ func (l Listing) Place(game string) int {
 	return slices.Index(l.names, game)
 }
 
-// Rules names, each once, the operator's rules that have moved a game of the list.
+// Rules names, each once, the operator's rules that have moved a game of the list, or pinned one past its end.
 func (l Listing) Rules() (names []string) {
 	for _, m := range l.moves {
 		if m.by.rule != "" && !slices.Contains(names, m.by.rule) {
 			names = append(names, m.by.rule)
 		}
+	}
+	for _, p := range l.pinnedLater {
+		names = append(names, p.rule)
 	}
 	return names
 }

@@ -11,10 +11,7 @@ import (
 	"foldin/internal/rules"
 )
 
-const (
-	defaultRowSize = 10
-	inNewRowFor    = 90 * 24 * time.Hour // after a game's launch
-)
+const inNewRowFor = 90 * 24 * time.Hour // after a game's launch
 
 // Page is a lobby's rows. Its JSON is public.
 type Page struct {
@@ -49,8 +46,8 @@ func Lobby(e *Edition, r *player.Record, q Query, trending []string, now int64) 
 	}
 	l := lobby{scratch: e.begin(r, &q, now), trendingIDs: trending, rows: page.Rows}
 	defer l.end()
-	for i, row := range rows {
-		l.fill(&page.Rows[i], rows[i:], cmp.Or(max(q.Size, 0), row.Size, defaultRowSize))
+	for i := range rows {
+		l.fill(&page.Rows[i], rows[i:])
 	}
 	page.Source = l.source()
 	return page
@@ -65,15 +62,14 @@ type lobby struct {
 }
 
 // fill fills the first of rows.
-func (l *lobby) fill(into *Row, rows []*rules.Row, size int) {
-	row := rows[0]
+func (l *lobby) fill(into *Row, rows []*rules.Row) {
+	row, at := rows[0], l.spotOf(rows[0])
+	eligible, size := at.among, at.end
 	if row.Source == rules.ContinuePlaying {
 		into.Games = l.resumeRow(row, size)
 		return
 	}
-	eligible, taken := l.eligibleFor(row), len(l.barred)
-	at := spot{row: row.Name, source: row.Source, among: eligible}
-	includePlayed := l.e.IncludePlayed || l.q.IncludePlayed || row.IncludePlayed
+	includePlayed, taken := l.includesPlayed(row), len(l.barred)
 	var from source
 	var unnumbered []string
 	switch row.Source {
@@ -104,6 +100,14 @@ func (l *lobby) fill(into *Row, rows []*rules.Row, size int) {
 			into.Games = append(into.Games, id)
 		}
 	}
+}
+
+func (s *scratch) spotOf(row *rules.Row) spot {
+	return spot{row: row.Name, source: row.Source, among: s.eligibleFor(row), end: cmp.Or(max(s.q.Size, 0), row.Size, rules.DefaultRowSize)}
+}
+
+func (s *scratch) includesPlayed(row *rules.Row) bool {
+	return s.e.IncludePlayed || s.q.IncludePlayed || row.IncludePlayed
 }
 
 // shows reports whether a row has a game so far.

@@ -25,7 +25,7 @@ func (r *modelRanker) preparePins(pins []rules.Pin) {
 }
 
 func (s *scratch) pinHolds(p *pin, at spot) bool {
-	return s.holds(p.Rule, at, at.source == rules.Recommended)
+	return (at.end == 0 || p.place <= at.end) && s.holds(p.Rule, at, at.source == rules.Recommended)
 }
 
 func (s *scratch) choosePins(at spot) {
@@ -51,16 +51,22 @@ func (s *scratch) reservePins() []*pin {
 	return s.pins
 }
 
-// keepForLaterRows bars the games that are pinned in a later row and not in the first of
-// rows, which could otherwise take them.
+// keepForLaterRows bars the games that a later row will pin and the first of rows will not,
+// which could otherwise take them.
 func (s *scratch) keepForLaterRows(rows []*rules.Row) {
 	for i := range s.allPins {
 		p := &s.allPins[i]
-		owner := slices.IndexFunc(rows, func(row *rules.Row) bool {
-			return s.pinHolds(p, spot{row: row.Name, source: row.Source}) && s.eligibleFor(row).allowed[p.game]
-		})
-		if owner > 0 {
+		if owner := slices.IndexFunc(rows, func(row *rules.Row) bool { return s.willPin(p, row) }); owner > 0 {
 			s.bar(p.game)
 		}
 	}
+}
+
+// willPin reports whether a row is sure to place a pin's game, if no earlier row takes it.
+func (s *scratch) willPin(p *pin, row *rules.Row) bool {
+	at := s.spotOf(row)
+	if !s.pinHolds(p, at) || !at.among.allowed[p.game] || row.Source == rules.BecauseYouPlayed { // that row may be empty
+		return false
+	}
+	return row.Source != rules.Recommended || p.game < s.inModel && (s.includesPlayed(row) || !s.hasPlayed(s.ids[p.game]))
 }

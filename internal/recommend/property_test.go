@@ -26,6 +26,7 @@ func (w *world) unruled(t *rapid.T, q recommend.Query) []string {
 type spot struct {
 	q           recommend.Query
 	row, source string
+	end         int // the last place that a pin may have
 }
 
 func (w *world) holds(r rules.Rule, at spot, usually bool) bool {
@@ -86,7 +87,7 @@ func (w *world) arranged(order []string, at spot, size int, tried func(place int
 	}
 	var pins []rules.Pin
 	for _, p := range slices.SortedStableFunc(slices.Values(w.set.Pins), func(a, b rules.Pin) int { return a.Place - b.Place }) {
-		if p.Game = w.main(p.Game); w.holds(p.Rule, at, at.source == rules.Recommended) && slices.Contains(left, p.Game) {
+		if p.Game = w.main(p.Game); w.pinHolds(p, at) && slices.Contains(left, p.Game) {
 			take(p.Game)
 			pins = append(pins, p)
 		}
@@ -179,7 +180,7 @@ func TestAListFollowsEveryRule(t *testing.T) {
 
 			list := recommend.List(w.edition, w.record, q, now)
 			got, moves := w.mains(list.Games()), w.movesOf(t, list)
-			want := w.arranged(order, spot{q, rules.List, rules.Recommended}, q.Size, w.triesOf(got, func(i int) bool { return moves[i] == recommend.TermTry }))
+			want := w.arranged(order, spot{q, rules.List, rules.Recommended, math.MaxInt}, q.Size, w.triesOf(got, func(i int) bool { return moves[i] == recommend.TermTry }))
 			if !slices.Equal(got, want) || len(got) != min(q.Size, len(allowed)) {
 				t.Fatalf("%+v under %+v\n got %q\nwant %q", q, w.set, got, want)
 			}
@@ -207,6 +208,14 @@ func TestAListFollowsEveryRule(t *testing.T) {
 	})
 }
 
+func (w *world) spotOf(row rules.Row, q recommend.Query) spot {
+	return spot{q, row.Name, row.Source, cmp.Or(q.Size, row.Size, 10)}
+}
+
+func (w *world) pinHolds(p rules.Pin, at spot) bool {
+	return p.Place <= at.end && w.holds(p.Rule, at, at.source == rules.Recommended)
+}
+
 // sourceOf returns the games that a row may have, in their order before the rules.
 func (w *world) sourceOf(t *rapid.T, row rules.Row, got recommend.Row, q recommend.Query, trending []string) (order []string) {
 	allowed := w.offerable(q)
@@ -231,7 +240,7 @@ func (w *world) sourceOf(t *rapid.T, row rules.Row, got recommend.Row, q recomme
 		slices.SortStableFunc(order, func(a, b string) int { return cmp.Compare(w.catalogue[b].Released, w.catalogue[a].Released) })
 	}
 	for _, p := range w.set.Pins { // a pin can bring a game into a row that no model orders
-		if row.Source != rules.Recommended && row.Source != rules.BecauseYouPlayed && w.holds(p.Rule, spot{q, row.Name, row.Source}, false) {
+		if row.Source != rules.Recommended && row.Source != rules.BecauseYouPlayed && w.pinHolds(p, w.spotOf(row, q)) {
 			order = append(slices.Clip(order), p.Game)
 		}
 	}
@@ -245,7 +254,8 @@ func (w *world) sourceOf(t *rapid.T, row rules.Row, got recommend.Row, q recomme
 func (w *world) keptForLater(rows []rules.Row, q recommend.Query) (kept []string) {
 	for _, p := range w.set.Pins {
 		if slices.IndexFunc(rows, func(row rules.Row) bool {
-			return w.holds(p.Rule, spot{q, row.Name, row.Source}, row.Source == rules.Recommended) && w.matches(row.Match, w.main(p.Game))
+			refused := row.Source == rules.Recommended && w.hasPlayed(w.main(p.Game)) && !q.IncludePlayed && !row.IncludePlayed
+			return w.pinHolds(p, w.spotOf(row, q)) && w.matches(row.Match, w.main(p.Game)) && !refused && row.Source != rules.BecauseYouPlayed
 		}) > 0 {
 			kept = append(kept, p.Game)
 		}
@@ -279,7 +289,7 @@ func TestEachRowOfALobbyFollowsEveryRule(t *testing.T) {
 			} else {
 				forRow := q
 				forRow.Exclude = slices.Concat(q.Exclude, w.keptForLater(rows[i:], q))
-				want = w.arranged(w.sourceOf(t, row, got, forRow, trending), spot{q, row.Name, row.Source}, size, func(int, []string) string { return "" })
+				want = w.arranged(w.sourceOf(t, row, got, forRow, trending), w.spotOf(row, q), size, func(int, []string) string { return "" })
 			}
 			if got.Name != row.Name || !slices.Equal(got.Games, want) {
 				t.Fatalf("%+v under %+v\n got %q\nwant %q", row, w.set, got.Games, want)
@@ -325,7 +335,7 @@ func TestWhyAgreesWithTheList(t *testing.T) {
 			case slices.Index(order, main) >= q.Size:
 				want = []string{"outranked"}
 			default:
-				want = []string{"boost", "cap", "family", "passed_over", "displaced"}
+				want = []string{"boost", "cap", "family", "passed_over", "displaced", "pin"}
 			}
 			if !slices.Contains(want, v.Reason) {
 				t.Fatalf("%+v, want one of %q", v, want)

@@ -81,6 +81,11 @@ func (s *scratch) readHistory(aliases plays.Aliases, r *player.Record) {
 	}
 }
 
+func (s *scratch) hasPlayed(id string) bool {
+	i, found := s.history.Find(id)
+	return found && s.history[i].Seconds(1) > 0
+}
+
 // bar keeps a game out of the call's further lists.
 func (s *scratch) bar(g int32) {
 	if s.flags[g]&isBarred == 0 {

@@ -6,6 +6,7 @@ import (
 
 	"foldin/internal/player"
 	"foldin/internal/plays"
+	"foldin/internal/rules"
 )
 
 // habitDepth is how far down a list with played games the player's own are looked for.
@@ -22,7 +23,7 @@ func Resume(e *Edition, r *player.Record, q Query, now int64) []string {
 	s := e.begin(r, &q, now)
 	defer s.end()
 	games := s.resume()
-	return games[:min(len(games), cmp.Or(q.Size, defaultRowSize))]
+	return games[:min(len(games), cmp.Or(q.Size, rules.DefaultRowSize))]
 }
 
 func (s *scratch) resume() []string {

@@ -3,7 +3,7 @@ package recommend
 // Rotation sinks a game that the player has been shown again and again, and has not played.
 // Passes fade (see player.Impressions), so the game comes back in time.
 type rotation struct {
-	games  []int32   // that sink
+	games  []int32   // that sink, once for each name that they were shown under
 	excess []float32 // by game: its passes beyond those that cost nothing
 }
 
@@ -36,7 +36,7 @@ func (s *scratch) findPassedOver() {
 			continue
 		}
 		if i, played := s.history.Find(s.ids[g]); !played || s.history[i].Last < shown.At {
-			r.games, r.excess[g] = append(r.games, g), shown.Passes-free
+			r.games, r.excess[g] = append(r.games, g), max(r.excess[g], shown.Passes-free)
 		}
 	}
 }

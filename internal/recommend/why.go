@@ -48,7 +48,6 @@ func Why(e *Edition, r *player.Record, game string, q Query, trending []string, 
 func (s *scratch) whyBarred(id string) (reason, message string) {
 	game := s.e.Game(id)
 	g, numbered := s.numbers[id]
-	i, played := s.history.Find(id)
 	for _, c := range conditions {
 		if numbered && !c.passes(&game, s.scope) {
 			return c.name, s.describe(c.name, id, &game)
@@ -63,7 +62,7 @@ func (s *scratch) whyBarred(id string) (reason, message string) {
 		return "filtered", "It lacks the category, provider or tag that the list was asked for."
 	case s.excludes(id):
 		return "excluded", "The list was asked for without it."
-	case played && s.history[i].Seconds(1) > 0 && !s.e.IncludePlayed && !s.q.IncludePlayed:
+	case s.hasPlayed(id) && !s.e.IncludePlayed && !s.q.IncludePlayed:
 		return "played", "The player has played it, and the list is of games that they have not."
 	case g >= s.inModel:
 		return "not_in_model", "The model lacks it so far. A running consumer adds it within seconds."
@@ -123,7 +122,11 @@ func (s *scratch) whyPlaced(v *Verdict) {
 	if s.replace(&c); !v.Listed && !c.lifted && int(c.place) > size {
 		by = cmp.Or(c.by, by)
 	}
+	later := slices.IndexFunc(list.pinnedLater, func(p *pin) bool { return p.game == g })
 	switch {
+	case later >= 0:
+		p := list.pinnedLater[later]
+		v.Reason, v.Rule, v.Message = TermPin, p.rule, fmt.Sprintf("%s, and %s to place %d, past the list's end.", byModel, p.describe(), p.place)
 	case by != nil && (v.Listed || inReach):
 		v.Reason, v.Rule, v.Message = by.term, by.rule, byModel+", and "+by.describe()+"."
 	case v.Listed:

@@ -69,10 +69,29 @@ func (s *Set) Check() error {
 	return errors.Join(faults...)
 }
 
+// Doubts says what a checked set has that does nothing at the given time, or less than it seems to.
+func (s *Set) Doubts(now Time) (doubts []string) {
+	for _, rule := range s.Rules() {
+		if rule.Until != 0 && rule.Until <= now {
+			doubts = append(doubts, fmt.Sprintf("The rule %q has ended, and does nothing.", rule.Name))
+		}
+	}
+	for _, p := range s.Pins {
+		for _, row := range s.WithDefaults().Rows {
+			meant := slices.Contains(p.Rows, row.Name) || len(p.Rows) == 0 && row.Source == Recommended
+			if size := cmp.Or(row.Size, DefaultRowSize); meant && p.Place > size {
+				doubts = append(doubts, fmt.Sprintf("The pin %q does nothing in the row %q, which has only %d places.", p.Name, row.Name, size))
+			}
+		}
+	}
+	return doubts
+}
+
 func (r *Row) check() error {
 	if r.Source == "" { // a row that is called trending is not meant to be anything else
-		if r.Source = Recommended; slices.Contains(sources, r.Name) {
-			r.Source = r.Name
+		r.Source = Recommended
+		if name := strings.ReplaceAll(strings.ToLower(r.Name), " ", "_"); slices.Contains(sources, name) {
+			r.Source = name
 		}
 	}
 	switch {
@@ -142,7 +161,7 @@ func (w *When) check() error {
 	if w.Until != 0 && w.Until <= w.From {
 		return errors.New("until is not after from; a date alone is the start of that day in UTC")
 	}
-	if slices.ContainsFunc(w.Markets, func(m string) bool { return strings.ContainsAny(m, ",;|*") }) {
+	if slices.ContainsFunc(w.Markets, func(m string) bool { return strings.ContainsAny(m, ",;|/*") }) {
 		return errors.New("write markets as a list, such as [US-NJ, US-PA], or leave it out for all")
 	}
 	return w.Markets.spell("markets", plays.Market)

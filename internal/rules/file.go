@@ -12,8 +12,28 @@ import (
 // MaxFileBytes keeps a Set within one record of the control topic.
 const MaxFileBytes = 256 << 10
 
-// goTypes matches where YAML's errors name this package's types.
-var goTypes = regexp.MustCompile(`field (\S+) not found in type rules\.\w+|(\[\])?rules\.\w+`)
+// jargon matches where YAML's errors speak of the library or of Go's types, and has plain words for each.
+var jargon = []struct {
+	*regexp.Regexp
+	plain string
+}{
+	{regexp.MustCompile(`yaml: construct errors:\s*`), ""},
+	{regexp.MustCompile(`go-yaml load error in \w+`), "this is not YAML"},
+	{regexp.MustCompile(`(line \d+: )line \d+: `), "$1"},
+	{regexp.MustCompile(`field (\S+) not found in type rules\.\w+`), `there is no key "$1" here`},
+	{regexp.MustCompile(`cannot construct \S+ (.+?) into int\w*`), "$1 is not a whole number"},
+	{regexp.MustCompile(`cannot construct \S+ (.+?) into float64`), "$1 is not a number"},
+	{regexp.MustCompile(`cannot construct \S+ (.+?) into bool`), "$1 is not true or false"},
+	{regexp.MustCompile(`cannot construct .+? into \S+`), "that does not belong here"},
+}
+
+func inPlainWords(err error) error {
+	text := err.Error()
+	for _, j := range jargon {
+		text = j.ReplaceAllString(text, j.plain)
+	}
+	return errors.New(text)
+}
 
 // Parse reads a rules file, which is YAML or JSON, and checks it. It refuses a key that it
 // does not know, as a mistyped "markets" must not pass for every market.
@@ -24,7 +44,7 @@ func Parse(data []byte) (Set, error) {
 	}
 	var documents []yaml.Node
 	if err := yaml.Load(data, &documents, yaml.WithAllDocuments()); err != nil {
-		return s, err
+		return s, inPlainWords(err)
 	}
 	if len(documents) != 1 {
 		return s, fmt.Errorf("the file has %d YAML documents: want one, which begins with version: %d", len(documents), Version)
@@ -37,12 +57,7 @@ func Parse(data []byte) (Set, error) {
 		return s, err
 	}
 	if err := yaml.Load(data, &s, yaml.WithKnownFields()); err != nil {
-		return s, errors.New(goTypes.ReplaceAllStringFunc(err.Error(), func(found string) string {
-			if key := goTypes.FindStringSubmatch(found)[1]; key != "" {
-				return fmt.Sprintf("there is no key %q here", key)
-			}
-			return "what belongs here"
-		}))
+		return s, inPlainWords(err)
 	}
 	return s, s.Check()
 }

@@ -138,6 +138,9 @@ func (w *When) Holds(market string, now int64) bool {
 	return w.Markets.allow(country)
 }
 
+// DefaultRowSize is the length of a row that gives none.
+const DefaultRowSize = 10
+
 // DefaultRows is the lobby of a file that has no rows.
 var DefaultRows = []Row{
 	{Name: ContinuePlaying, Source: ContinuePlaying},

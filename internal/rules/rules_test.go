@@ -63,15 +63,19 @@ func TestAFileIsReadAsItIsWritten(t *testing.T) {
 func TestAMistakeIsNamed(t *testing.T) {
 	const head = "version: 1\n"
 	for file, want := range map[string]string{
-		"":                          "version: 1",
-		"rows: [{name: a}]":         "version: 1",
-		"version: 2\nshelves: []":   "version 2",
-		head + "---\n" + head:       "2 YAML documents",
-		head + "pin: []":            `no key "pin"`,
-		head + "rows: 7":            "line 2",
-		head + "try_every: 2":       "try_every is 2",
-		head + "sink_after: -1":     "sink_after is -1",
-		head + "rows: [{title: a}]": "row 1 needs a name",
+		"":                        "version: 1",
+		"rows: [{name: a}]":       "version: 1",
+		"version: 2\nshelves: []": "version 2",
+		head + "---\n" + head:     "2 YAML documents",
+		head + "pin: []":          `no key "pin"`,
+		head + "boosts: [{name: b, tag: t, factor: 20%}]":    "line 2: `20%` is not a number",
+		head + "caps: [{name: c, per: provider, most: 2.5}]": "line 2: `2.5` is not a whole number",
+		head + "rows: [{name: r, markets: US-NJ/US-PA}]":     "write markets as a list",
+		head + "rows:\n\t- {name: r}":                        "this is not YAML",
+		head + "rows: 7":                                     "line 2",
+		head + "try_every: 2":                                "try_every is 2",
+		head + "sink_after: -1":                              "sink_after is -1",
+		head + "rows: [{title: a}]":                          "row 1 needs a name",
 
 		head + "rows: [{name: a, market: SE}]":                          `no key "market"`,
 		head + "rows: [{name: a, markets: []}]":                         "all or none",

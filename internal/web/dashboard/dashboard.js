@@ -31,7 +31,7 @@ function showFigures(status) {
   }
   fill($("counted"), `${whole(counts.events)} counted, ${count(counts.duplicates, "repeat")}`);
 
-  fill($("lag"), status.topic ? [whole(status.lag), el("small", " records")] : "–");
+  fill($("lag"), status.topic ? [whole(status.lag), el("small", status.lag === 1 ? " record" : " records")] : "–");
   fill($("lag-note"), status.topic ? `${count(status.partitions.length, "partition")}, ${count(status.consumers, "consumer")}` : "This server does not consume");
   if (status.topic) plot("lag", status.lag);
 

@@ -37,6 +37,7 @@ type command struct {
 type modelFlags struct {
 	cli.Settings `embed:""`
 	Budget       time.Duration `help:"Rough limit on the search for settings." default:"20s"`
+	SamplePairs  int           `placeholder:"N" default:"15000000" help:"Fit to a random sample of the players if they have more player-game pairs than this."`
 	AllowShrink  bool          `help:"Publish even if much of the data has gone since the current model."`
 	AllowWorse   bool          `help:"Publish even if the lists are clearly worse than popular or than the current settings."`
 }
@@ -50,6 +51,9 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	if options.Budget <= 0 {
 		return fmt.Errorf("--budget is %v: want a time above zero", options.Budget)
 	}
+	if c.Model.SamplePairs <= 0 {
+		return fmt.Errorf("--sample-pairs is %d: want a number above zero", c.Model.SamplePairs)
+	}
 	settings, err := options.Exact(model.KindBlend)
 	if err != nil {
 		return err
@@ -60,7 +64,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	if c.Stage && options.Settings != "" {
 		options.Model = settings.Kind // a staged model replaces nothing, so it need not match a current one of another kind
 	}
-	job := train.Job{Options: options, Stage: c.Stage, Lists: lists, Log: env.Log, Progress: env.Progress}
+	job := train.Job{Options: options, Stage: c.Stage, SamplePairs: c.Model.SamplePairs, Lists: lists, Log: env.Log, Progress: env.Progress}
 	if c.Every == 0 {
 		return c.Redis.With(ctx, func(s *namespace.Namespace) error {
 			job.Namespace = s
@@ -96,6 +100,9 @@ func (c *command) print(env *cli.Env, r train.Result) error {
 			t.Row("Because", r.Info.Refused)
 		}
 		t.Row("Learned from", fmt.Sprintf("%d players, %d games, %d pairs", r.Info.Players, r.Info.Games, r.Info.Pairs))
+		if r.Info.Sampled > 0 {
+			t.Row("Fitted to", "a sample of "+cli.Count(r.Info.Sampled, "player"))
+		}
 		t.Row("Held-out NDCG@10", cli.DescribeScores(r.Info))
 		t.Row("Lists refreshed", r.Lists)
 	})

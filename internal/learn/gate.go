@@ -34,9 +34,9 @@ func checkSize(d *plays.Dataset, current *model.Model) error {
 		return nil
 	}
 	shrunk := func(now, before int) bool { return now < before*3/4 && before-now >= 20 }
-	if was := current.Info; shrunk(len(d.Players), was.Players) || shrunk(len(d.Game), was.Pairs) && was.Pairs >= 400 {
+	if was, all := current.Info, d.Census(); shrunk(all.Players, was.Players) || shrunk(all.Pairs, was.Pairs) && was.Pairs >= 400 {
 		return refuse("the data has shrunk from %d players and %d pairs to %d and %d since model %s: if that is intended, pass --allow-shrink",
-			was.Players, was.Pairs, len(d.Players), len(d.Game), current.Version)
+			was.Players, was.Pairs, all.Players, all.Pairs, current.Version)
 	}
 	return nil
 }

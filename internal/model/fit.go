@@ -43,13 +43,17 @@ type Trainer struct {
 // NewTrainer returns a Trainer for d.
 func NewTrainer(d *plays.Dataset) *Trainer {
 	t := &Trainer{data: d, factors: map[als.Config]kernel.Matrix{}, tables: map[float64]*coplay.Table{}}
+	all := d.Census()
 	t.popular = Model{
 		Kind: KindPopular, Games: d.Games, Speeds: d.Speeds, Settings: Settings{Kind: KindPopular},
-		Info:  Info{TrainedAt: time.Now().UTC(), Players: len(d.Players), Games: len(d.Games), Pairs: len(d.Game)},
+		Info:  Info{TrainedAt: time.Now().UTC(), Players: all.Players, Games: len(d.Games), Pairs: all.Pairs},
 		Share: make([]float32, len(d.Games)),
 	}
-	for g, players := range d.Counts() {
-		t.popular.Share[g] = float32(players) / float32(max(len(d.Players), 1))
+	for g, players := range all.ByGame {
+		t.popular.Share[g] = float32(players) / float32(max(all.Players, 1))
+	}
+	if d.Whole != nil {
+		t.popular.Info.Sampled = len(d.Players)
 	}
 	return t
 }

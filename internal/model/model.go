@@ -44,6 +44,8 @@ type Info struct {
 	Players   int       `json:"players"`
 	Games     int       `json:"games"`
 	Pairs     int       `json:"pairs"`
+	// Sampled is how many of the players it was fitted to, or 0 if it was fitted to all.
+	Sampled int `json:"sampled_players,omitempty"`
 	// Scores is NDCG@10 on held-out players, by the keys below. It is empty if
 	// too few could be held out, or the candidate could not be fitted.
 	Scores map[string]float64 `json:"scores,omitempty"`

@@ -11,16 +11,22 @@ import (
 
 // Dataset reads every player's totals, but for those whose records are damaged.
 func (n *Namespace) Dataset(ctx context.Context, report progress.Func) (d *plays.Dataset, damaged []string, err error) {
-	return n.sample(ctx, math.MaxInt, report)
+	return n.read(ctx, math.MaxInt, math.MaxInt, report)
+}
+
+// TrainingSet is Dataset for a random sample of the players that has about that many pairs, if all
+// of them have more. It still reads and counts everybody.
+func (n *Namespace) TrainingSet(ctx context.Context, mostPairs int, report progress.Func) (d *plays.Dataset, damaged []string, err error) {
+	return n.read(ctx, math.MaxInt, mostPairs, report)
 }
 
 // Sample is Dataset for at most that many players, evenly spread.
 func (n *Namespace) Sample(ctx context.Context, most int) (*plays.Dataset, error) {
-	d, _, err := n.sample(ctx, most, nil)
+	d, _, err := n.read(ctx, most, math.MaxInt, nil)
 	return d, err
 }
 
-func (n *Namespace) sample(ctx context.Context, most int, report progress.Func) (d *plays.Dataset, damaged []string, err error) {
+func (n *Namespace) read(ctx context.Context, mostPlayers, mostPairs int, report progress.Func) (d *plays.Dataset, damaged []string, err error) {
 	edition, err := n.Edition(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -33,12 +39,15 @@ func (n *Namespace) sample(ctx context.Context, most int, report progress.Func) 
 	if err != nil {
 		return nil, nil, err
 	}
-	players = every(1+len(players)/most, players)
+	players = every(1+len(players)/mostPlayers, players)
 	pairs, err := n.estimatePairs(ctx, players)
 	if err != nil {
 		return nil, nil, err
 	}
-	builder := plays.NewBuilder(games, pairs)
+	builder := plays.NewBuilder(games, min(pairs, mostPairs)/10*11) // a little more, so that the matrix need not be copied as it grows
+	if pairs > mostPairs {
+		builder.Sample(float64(mostPairs) / float64(pairs))
+	}
 	var r player.Record
 	var history plays.History
 	damaged, err = n.Scan(ctx, players, &r, report, func(id string) error {
@@ -49,7 +58,6 @@ func (n *Namespace) sample(ctx context.Context, most int, report progress.Func) 
 	return builder.Dataset(), damaged, err
 }
 
-// estimatePairs errs on the high side, so that the matrix need not be copied as it grows.
 func (n *Namespace) estimatePairs(ctx context.Context, players []string) (int, error) {
 	const step = 200
 	var r player.Record
@@ -60,7 +68,7 @@ func (n *Namespace) estimatePairs(ctx context.Context, players []string) (int, e
 		pairs += len(history)
 		return nil
 	})
-	return pairs * step * 11 / 10, err
+	return pairs * step, err
 }
 
 func every(step int, players []string) []string {

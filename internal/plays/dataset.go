@@ -27,6 +27,8 @@ type Dataset struct {
 	// Visits, oldest first, and each is to a game of their row. Both may be nil.
 	VisitStart []int
 	Visits     []Stop
+
+	Whole *Census // nil unless the players are a sample
 }
 
 // Row returns the games that player p has played, and for how many seconds.
@@ -46,6 +48,8 @@ type Builder struct {
 	aliases Aliases
 	joined  History
 	visits  Visits
+
+	sampler *sampler // nil keeps every player
 }
 
 // NewBuilder returns a Builder that takes speeds and Aliases from catalogue. It reserves
@@ -90,6 +94,10 @@ func (b *Builder) Add(player string, history History, visits ...Visit) {
 			d.First, d.Last = append(d.First, unix32(min(cmp.Or(p.First, p.Last), p.Last))), append(d.Last, unix32(p.Last))
 		}
 	}
+	if from := d.Start[len(d.Players)]; b.sampler != nil && !b.sampler.keeps(player, d.Game[from:]) {
+		d.Game, d.Seconds, d.First, d.Last = d.Game[:from], d.Seconds[:from], d.First[:from], d.Last[:from]
+		return
+	}
 	for _, v := range visits {
 		if i, found := history.Find(v.Game); found {
 			if g := b.index[v.Game]; history[i].Standing().Seconds(b.rates[g]) > 0 {
@@ -125,6 +133,9 @@ func (b *Builder) Dataset() *Dataset {
 		d.Game[i] = number[g]
 	}
 	d.renumberVisits(number)
+	if b.sampler != nil {
+		d.Whole = b.sampler.census(number, len(d.Games))
+	}
 	return d
 }
 

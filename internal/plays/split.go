@@ -18,7 +18,7 @@ func (d *Dataset) Partition(held func(pair int) bool) (kept, out *Dataset) {
 // where returns the pairs that keep accepts, in d's numbering. It asks about each twice.
 func (d *Dataset) where(keep func(player, pair int) bool) *Dataset {
 	s, pairs := *d, 0
-	s.Start = make([]int, len(d.Start))
+	s.Start, s.Whole = make([]int, len(d.Start)), nil
 	for p := range d.Players {
 		for i := d.Start[p]; i < d.Start[p+1]; i++ {
 			if keep(p, i) {

@@ -3,6 +3,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,13 +22,18 @@ import (
 
 // Job is a retrain of one namespace.
 type Job struct {
-	Namespace *namespace.Namespace
-	Options   learn.Options
-	Stage     bool // keep the model for an experiment, and go on serving the current one
-	Lists     Lists
-	Log       *slog.Logger
-	Progress  progress.Func
+	Namespace   *namespace.Namespace
+	Options     learn.Options
+	Stage       bool // keep the model for an experiment, and go on serving the current one
+	SamplePairs int  // the most player-game pairs to fit to; 0 is DefaultSamplePairs
+	Lists       Lists
+	Log         *slog.Logger
+	Progress    progress.Func
 }
+
+// DefaultSamplePairs bounds a retrain's memory. A model needs only a sample of the players, as
+// each of them is folded in afterwards.
+const DefaultSamplePairs = 15_000_000
 
 // Result is what a retrain published.
 type Result struct {
@@ -90,7 +96,7 @@ func (j Job) learn(ctx context.Context) (*model.Model, plays.Catalogue, error) {
 	if err := j.Namespace.PrepareJob(ctx); err != nil {
 		return nil, nil, err
 	}
-	d, damaged, err := j.Namespace.Dataset(ctx, j.Progress)
+	d, damaged, err := j.Namespace.TrainingSet(ctx, cmp.Or(j.SamplePairs, DefaultSamplePairs), j.Progress)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -74,6 +74,9 @@ func Of(d *plays.Dataset, until int64) *Counts {
 	}
 	c := new(Counts)
 	for g, sum := range byNumber {
+		for span := 0; d.Whole != nil && span < Spans; span++ { // live counts, which are of everybody, go on from these
+			sum.level[span] *= float64(d.Whole.Pairs) / float64(len(d.Game))
+		}
 		c.add(d.Games[g], sum)
 	}
 	return c

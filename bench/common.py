@@ -1,4 +1,4 @@
-"""What the benchmarks share: the programs, the simulated data, timing, and docs/benchmarks.md."""
+"""What the benchmarks share: the programs, the simulated data, timing, and the pages of results."""
 
 import os
 import platform
@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = ROOT / ".cache" / "bench"
-PAGE = ROOT / "docs" / "benchmarks.md"
+PAGES = [ROOT / "docs" / "benchmarks.md", ROOT / "docs" / "algorithms.md"]
 
 
 def program(name: str = "foldin") -> Path:
@@ -155,16 +155,17 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def write_section(text: str, name: str = "") -> None:
-    """Print text, and make it a section of docs/benchmarks.md: by default that of the running script.
+    """Print text, and make it a section of one of PAGES: by default that of the running script.
 
-    The text starts with its own heading. A section that the page lacks goes at its end.
+    The text starts with its own heading. A section that no page has goes at the end of the first.
     """
     print(text, flush=True)
-    page = PAGE.read_text()
     marker = name or Path(sys.argv[0]).stem
     begin, end = f"<!-- {marker} -->", f"<!-- /{marker} -->"
+    path = next((path for path in PAGES if begin in path.read_text()), PAGES[0])
+    page = path.read_text()
     if begin not in page:
         page += f"\n{begin}\n{end}\n"
     body = f"{text.strip()}\n\nMeasured on {hardware()}."
     page = f"{page[: page.index(begin)]}{begin}\n{body}\n{page[page.index(end) :]}"
-    PAGE.write_text(page)
+    path.write_text(page)

@@ -1,19 +1,14 @@
 package files
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"slices"
-	"unsafe"
 
 	"github.com/parquet-go/parquet-go"
-
-	"foldin/internal/events"
 )
 
 const (
@@ -244,7 +239,7 @@ func (t *table) nextBatch(b *batch) (chunk, error) {
 			}
 			p.rowsLeft = group.NumRows()
 		}
-		b.rows = int(min(p.rowsLeft, batchRows))
+		b.rows, b.isSpelled = int(min(p.rowsLeft, batchRows)), false
 		p.rowsLeft -= int64(b.rows)
 		b.columns = append(b.columns, make([]batchColumn, len(p.leaves)-len(b.columns))...)
 		for i, leaf := range p.leaves {
@@ -261,60 +256,4 @@ func (t *table) nextBatch(b *batch) (chunk, error) {
 		c.batch = b
 	}
 	return c, nil
-}
-
-// splitParquet fills the cells of the row at r.offset.
-func (r *row) splitParquet() error {
-	b, text := r.chunk.batch, r.spelled[:0]
-	for i := range r.parquet.cells {
-		c := &r.parquet.cells[i]
-		start := len(text)
-		r.cells[c.cell], r.values[c.cell] = "", math.NaN()
-		if c.shape != aScalar || c.repeated {
-			text = appendList(text, b.value(c.parquetField, r.offset), c.cell == r.column[visitsUnix])
-			r.cells[c.cell] = string(text[start:])
-			continue
-		}
-		v := &b.columns[c.slot].values[r.offset]
-		switch {
-		case v.IsNull():
-			continue
-		case c.typ == aText:
-			r.cells[c.cell] = unsafe.String(unsafe.SliceData(v.ByteArray()), len(v.ByteArray()))
-			continue
-		case c.asNumber:
-			if r.values[c.cell] = c.number(v); !c.asText && !math.IsNaN(r.values[c.cell]) {
-				r.cells[c.cell] = untold
-				continue
-			}
-		}
-		text = c.appendText(text, v)
-		cell := text[start:]
-		if c.isID && (c.typ == aBool || c.typ == aFloat || c.typ == aDecimal) {
-			if cell = events.WholeNumber(cell); c.typ == aBool || cell == nil || bytes.ContainsAny(cell, "IN") {
-				return fmt.Errorf("%s %s %w", c.path, text[start:], errNotID)
-			}
-		}
-		r.cells[c.cell] = unsafe.String(unsafe.SliceData(cell), len(cell))
-	}
-	r.spelled = text
-	return nil
-}
-
-// appendList writes a list as a cell of CSV would have it.
-func appendList(dst []byte, list any, withSpaces bool) []byte {
-	items, isList := list.([]any)
-	if isList && len(items) == 0 && !withSpaces {
-		return append(dst, "[]"...) // which is not the same as no value
-	}
-	after := ","
-	if withSpaces {
-		after = " "
-	}
-	for _, item := range items {
-		if item != nil {
-			dst = fmt.Append(dst, item, after)
-		}
-	}
-	return dst
 }

@@ -4,21 +4,28 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/parquet-go/parquet-go"
 )
 
-// A batch is some rows of the wanted columns of a Parquet file. It shares no memory with the file's pages.
+// A batch is some rows of the wanted columns of a Parquet file.
 type batch struct {
 	rows    int
 	columns []batchColumn // by slot
+
+	// The same as cells, which the goroutine that reads the rows works out.
+	isSpelled bool
+	cells     []spelledCell // by row, and then by parquetCell
+	text      []byte        // of those that are not stored as text
+	badRow    int           // the first that has a fault, or rows
+	whyBad    error
 }
 
 type batchColumn struct {
 	values []parquet.Value
-	starts []int // of each row in values, and the end; only if the column is in a list or a map
-	bytes  []byte
+	starts []int          // of each row in values, and the end; only if the column is in a list or a map
+	pages  []parquet.Page // that its values point into, kept from reuse
+	bytes  int            // in the values so far
 
 	rest []parquet.Value // of the row that is being put together
 }
@@ -72,7 +79,10 @@ func (l *leafReader) fill() error {
 
 // read puts the next rows into c. If they are the last of their row group, none may be left.
 func (l *leafReader) read(c *batchColumn, rows int, last bool) (err error) {
-	c.values, c.starts, c.bytes = c.values[:0], c.starts[:0], c.bytes[:0]
+	for _, page := range c.pages {
+		parquet.Release(page)
+	}
+	c.values, c.starts, c.pages, c.bytes = c.values[:0], c.starts[:0], c.pages[:0], 0
 	if l.field.rep > 0 {
 		err = l.readLists(c, rows)
 	}
@@ -102,7 +112,7 @@ func (l *leafReader) readLists(c *batchColumn, rows int) error {
 			return err
 		}
 		if err != nil || l.ahead[0].RepetitionLevel() == 0 {
-			if c.starts, rowBytes = append(c.starts, len(c.values)), len(c.bytes); len(c.starts) > rows {
+			if c.starts, rowBytes = append(c.starts, len(c.values)), c.bytes; len(c.starts) > rows {
 				return nil
 			}
 		}
@@ -112,7 +122,7 @@ func (l *leafReader) readLists(c *batchColumn, rows int) error {
 		if err := l.take(c, 1); err != nil {
 			return err
 		}
-		if len(c.values)-c.starts[len(c.starts)-1] > maxRowValues || len(c.bytes)-rowBytes > maxRowBytes {
+		if len(c.values)-c.starts[len(c.starts)-1] > maxRowValues || c.bytes-rowBytes > maxRowBytes {
 			return errLongRow
 		}
 	}
@@ -125,17 +135,15 @@ func (l *leafReader) take(c *batchColumn, n int) error {
 	if !l.field.hasBytes {
 		return nil
 	}
-	for i := from; i < len(c.values); i++ {
-		v := &c.values[i]
-		if v.IsNull() {
-			continue
-		}
-		bytes, start := v.ByteArray(), len(c.bytes)
-		if len(bytes) > l.field.maxBytes() {
+	if len(c.pages) == 0 || c.pages[len(c.pages)-1] != l.page {
+		parquet.Retain(l.page)
+		c.pages = append(c.pages, l.page)
+	}
+	for i, most := from, l.field.maxBytes(); i < len(c.values); i++ {
+		size := len(c.values[i].ByteArray()) // a null has none
+		if c.bytes += size; size > most {
 			return errLongRow
 		}
-		c.bytes = append(c.bytes, bytes...) // earlier values keep the old array, if this one moves
-		*v = parquet.ByteArrayValue(slices.Clip(c.bytes[start:])).Level(v.RepetitionLevel(), v.DefinitionLevel(), 0)
 	}
 	return nil
 }

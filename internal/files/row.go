@@ -18,7 +18,6 @@ type row struct {
 	cells      []string
 	values     []float64 // of the cells that the format or an expression gave as numbers, and NaN for others; nil if none can be
 	json       jsonRow
-	spelled    []byte   // the text of a Parquet row's numbers
 	deriver    *deriver // nil if there are no paths and no expressions
 	count      int      // rows met, not counting empty ones
 	unselected int      // those that --where left out

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"foldin/internal/cli"
 	"foldin/internal/control"
@@ -76,6 +77,8 @@ func (c *exportListsCmd) Run(ctx context.Context, env *cli.Env) error {
 	if c.K < 0 || c.K > recommend.MaxListSize {
 		return fmt.Errorf("-k is %d, and must be from 1 to %d", c.K, recommend.MaxListSize)
 	}
+	// Little is kept but the players' ids, which each collection would go through again.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	return c.Flags.write(ctx, env, func(j crm.Job) (crm.Summary, error) { return j.Lists(ctx, env.Out, c.K) })
 }
 

@@ -37,6 +37,7 @@ func (j Job) Audience(ctx context.Context, out io.Writer, q AudienceQuery) (tota
 		return total, err
 	}
 	c := newCrowd(games, r.now/1000)
+	c.members = make([]member, 0, len(r.players))
 	// The rules are those of the game's release. A suppression counts today, even if it ends before then.
 	offeredAt := max(r.now, games[q.Game].Released*1000)
 	type page struct {

@@ -12,6 +12,19 @@ import (
 	"foldin/internal/sim"
 )
 
+// toTheEnd returns a list, and then its rest.
+func toTheEnd(lists *fold.Lists, q fold.Query) (games []int32, scores []float32) {
+	first := lists.Again(q)
+	games, scores = slices.Clone(first.Games), slices.Clone(first.Scores)
+	rest, values, shift := lists.Rest()
+	rest = slices.DeleteFunc(slices.Clone(rest), func(g int32) bool { return slices.Contains(games, g) })
+	slices.SortStableFunc(rest, func(a, b int32) int { return cmp.Compare(values[b], values[a]) })
+	for _, g := range rest {
+		games, scores = append(games, g), append(scores, values[g]+shift)
+	}
+	return games, scores
+}
+
 func TestListsOfOneScoringAreThoseOfSeparateOnes(t *testing.T) {
 	platform := sim.New(sim.Config{Players: 1500, Games: 1000, Seed: 3})
 	m, err := learn.Retrain(t.Context(), platform.Dataset(), nil, learn.Options{Budget: time.Nanosecond, Factors: new(8)}, nil)
@@ -36,14 +49,7 @@ func TestListsOfOneScoringAreThoseOfSeparateOnes(t *testing.T) {
 					some = append(some, int32(g))
 				}
 				q.Size, q.Barred, q.Eligible = fold.ShortlistSize+random.IntN(20), some[:len(some)/9], subset.Of(some)
-				got := lists.Again(q)
-				games, scores := slices.Clone(got.Games), slices.Clone(got.Scores)
-				rest, values, shift := lists.Rest()
-				rest = slices.DeleteFunc(slices.Clone(rest), func(g int32) bool { return slices.Contains(games, g) })
-				slices.SortStableFunc(rest, func(a, b int32) int { return cmp.Compare(values[b], values[a]) })
-				for _, g := range rest {
-					games, scores = append(games, g), append(scores, values[g]+shift)
-				}
+				games, scores := toTheEnd(lists, q)
 				q.Size, q.Eligible = len(m.Games), engine.Eligible(func(g int32) bool { return slices.Contains(some, g) })
 				want := alone.Rank(past.History, q, past.Tail()...)
 				if !slices.Equal(games, want.Games) || !slices.Equal(scores, want.Scores) {

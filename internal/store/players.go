@@ -7,6 +7,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
+
+	"foldin/internal/kernel"
 )
 
 // pageSize is how many records one round trip of Scan reads.
@@ -73,19 +75,38 @@ func (s *Store) PlayersByBucket(ctx context.Context) ([][]string, error) {
 		}
 		open = more
 	}
-	for b := range players {
-		slices.Sort(players[b])
-		players[b] = slices.Compact(players[b])
-	}
+	kernel.Parallel(len(players), 1, func() func(int, int) {
+		return func(b, _ int) {
+			slices.Sort(players[b])
+			players[b] = slices.Compact(players[b])
+		}
+	})
 	return players, nil
 }
 
 // Players returns every player's id, sorted.
 func (s *Store) Players(ctx context.Context) ([]string, error) {
 	byBucket, err := s.PlayersByBucket(ctx)
-	players := slices.Concat(byBucket...)
-	slices.Sort(players)
-	return players, err
+	if err != nil {
+		return nil, err
+	}
+	return merged(byBucket), nil
+}
+
+// merged joins one or more sorted lists. For a million ids, sorting them again would take a second.
+func merged(lists [][]string) []string {
+	if len(lists) == 1 {
+		return lists[0]
+	}
+	a, b := merged(lists[:len(lists)/2]), merged(lists[len(lists)/2:])
+	all := make([]string, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		if b[0] < a[0] {
+			a, b = b, a
+		}
+		all, a = append(all, a[0]), a[1:]
+	}
+	return append(append(all, a...), b...)
 }
 
 // ScanRecords calls visit with the records of players, a page at a time and in

@@ -55,6 +55,7 @@ def measure_calls(bed: Bed, games: list[str]) -> list[list[object]]:
             measure("Lobby of eight rows", url, [f"/v1/lobby?{call}" for call in calls]),
             measure(f"Order of {GIVEN} given games", url, [f"/v1/recommendations?{call}" for call in given]),
             measure("Recommendations", url, [f"/v1/recommendations?{call}" for call in calls]),
+            measure("Stored list", url, [f"/v1/list?{call}" for call in calls]),
             measure("Impression of 10 games", url, shown),
         ]
 
@@ -79,7 +80,7 @@ def write(rows: list[list[object]]) -> None:
 {PLATFORM.players:,} simulated players of 34 games each, and {PLATFORM.games:,} games in families of three, under
 `bench/lobby.yaml`: eight rows of 10, a pin, a boost, and a cap of two games for each of the eight providers. wrk runs
 for {SECONDS} s, as for the [HTTP API](#http-api). The targets are 8,000 lobbies a second with p99 under 10 ms, and
-12,000 orders of given games.
+12,000 orders of given games. A stored list needs no ranking, and so shows what HTTP and Redis alone allow.
 
 {common.table(["Call", "Connections", "Requests/s", "p50, ms", "p99, ms"], rows)}
 """,

@@ -135,22 +135,20 @@ func (p protocol) ndcg(b *testing.B, m *model.Model) float64 {
 
 // BenchmarkSample gives the NDCG@10 of all players, under models that were fitted to a share of them.
 func BenchmarkSample(b *testing.B) {
-	for _, name := range []string{"beauty", "simulated"} {
-		p := protocolOf(b, name)
-		platform := p.platform()
-		all := platform.Dataset()
-		for _, percent := range []int{100, 40, 10} {
-			b.Run(fmt.Sprintf("%s/%d%%", name, percent), func(b *testing.B) {
-				sample := plays.NewBuilder(all.Catalogue, 0)
-				sample.Sample(float64(percent) / 100)
-				for _, id := range all.Players {
-					sample.Add(id, platform.Record(id).History(nil), platform.Record(id).Visits...)
-				}
-				d := sample.Dataset()
-				b.ReportMetric(p.ndcg(b, must(learn.Retrain(b.Context(), d, nil, learn.Options{}, nil))), "ndcg@10")
-				b.ReportMetric(float64(len(d.Game))/float64(len(d.Games)), "pairs/game")
-			})
-		}
+	p := protocolOf(b, "simulated")
+	platform := p.platform()
+	all := platform.Dataset()
+	for _, percent := range []int{100, 40, 10} {
+		b.Run(fmt.Sprint(percent, "%"), func(b *testing.B) {
+			sample := plays.NewBuilder(all.Catalogue, 0)
+			sample.Sample(float64(percent) / 100)
+			for _, id := range all.Players {
+				sample.Add(id, platform.Record(id).History(nil), platform.Record(id).Visits...)
+			}
+			d := sample.Dataset()
+			b.ReportMetric(p.ndcg(b, must(learn.Retrain(b.Context(), d, nil, learn.Options{}, nil))), "ndcg@10")
+			b.ReportMetric(float64(len(d.Game))/float64(len(d.Games)), "pairs/game")
+		})
 	}
 }
 

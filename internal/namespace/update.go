@@ -128,7 +128,11 @@ func (u *recordUpdate) renewList(commit *store.Commit, i int) {
 	}
 	u.Complete()
 	u.encoded = recommend.List(u.edition, &u.Record, recommend.Query{Player: u.id}, u.now).AppendJSON(u.encoded[:0], u.now)
-	commit.SetList(i, u.encoded, recommend.Fingerprint(u.edition, &u.Record, u.id, u.now))
+	var source uint64
+	if commit.Caches() {
+		source = recommend.Fingerprint(u.edition, &u.Record, u.id, u.now)
+	}
+	commit.SetList(i, u.encoded, source)
 }
 
 // apply applies an event other than a round. A damaged record is left as it is, so

@@ -69,6 +69,7 @@ type Commit struct {
 	Counts  []Count
 	Rejects [][]byte // oldest first
 
+	caches  bool
 	entries []entry
 	lists   *[]byte // the worker's memory for the lists and chunks in flight
 
@@ -115,6 +116,9 @@ func (c *Commit) SetRecord(i int, record []byte) {
 	}
 	e.record, e.written = append(e.record[:0], record...), true
 }
+
+// Caches reports whether the Writer keeps what it commits. If not, a list's source is of no use.
+func (c *Commit) Caches() bool { return c.caches }
 
 // ListSource returns what SetList was last given for player i, if the Writer has
 // kept the record since it committed that. Otherwise it returns 0.

@@ -213,7 +213,7 @@ func (w *worker) load(ctx context.Context, changes []*Change) error {
 	var missing []string
 	var places []*entry
 	for _, c := range changes {
-		c.commit = Commit{entries: make([]entry, len(c.Players)), lists: &w.lists}
+		c.commit = Commit{entries: make([]entry, len(c.Players)), lists: &w.lists, caches: w.cache.buckets != nil}
 		for i, id := range c.Players {
 			e := &c.commit.entries[i]
 			if e.absent = c.AssumeNew && c.conflicts == 0; e.absent {

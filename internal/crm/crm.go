@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -19,6 +18,7 @@ import (
 	"foldin/internal/player"
 	"foldin/internal/progress"
 	"foldin/internal/recommend"
+	"foldin/internal/rules"
 )
 
 // Job reads one namespace for one file.
@@ -71,8 +71,8 @@ func (r *reading) admits(record *player.Record, s *Summary) bool {
 	if record.ErasedAt != 0 && len(record.Streamed)+len(record.Imported) == 0 {
 		return false
 	}
-	market := r.edition.MarketOf(record, recommend.Query{})
-	return r.Market == "" || market == r.Market || strings.HasPrefix(market, r.Market+"-")
+	wanted := rules.When{Markets: rules.Names{r.Market}}
+	return r.Market == "" || wanted.Holds(r.edition.MarketOf(record, recommend.Query{}), r.now/1000)
 }
 
 // pageSize is how many players one round trip reads.

@@ -46,6 +46,9 @@ func (o Operator) RequireDecisions(ctx context.Context) error {
 	case log.Start > 0:
 		return fmt.Errorf("%w: Kafka has deleted its first %d records (see foldin status)", ErrUnchecked, log.Start)
 	}
+	if err := checkUncut(ctx, o.Topic, log.ID, n); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnchecked, err)
+	}
 	h, err := readHistory(ctx, o.Topic, log, n)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnchecked, err)

@@ -138,7 +138,7 @@ func (r *reader) read(ctx context.Context) (err error) {
 	}
 	h := r.history
 	if log.End < h.log.End {
-		return fmt.Errorf("the control topic %q has lost its records from offset %d on: delete it, and the consumers write it again from Redis", r.topic.Topic(), log.End)
+		return errCut(r.topic, log.End)
 	}
 	from := h.log.End
 	h.log = log

@@ -37,6 +37,11 @@ func (k *keeper) keep(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if k.applied == nil { // from then on, the reader notices a cut
+		if err := checkUncut(ctx, k.topic, h.log.ID, n); err != nil {
+			return err
+		}
+	}
 	fresh, adopted := followed.ID != h.log.ID, true
 	if fresh {
 		// The other consumers may be dead ones of a Redis that was lost. The topic's

@@ -52,14 +52,14 @@ func ReadState(ctx context.Context, n *namespace.Namespace, k *stream.Kafka) (s 
 		}
 	}
 	if k != nil && followed.ID != "" {
-		if problem := topicProblem(ctx, k, followed.Name, s.Unsent); problem != "" {
+		if problem := topicProblem(ctx, n, k, followed.Name, s.Unsent); problem != "" {
 			problems = append(problems, problem)
 		}
 	}
 	return s, problems, nil
 }
 
-func topicProblem(ctx context.Context, k *stream.Kafka, name string, unsent int64) string {
+func topicProblem(ctx context.Context, n *namespace.Namespace, k *stream.Kafka, name string, unsent int64) string {
 	topic, err := k.Control(name)
 	if err != nil {
 		return err.Error()
@@ -73,6 +73,9 @@ func topicProblem(ctx context.Context, k *stream.Kafka, name string, unsent int6
 	}
 	if log.Start > 0 {
 		return fmt.Sprintf("Kafka has deleted the first %d records of the control topic %q: delete the topic, and the consumers write it again from Redis", log.Start, name)
+	}
+	if err := checkUncut(ctx, topic, log.ID, n); err != nil {
+		return err.Error()
 	}
 	if settings := topic.Deletions(ctx); settings != "" {
 		return fmt.Sprintf("Kafka will delete decisions from the control topic %q: %s", name, settings)

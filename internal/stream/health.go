@@ -72,7 +72,8 @@ func (h *health) lastInbox() *inbox {
 func (c *Consumer) Ready() error {
 	if c.options.Decisions != nil {
 		if err := c.options.Decisions(); err != nil {
-			return err // no round counts without them, so any other fault may follow from this
+			// No round counts without them, so any fault but a gap may follow from this.
+			return errors.Join(err, c.health.lastInbox().gaps())
 		}
 	}
 	err := c.advancing()

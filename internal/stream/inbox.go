@@ -286,6 +286,17 @@ func (p *partitionState) stuck(window time.Duration) error {
 	return nil
 }
 
+// gaps says which partitions are stopped, and why.
+func (in *inbox) gaps() error {
+	var errs []error
+	for _, p := range in.snapshot() {
+		if p.gap != nil {
+			errs = append(errs, p.stuck(0))
+		}
+	}
+	return errors.Join(errs...)
+}
+
 func (in *inbox) stuck(window time.Duration) error {
 	var errs []error
 	for _, p := range in.snapshot() {

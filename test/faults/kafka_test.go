@@ -203,7 +203,8 @@ func TestTopicRecreated(t *testing.T) {
 }
 
 // The broker comes back from an old copy of its disk, as after an unclean
-// election. Its log then grows past our position, which must not hide the cut.
+// election, with less of the rounds and of the decisions. Its log then grows past
+// our position, which must not hide the cut.
 func TestLogCutShort(t *testing.T) {
 	kafka := testbed.StartKafka(t, 1)
 	broker, disk, backup := kafka.Nodes[0], filepath.Join(kafka.Dirs[0], "data"), filepath.Join(t.TempDir(), "data")
@@ -222,13 +223,24 @@ func TestLogCutShort(t *testing.T) {
 	restart(func() error { return os.CopyFS(backup, os.DirFS(disk)) })
 	w.sendTo(1, w.plays(200)...)
 	w.verify()
+	w.feed(w.keyed, `{"action":"suppress","player_id":"barred"}`)
+	testbed.Eventually(t, "the decision", func() error {
+		_, err := w.lists("barred")
+		return err
+	})
 	restart(func() error { return errors.Join(os.RemoveAll(disk), os.Rename(backup, disk)) })
+	const lostDecisions = "has lost its records"
+	w.awaitVerdict(c, lostDecisions)
 	w.mentions(w.awaitStop(c, 1), "200 short")
 
 	w.manual = w.producer(kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	w.sendTo(1, w.plays(900)...)
 	c.Kill()
 	c.Start()
+	w.awaitVerdict(c, lostDecisions)
+	w.refuses([]string{"foldin", "export", "lists"}, lostDecisions)
+	_, err := testbed.Admin(t, w.brokers).DeleteTopic(t.Context(), w.controlTopic())
+	w.must(err)
 	w.awaitStop(c, 1)
 	w.awaitTotals()
 	w.run("foldin", "resume", "1")

@@ -3,7 +3,7 @@
 PKG ?= ./...
 FLAGS ?=
 SEED ?= 1
-BENCH ?= $(filter-out baseline,$(basename $(notdir $(shell grep -l __main__ bench/*.py))))
+BENCH ?= $(basename $(notdir $(shell grep -l __main__ bench/*.py)))
 
 VENV := .cache/venv
 TOOLS := .cache/tools

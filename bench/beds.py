@@ -29,10 +29,11 @@ SERVICES = common.ROOT / "scripts" / "services"
 DRIVE = common.CACHE / "drive"
 BATCH = 10_000
 CORES = os.cpu_count() or 1
+HEADLINE = replace(THESIS, games=5000)
 SHAPES = {
     "1 M players": common.Platform(1_000_000, 333, 36_000_000),
     "100 players": common.Platform(100, 333, 3400),
-    "5,000 games": replace(THESIS, games=5000),
+    "5,000 games": HEADLINE,
     "50,000 games": replace(THESIS, games=50_000),
 }
 
@@ -92,6 +93,12 @@ def redis_cluster() -> Iterator[int]:
         yield ports[0]
 
 
+def redis_cpu(port: int) -> float:
+    """Return the processor seconds that a Redis has used."""
+    info: Any = redis.Redis(port=port).info("cpu")
+    return float(info["used_cpu_sys"] + info["used_cpu_user"])
+
+
 @contextmanager
 def topic(partitions: int) -> Iterator[str]:
     """Create a topic for the length of a block."""
@@ -132,11 +139,6 @@ class Bed:
         """Read one of the running consumer's metrics."""
         with urllib.request.urlopen(f"http://{self.listen}/metrics") as page:
             return float(re.findall(rf"\n{name} (\S+)", page.read().decode())[0])
-
-    def redis_cpu(self) -> float:
-        """Return the processor seconds that Redis, or one of its masters, has used."""
-        info: Any = redis.Redis(port=self.port).info("cpu")
-        return float(info["used_cpu_sys"] + info["used_cpu_user"])
 
     def load(self) -> Bed:
         """Import the platform, and retrain with no flags, using the programs beside the consumer."""

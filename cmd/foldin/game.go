@@ -34,6 +34,7 @@ type (
 
 func (*gameDisableCmd) Help() string {
 	return `When it returns, no stored list has the game, and other games have filled its place.
+It makes only those lists again, and leaves the rest to the consumers.
 
 Examples:
 

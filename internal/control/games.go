@@ -106,10 +106,11 @@ func (o Operator) SetGameEnabled(ctx context.Context, id string, enabled bool) (
 		action = decision.Enable
 	}
 	var made []decision.Decision
+	var names []string
 	if err := o.Namespace.Amend(ctx, func(d *edition.Draft) error {
 		at, switches := d.NextDecision(time.Now().UnixMilli()), edition.Entries{}
-		made = nil
-		for _, name := range d.Catalogue.Aliases().Names(plays.GameID(id)) {
+		made, names = nil, d.Catalogue.Aliases().Names(plays.GameID(id))
+		for _, name := range names {
 			if err := d.SetGameEnabled(name, enabled); err != nil {
 				return err
 			}
@@ -123,6 +124,10 @@ func (o Operator) SetGameEnabled(ctx context.Context, id string, enabled bool) (
 	// The lists do not wait for a Kafka that is down.
 	recorded := make(chan error, 1)
 	go func() { recorded <- o.record(ctx, made) }()
-	lists, err = unfinished(o.Namespace.Refresh(ctx, o.Progress))
+	if enabled {
+		lists, err = unfinished(o.Namespace.Refresh(ctx, o.Progress))
+	} else {
+		lists, err = unfinished(o.Namespace.Withdraw(ctx, names, o.Progress))
+	}
 	return lists, errors.Join(<-recorded, err)
 }

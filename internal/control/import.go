@@ -17,6 +17,7 @@ import (
 // ImportHistory adds a file's totals to the players' records. A namespace that has
 // no model yet is left serving the popular list.
 func (o Operator) ImportHistory(ctx context.Context, name string, totals *files.Totals, mode string) (namespace.Imported, error) {
+	go totals.Digest() // it takes one core a while, and is kept
 	n := o.Namespace
 	if err := n.PrepareJob(ctx); err != nil {
 		return namespace.Imported{}, err

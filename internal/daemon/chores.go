@@ -72,6 +72,19 @@ func (c *chores) shareTrends(ctx context.Context) error {
 	})
 }
 
+// refresh has every consumer take a share of making the lists again under a new edition.
+func (c *chores) refresh(ctx context.Context) error {
+	turn := 0
+	return c.repeat(ctx, tendEvery, "refreshing lists", func() error {
+		turn++
+		lists, err := c.namespace.JoinRefresh(ctx, turn)
+		if lists > 0 {
+			c.log.Info("refreshed lists", "lists", lists)
+		}
+		return err
+	})
+}
+
 // tend has one consumer of the namespace finish what others left, and fold in new games.
 func (c *chores) tend(ctx context.Context) error {
 	holder := rand.Text()
@@ -81,10 +94,8 @@ func (c *chores) tend(ctx context.Context) error {
 		if leads, err := c.namespace.Lead(ctx, "tend", holder, leaseTerm); !leads {
 			return err
 		}
-		if lists, err := c.namespace.RepairLists(ctx); err != nil {
+		if err := c.namespace.RepairLists(ctx); err != nil {
 			return err
-		} else if lists > 0 {
-			c.log.Info("refreshed lists", "lists", lists)
 		}
 		started := time.Now()
 		if started.Before(rested) {
@@ -92,7 +103,7 @@ func (c *chores) tend(ctx context.Context) error {
 		}
 		changed, err := interim.Update(ctx, c.namespace)
 		if changed {
-			_, err = c.namespace.Refresh(ctx, nil)
+			_, err = c.namespace.RefreshGently(ctx)
 			rested = time.Now().Add(max(leastRest, restFactor*time.Since(started)))
 			c.log.Debug("took in new games and players", "took", time.Since(started))
 		} else {

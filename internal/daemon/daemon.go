@@ -112,6 +112,7 @@ func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server,
 		options.Registry, options.Impressions, options.Decisions = c.Registry, c.Impressions, parts.Follower.Ready
 		parts.Kafka, parts.Consumer = k, stream.NewConsumer(k, s, options, log)
 		run(func() error { return chores.tend(ctx) })
+		run(func() error { return chores.refresh(ctx) })
 		run(func() error { return chores.sweepLedgers(ctx, parts.Consumer.ReadTo) })
 		run(func() error {
 			if err := parts.Follower.Wait(ctx); err != nil {

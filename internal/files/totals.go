@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"slices"
+	"sync"
 
 	"foldin/internal/plays"
 )
@@ -34,6 +35,9 @@ type Totals struct {
 	// rounds is one, as an event is. Otherwise a void of one round could not
 	// tell that it takes back all of a row that gives only its seconds.
 	countBare bool
+
+	digesting     sync.Once
+	amountsDigest string
 }
 
 // Stats counts what a history file holds.
@@ -156,6 +160,11 @@ func (t *Totals) Digest() string {
 // are remembered by it, so it is a stored format: a change to it would let an old
 // file count twice. First plays and visits are therefore no part of it.
 func (t *Totals) AmountsDigest() string {
+	t.digesting.Do(func() { t.amountsDigest = t.digestAmounts() })
+	return t.amountsDigest
+}
+
+func (t *Totals) digestAmounts() string {
 	numbers, games := make([]uint32, len(t.games)), uint32(0)
 	var sums []entry
 	for i := range t.histories {

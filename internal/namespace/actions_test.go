@@ -55,7 +55,7 @@ func TestCoolOffEnds(t *testing.T) {
 	s := open(t)
 	check(t, s.operator.Suppress(t.Context(), []string{"p"}, time.Now().Add(300*time.Millisecond).UnixMilli(), ""))
 	testbed.Eventually(t, "the list's return", func() error {
-		if _, err := s.RepairLists(t.Context()); err != nil || listOf(t, s, "p").Source == recommend.Popular {
+		if err := s.RepairLists(t.Context()); err != nil || listOf(t, s, "p").Source == recommend.Popular {
 			return err
 		}
 		return errors.New("still suppressed")

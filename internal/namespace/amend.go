@@ -74,9 +74,12 @@ func fieldsOf(d *edition.Draft, encoded edition.Encoded, kept []string) (set map
 	return set, remove
 }
 
-// catchUp loads an edition that a bucket which has seen number will accept. If there
+// catchUp loads the numbering, and an edition that a bucket which has seen number will accept. If there
 // is none, the edition's own master has gone back in time, and it is numbered anew.
 func (n *Namespace) catchUp(ctx context.Context, number int64) error {
+	if _, err := n.loadNumbering(ctx); err != nil {
+		return err
+	}
 	if e, err := n.Edition(ctx); err != nil || e.Number >= number {
 		return err
 	}

@@ -145,22 +145,3 @@ func (n *Namespace) TakeNotes(ctx context.Context, notes edition.Entries) error 
 	}
 	return nil
 }
-
-// RefreshDecided makes the lists again if they lack a decision about games and nobody
-// is seeing to it, as after a register's decision or a Redis that went back in time.
-func (n *Namespace) RefreshDecided(ctx context.Context, turn int) (lists int, err error) {
-	e, err := n.CurrentEdition(ctx)
-	if err != nil || e.DecidedIn == 0 {
-		return 0, err
-	}
-	sample := n.SomeBuckets(turn, checkedBuckets)
-	if behind, err := n.Unrefreshed(ctx, sample, e.DecidedIn); err != nil || !behind {
-		return 0, err
-	}
-	walk := n.refreshWalk(e)
-	walk.Buckets = slices.Clone(sample)
-	if err := walk.AwaitQuiet(ctx, n.Store, 250*time.Millisecond); err != nil {
-		return 0, err
-	}
-	return n.Refresh(ctx, nil)
-}

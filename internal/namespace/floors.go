@@ -136,7 +136,7 @@ func (n *Namespace) CurrentPlayers(ctx context.Context, players []string, r *pla
 		}
 		return visit(players, records)
 	}
-	return scanFrom(ctx, read, players, r, nil, visit)
+	return n.scanFrom(ctx, read, players, r, nil, visit)
 }
 
 // CurrentLists is Lists, or store.ErrBehind if a list lacks a decision about its
@@ -167,9 +167,9 @@ func Patiently[T any](ctx context.Context, patience time.Duration, read func() (
 }
 
 // holdForDecisions has a change wait until the edition and its players' records have every decision.
-func (n *Namespace) holdForDecisions(ctx context.Context, c *store.Change) {
+func (n *Namespace) holdForDecisions(c *store.Change) {
 	prepare, attempts := c.Prepare, 0
-	c.Prepare = func(commit *store.Commit) error {
+	c.Prepare = func(ctx context.Context, commit *store.Commit) error {
 		if _, err := Patiently(ctx, 5*time.Second, func() (any, error) { return nil, n.Floors.Check(n.Serving()) }); err != nil {
 			return err
 		}
@@ -177,6 +177,6 @@ func (n *Namespace) holdForDecisions(ctx context.Context, c *store.Change) {
 			n.Floors.missed.Store(true)
 		}
 		c.Floor = n.Floors.of(c.Bucket, c.Players...)
-		return prepare(commit)
+		return prepare(ctx, commit)
 	}
 }

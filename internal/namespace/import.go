@@ -1,6 +1,7 @@
 package namespace
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -76,7 +77,7 @@ func (n *Namespace) Import(ctx context.Context, name string, totals *files.Total
 	if err := n.checkInPlace(ctx); err != nil {
 		return result, err
 	}
-	if err := n.NoteGames(ctx, totals.Games(), totals.Categories()); err != nil {
+	if err := cmp.Or(n.NoteGames(ctx, totals.Games(), totals.Categories()), n.NumberGames(ctx, totals.Games())); err != nil {
 		return result, err
 	}
 	visited, err := n.importWalk(digest, entry, totals, empty).Run(ctx, n.newWriter(0), report)
@@ -160,7 +161,7 @@ func (n *Namespace) importWalk(digest string, entry importEntry, totals *files.T
 			walk.Buckets = append(walk.Buckets, b)
 		}
 	}
-	walk.Players = func(context.Context) ([][]string, error) { return byBucket, nil }
+	walk.Players = func(context.Context, []int) ([][]string, error) { return byBucket, nil }
 	walk.NewChange = func(bucket int, players []string) *store.Change {
 		rows := n.newImport(totals, entry.Mode)
 		c := n.newChange(bucket, players, func(_ int, u *recordUpdate) bool {

@@ -29,7 +29,7 @@ func (n *Namespace) Impress(ctx context.Context, impressions []player.Impression
 			}
 			return changed
 		})
-		n.holdForDecisions(ctx, &c.Change)
+		n.holdForDecisions(&c.Change)
 		changes = append(changes, c)
 	}
 	err := n.newWriter(0).Write(ctx, storeChanges(changes))

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"foldin/internal/invalid"
-	"foldin/internal/player"
 	"foldin/internal/progress"
 	"foldin/internal/store"
 )
@@ -106,7 +105,7 @@ func (n *Namespace) MoveTo(ctx context.Context, to *Namespace, level Leveller, r
 	if err := n.checkImportsFinished(ctx, to); err != nil {
 		return err
 	}
-	c, err := store.BeginCopy(ctx, n.Store, to.Store, replaced, ledgerChunks)
+	c, err := store.BeginCopy(ctx, n.Store, to.Store, replaced, n.recordForms(to))
 	if err != nil {
 		return err
 	}
@@ -124,15 +123,6 @@ func (n *Namespace) MoveTo(ctx context.Context, to *Namespace, level Leveller, r
 		return fmt.Errorf("%w (no round is counted until you run foldin migrate again, or with --cancel)", err)
 	}
 	return nil
-}
-
-// ledgerChunks is a store.ChunksOf. A damaged record names none.
-func ledgerChunks(stored string) []int {
-	var r player.Record
-	if r.Decode([]byte(stored)) != nil {
-		return nil
-	}
-	return r.Ledger.Chunks()
 }
 
 // checkDestination returns the number of the edition that the move may replace there,
@@ -243,6 +233,13 @@ func (n *Namespace) copyTo(ctx context.Context, to *Namespace, c *store.Copy, in
 		return err
 	}
 	offsets, _, err := n.furthest(ctx, in.Source)
+	if err != nil {
+		return err
+	}
+	numbering, err := n.loadNumbering(ctx)
+	if err == nil {
+		err = to.NumberGames(ctx, numbering.Games())
+	}
 	if err != nil {
 		return err
 	}

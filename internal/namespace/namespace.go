@@ -7,12 +7,14 @@ package namespace
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/singleflight"
 
 	"foldin/internal/edition"
 	"foldin/internal/format"
+	"foldin/internal/player"
 	"foldin/internal/recommend"
 	"foldin/internal/store"
 )
@@ -21,10 +23,12 @@ import (
 type Namespace struct {
 	*store.Store
 
-	loading  singleflight.Group
-	serving  atomic.Pointer[loadedEdition]
-	unshared unsharedTrends
-	exposure exposureBuffer
+	loading    singleflight.Group
+	serving    atomic.Pointer[loadedEdition]
+	numbering  atomic.Pointer[player.Numbering]
+	refreshing sync.Mutex // see RefreshGently
+	unshared   unsharedTrends
+	exposure   exposureBuffer
 
 	// Floors is what this process knows to have been decided. Tally and the readers
 	// whose names begin with Current do not act on a Redis that lacks any of it.

@@ -34,7 +34,7 @@ func (n *Namespace) Player(ctx context.Context, id string) (r *player.Record, fo
 		return nil, false, err
 	}
 	r = new(player.Record)
-	if err := decode(r, []byte(stored[0].Value), stored[0].Found); err != nil {
+	if err := n.decode(ctx, r, []byte(stored[0].Value), stored[0].Found); err != nil {
 		return nil, false, fmt.Errorf("the record of player %q at %s: %w", id, n.RecordKey(id), err)
 	}
 	return r, stored[0].Found, nil
@@ -60,22 +60,24 @@ func (n *Namespace) Unknown(ctx context.Context, players []string) ([]string, er
 // Scan decodes the record of each of players that has one into the caller's r, in
 // order, and calls visit. It returns the players whose records are damaged.
 func (n *Namespace) Scan(ctx context.Context, players []string, r *player.Record, report progress.Func, visit func(id string) error) (damaged []string, err error) {
-	return scanFrom(ctx, n.ScanRecords, players, r, report, visit)
+	return n.scanFrom(ctx, n.ScanRecords, players, r, report, visit)
 }
 
 // A recordSource hands the records of players to visit, a page at a time.
 type recordSource func(ctx context.Context, players []string, visit func(ids []string, records []store.Record) error) error
 
-func scanFrom(ctx context.Context, read recordSource, players []string, r *player.Record, report progress.Func, visit func(id string) error) (damaged []string, err error) {
+func (n *Namespace) scanFrom(ctx context.Context, read recordSource, players []string, r *player.Record, report progress.Func, visit func(id string) error) (damaged []string, err error) {
 	var data []byte
 	done := 0
 	err = read(ctx, players, func(ids []string, records []store.Record) error {
 		for i, stored := range records {
 			data = append(data[:0], stored.Value...)
-			err := decode(r, data, stored.Found)
+			err := n.decode(ctx, r, data, stored.Found)
 			if errors.Is(err, format.ErrDamaged) {
 				damaged, err = append(damaged, ids[i]), nil
-			} else if err == nil && stored.Found {
+			} else if err != nil {
+				err = fmt.Errorf("the record at %s: %w", n.RecordKey(ids[i]), err)
+			} else if stored.Found {
 				err = visit(ids[i])
 			}
 			if err != nil {
@@ -121,17 +123,22 @@ func (n *Namespace) editPlayers(ctx context.Context, players []string, edit edit
 	}
 	w := n.newWriter(0)
 	for batch := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(players))), playersInBatch) {
-		byBucket := map[int][]string{}
-		for _, id := range batch {
-			byBucket[n.Bucket(id)] = append(byBucket[n.Bucket(id)], id)
-		}
-		var changes []*change
-		for bucket, ids := range byBucket {
-			changes = append(changes, n.newChange(bucket, ids, edit))
-		}
-		if err := w.Write(ctx, storeChanges(changes)); err != nil {
+		changes := n.byBucket(batch, func(bucket int, ids []string) *store.Change { return &n.newChange(bucket, ids, edit).Change })
+		if err := w.Write(ctx, changes); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// byBucket returns a change for each bucket that has any of players.
+func (n *Namespace) byBucket(players []string, newChange func(bucket int, players []string) *store.Change) (changes []*store.Change) {
+	ids := map[int][]string{}
+	for _, id := range players {
+		ids[n.Bucket(id)] = append(ids[n.Bucket(id)], id)
+	}
+	for bucket, own := range ids {
+		changes = append(changes, newChange(bucket, own))
+	}
+	return changes
 }

@@ -1,9 +1,11 @@
 package namespace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
+	"runtime"
 	"time"
 
 	"foldin/internal/progress"
@@ -11,59 +13,89 @@ import (
 	"foldin/internal/store"
 )
 
-func (n *Namespace) refreshWalk(e *recommend.Edition) *store.Walk {
-	return &store.Walk{
-		Source: store.RefreshSource, Epoch: e.Number, Enough: e.Number, Buckets: n.AllBuckets(), Step: "refreshing lists", Players: n.PlayersByBucket,
-		NewChange: func(bucket int, players []string) *store.Change {
-			c := n.newChange(bucket, players, nil)
-			c.SkipChanged = true
-			return &c.Change
-		},
-	}
+// newListChange returns the change that makes players' lists again. A list is only replaced if
+// the record that it was made from is still the stored one, so a newer list is never overwritten.
+func (n *Namespace) newListChange(bucket int, players []string) *store.Change {
+	c := n.newChange(bucket, players, nil)
+	c.SkipChanged = true
+	return &c.Change
 }
 
-// Refresh makes every stored list again under the current edition, and returns
-// how many it wrote. When it returns, no list of an earlier edition is left and
-// none can be written. A list is only replaced if the record that it was made
-// from is still the stored one, so a newer list is never overwritten.
+func (n *Namespace) refreshWalk(edition int64, buckets []int) *store.Walk {
+	return &store.Walk{Source: store.RefreshSource, Epoch: edition, Enough: edition, Buckets: buckets, Players: n.PlayersByBucket, NewChange: n.newListChange}
+}
+
+// Refresh makes every stored list again under the current edition, and returns how many
+// there are, or 0 if all were fresh. Running consumers take a share of the work. When it
+// returns, no list of an earlier edition is left and none can be written.
 func (n *Namespace) Refresh(ctx context.Context, report progress.Func) (lists int, err error) {
 	if err := n.writeDefaults(ctx); err != nil {
 		return 0, err
 	}
-	for walk := n.refreshWalk(n.Serving()); ; walk.Epoch = n.Serving().Number {
-		visited, err := walk.Run(ctx, n.newWriter(0), report)
-		if lists += visited; err == nil {
-			return lists, n.writeDefaults(ctx)
-		} else if !errors.Is(err, store.ErrSuperseded) {
-			return lists, err
-		}
+	if fresh, err := n.refreshWalk(n.Serving().Number, n.AllBuckets()).Finished(ctx, n.Store); fresh || err != nil {
+		return 0, err
 	}
+	_, players, err := n.Counts(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if err := n.newSharedRefresh(int(players), report).finish(ctx, allCores()); err != nil {
+		return 0, err
+	}
+	return int(players), n.writeDefaults(ctx)
+}
+
+// allCores is how many goroutines keep the cores busy, as each spends some time waiting for Redis.
+func allCores() int { return runtime.GOMAXPROCS(0) + 1 }
+
+// JoinRefresh has a consumer take its share of a refresh, if a sample of the lists is not of the
+// current edition. Each turn has another sample. It returns how many lists it made itself.
+func (n *Namespace) JoinRefresh(ctx context.Context, turn int) (lists int, err error) {
+	return n.joinRefresh(ctx, turn, n.Serving().Number)
+}
+
+func (n *Namespace) joinRefresh(ctx context.Context, turn int, edition int64) (lists int, err error) {
+	if behind, err := n.Unrefreshed(ctx, n.SomeBuckets(turn, checkedBuckets), edition); err != nil || !behind || n.isWithdrawing(ctx) {
+		return 0, err
+	}
+	return n.RefreshGently(ctx)
+}
+
+// RefreshGently is Refresh for a consumer, which leaves half of its cores to the stream. It returns how
+// many lists it made itself.
+func (n *Namespace) RefreshGently(ctx context.Context) (lists int, err error) {
+	n.refreshing.Lock()
+	defer n.refreshing.Unlock()
+	if err := cmp.Or(n.upgrade(ctx), n.writeDefaults(ctx)); err != nil {
+		return 0, err
+	}
+	r := n.newSharedRefresh(0, nil)
+	err = r.finish(ctx, max(1, runtime.GOMAXPROCS(0)/2))
+	return r.made, err
+}
+
+// RefreshDecided is JoinRefresh for lists that lack a decision about games, as after a
+// register's decision or a Redis that went back in time.
+func (n *Namespace) RefreshDecided(ctx context.Context, turn int) (lists int, err error) {
+	e, err := n.CurrentEdition(ctx)
+	if err != nil || e.DecidedIn == 0 {
+		return 0, err
+	}
+	return n.joinRefresh(ctx, turn, e.DecidedIn)
 }
 
 // Fresh reports whether the lists are all of edition e. On a Cluster it checks
 // a sample of slots that reaches every master.
 func (n *Namespace) Fresh(ctx context.Context, e *recommend.Edition) (bool, error) {
-	return n.refreshWalk(e).DoneIn(ctx, n.Store, n.SomeBuckets(rand.N(n.Buckets()), checkedBuckets))
+	return n.refreshWalk(e.Number, nil).DoneIn(ctx, n.Store, n.SomeBuckets(rand.N(n.Buckets()), checkedBuckets))
 }
 
-// RepairLists does what a stopped command or a failover may have left undone, and
-// what falls due with time: a refresh, the default lists, and the lists of players
-// whose cool-off has ended. It returns how many lists it refreshed.
-func (n *Namespace) RepairLists(ctx context.Context) (lists int, err error) {
+// RepairLists writes what a stopped command or a failover may have left undone, and what falls
+// due with time: the default lists, and the lists of players whose cool-off has ended.
+func (n *Namespace) RepairLists(ctx context.Context) error {
 	if err := n.upgrade(ctx); err != nil {
-		return 0, err
+		return err
 	}
 	relist := func(players []string) error { return n.editPlayers(ctx, players, nil) }
-	if err := errors.Join(n.writeDefaults(ctx), n.EndCoolOffs(ctx, time.Now().UnixMilli(), relist)); err != nil {
-		return 0, err
-	}
-	e := n.Serving()
-	if fresh, err := n.Fresh(ctx, e); fresh || err != nil {
-		return 0, err
-	}
-	// Whoever made the edition is probably refreshing already.
-	if err := n.refreshWalk(e).AwaitQuiet(ctx, n.Store, 2*time.Second); err != nil {
-		return 0, err
-	}
-	return n.Refresh(ctx, nil)
+	return errors.Join(n.writeDefaults(ctx), n.EndCoolOffs(ctx, time.Now().UnixMilli(), relist))
 }

@@ -125,7 +125,7 @@ func (u *recordUpdate) measure(round *player.Round, facts *player.Facts) {
 func (u *recordUpdate) firstPlayOf(game string) *player.FirstPlay {
 	s := &u.rounds
 	if !s.ranked {
-		_ = decode(&s.before, u.stored, u.found) // it has been decoded once already
+		_ = s.before.Decode(u.stored, u.readBy) // it has been decoded once already, or there is none
 		s.own = recommend.List(u.edition, &s.before, recommend.Query{Player: u.id}, u.now)
 		s.popular, s.ranked = recommend.List(u.edition, &s.before, recommend.Query{Popular: true}, u.now), true
 	}

@@ -116,7 +116,7 @@ func (t *Tally) countBatch(ctx context.Context, parts []PartitionBatch, settled 
 	}
 	changes := t.batch.changes(t, settled)
 	for _, c := range changes {
-		t.namespace.holdForDecisions(ctx, &c.Change)
+		t.namespace.holdForDecisions(&c.Change)
 	}
 	err = t.commit(ctx, changes, ends, t.batch.touches)
 	for _, c := range changes {

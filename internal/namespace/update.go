@@ -1,7 +1,9 @@
 package namespace
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -15,9 +17,12 @@ import (
 // A change is one bucket's part of a batch.
 type change struct {
 	store.Change
-	rejects []Reject           // that belong to no player
-	edition *recommend.Edition // of the latest attempt
-	outcome                    // of the latest attempt
+	rejects []Reject // that belong to no player
+
+	// Of the latest attempt.
+	edition   *recommend.Edition
+	numbering *player.Numbering
+	outcome
 }
 
 // An outcome is what one attempt at a change found, beside the records.
@@ -38,13 +43,15 @@ type edit func(i int, u *recordUpdate) (changed bool)
 type recordUpdate struct {
 	id string
 	player.Record
-	damage  error // if set, Record is empty
-	err     error // set by an edit, to fail the whole change
-	edition *recommend.Edition
-	now     int64 // Unix milliseconds
+	damage    error // if set, Record is empty
+	err       error // set by an edit, to fail the whole change
+	edition   *recommend.Edition
+	numbering *player.Numbering // that the record is written by
+	now       int64             // Unix milliseconds
 	*outcome
 
 	stored  []byte // the record as it was read
+	readBy  *player.Numbering
 	found   bool
 	encoded []byte
 	rounds  roundScratch
@@ -56,18 +63,21 @@ var recordUpdates = sync.Pool{New: func() any { return new(recordUpdate) }}
 // each one that changes. With no edit, it only makes their lists again.
 func (n *Namespace) newChange(bucket int, players []string, edit edit) *change {
 	c := &change{Bucket: bucket, Players: players}
-	c.Prepare = func(commit *store.Commit) (err error) {
+	c.Prepare = func(ctx context.Context, commit *store.Commit) (err error) {
 		u := recordUpdates.Get().(*recordUpdate) //nolint:forcetypeassert // the pool holds nothing else
 		defer recordUpdates.Put(u)
 		if !commit.Resumed() {
-			c.outcome, c.edition = outcome{}, n.Serving()
+			c.outcome, c.edition, c.numbering = outcome{}, n.Serving(), n.numbering.Load()
 		}
-		u.edition, u.now, u.outcome = c.edition, time.Now().UnixMilli(), &c.outcome
+		u.edition, u.numbering, u.now, u.outcome = c.edition, c.numbering, time.Now().UnixMilli(), &c.outcome
 		for i, id := range players {
 			if !commit.Pending(i) {
 				continue
 			}
-			if err := u.update(commit, i, id, edit); err != nil {
+			if err := u.read(ctx, n, commit, i, id); err != nil {
+				return err
+			}
+			if err := u.update(commit, i, edit); err != nil {
 				return err
 			}
 		}
@@ -81,19 +91,24 @@ func (n *Namespace) newChange(bucket int, players []string, edit edit) *change {
 	return c
 }
 
-func (u *recordUpdate) update(commit *store.Commit, i int, id string, edit edit) error {
+// read decodes the record of the commit's i-th player, and notes any damage.
+func (u *recordUpdate) read(ctx context.Context, n *Namespace, commit *store.Commit, i int, id string) error {
 	u.id, u.err = id, nil
 	u.stored, u.found = commit.Record(u.stored[:0], i)
-	if commit.ListSource(i) != 0 { // this process wrote the record, for a player who is in a visit
-		u.damage = u.DecodeCurrent(u.stored)
-	} else {
-		u.damage = decode(&u.Record, u.stored, u.found)
+	// The source says that this process wrote the record, for a player who is in a visit.
+	if u.damage = nil; commit.ListSource(i) == 0 || u.DecodeCurrent(u.stored, u.numbering) != nil {
+		u.damage = n.decode(ctx, &u.Record, u.stored, u.found)
 	}
 	if errors.Is(u.damage, format.ErrDamaged) {
 		commit.MarkDamaged(i)
 	} else if u.damage != nil {
-		return u.damage
+		return fmt.Errorf("the record at %s: %w", n.RecordKey(id), u.damage)
 	}
+	u.readBy = u.Numbering()
+	return nil
+}
+
+func (u *recordUpdate) update(commit *store.Commit, i int, edit edit) error {
 	before := *u.outcome // its lists only grow, and its map is filled after the last player
 	lost, err := loadChunks(&u.Record, commit.Chunks(i))
 	if err != nil {
@@ -109,7 +124,8 @@ func (u *recordUpdate) update(commit *store.Commit, i int, id string, edit edit)
 		commit.AwaitChunks(i, wanted)
 		return nil
 	case changed:
-		u.encoded = u.Append(u.encoded[:0], rand.Uint64())
+		u.encoded = u.Append(u.encoded[:0], rand.Uint64(), u.numbering)
+		commit.Numbering = u.numbering.Bytes()
 		commit.SetRecord(i, u.encoded)
 		u.storeLedger(commit, i)
 	case u.damage != nil:
@@ -153,15 +169,6 @@ func (u *recordUpdate) outcomeOf(e player.Event) player.Outcome {
 // whether they were.
 func (u *recordUpdate) failClosed() {
 	player.Apply(&u.Record, player.Suppress{Reason: player.Damaged, Until: player.Forever, At: player.LongAgo, InOrder: true}, u.now)
-}
-
-// decode reads a stored record into r, which is left empty if none was found.
-func decode(r *player.Record, stored []byte, found bool) error {
-	if !found {
-		r.Reset()
-		return nil
-	}
-	return stopIfLater(r.Decode(stored))
 }
 
 func (n *Namespace) newWriter(cacheBytes int) *store.Writer {

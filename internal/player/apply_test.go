@@ -24,7 +24,7 @@ func TestNeitherOrderNorStoringChangesARecord(t *testing.T) {
 		random.Shuffle(len(log), func(i, j int) { log[i], log[j] = log[j], log[i] })
 		for _, round := range log {
 			if Apply(&got, &round, now); random.IntN(3) == 0 {
-				if err := got.Decode(got.Append(nil, 1)); err != nil {
+				if err := got.Decode(got.Append(nil, 1, nil), nil); err != nil {
 					t.Fatal(err)
 				}
 			}

@@ -40,8 +40,8 @@ func ledgerOfFormat1() (l ledger.Ledger) {
 
 func TestRecordSurvivesStoringAndTheReuseOfItsBytes(t *testing.T) {
 	var got Record
-	stored := fullRecord.Append(nil, 1)
-	err := got.Decode(stored)
+	stored := fullRecord.Append(nil, 1, nil)
+	err := got.Decode(stored, nil)
 	got.hints = placeHints{}
 	if clear(stored); err != nil || !reflect.DeepEqual(got, fullRecord) {
 		t.Errorf("got %+v, %v", got, err)
@@ -62,18 +62,18 @@ func TestRecordOfFormat1Opens(t *testing.T) {
 	stored, _ := hex.DecodeString("0119588ffdbefaa9750a55532d50418ef5d480db68feffffffffffffffff010e020406080a0c0402610604b8880590ebcab30d0a622c20c3a9010000" +
 		"8febcab30d020261feffffffffffffffff01feffffffffffffffff01feffffffffffffffff010a04ffffffffffff90ebcab30d09000000000089ebcab30d58b44060")
 	var got Record
-	if err := got.Decode(stored); err != nil || !bytes.Equal(got.Append(nil, 1), want.Append(nil, 1)) {
+	if err := got.Decode(stored, nil); err != nil || !bytes.Equal(got.Append(nil, 1, nil), want.Append(nil, 1, nil)) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
 func TestEveryChangedOrMissingByteIsNoticed(t *testing.T) {
-	stored := fullRecord.Append(nil, 1)
+	stored := fullRecord.Append(nil, 1, nil)
 	for i := range stored {
 		stored[i] ^= 4
-		changed := new(Record).Decode(stored)
+		changed := new(Record).Decode(stored, nil)
 		stored[i] ^= 4
-		if cut := new(Record).Decode(stored[:i]); !errors.Is(changed, format.ErrDamaged) || !errors.Is(cut, format.ErrDamaged) {
+		if cut := new(Record).Decode(stored[:i], nil); !errors.Is(changed, format.ErrDamaged) || !errors.Is(cut, format.ErrDamaged) {
 			t.Fatalf("at byte %d, a change gave %v and a cut %v", i, changed, cut)
 		}
 	}
@@ -84,13 +84,13 @@ func sealed(body []byte) []byte {
 }
 
 func TestLaterFormatIsRefusedAndNotCalledDamage(t *testing.T) {
-	stored := fullRecord.Append(nil, 1)
+	stored := fullRecord.Append(nil, 1, nil)
 	body := stored[:len(stored)-crc32.Size]
 	for want, later := range map[string][]byte{
 		"format 3":   slices.Concat([]byte{Format + 1}, body[1:]),
 		"section 99": slices.Concat(body, []byte{99, 0}),
 	} {
-		err := new(Record).Decode(sealed(later))
+		err := new(Record).Decode(sealed(later), nil)
 		if _, ok := errors.AsType[*format.LaterError](err); !ok || errors.Is(err, format.ErrDamaged) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a refusal that names %s", err, want)
 		}
@@ -99,18 +99,18 @@ func TestLaterFormatIsRefusedAndNotCalledDamage(t *testing.T) {
 
 // The checksum is made right, so that the fuzzer gets past it.
 func FuzzRecord(f *testing.F) {
-	stored := fullRecord.Append(nil, 1)
+	stored := fullRecord.Append(nil, 1, nil)
 	f.Add(stored[:len(stored)-crc32.Size])
 	inVisit := fullRecord.Clone()
 	Apply(inVisit, &Round{Game: "c", Rounds: 1, Time: 1_799_000_000_000, Stamp: 1_799_000_000_000}, 1_799_000_000_000)
-	stored = inVisit.Append(nil, 1)
+	stored = inVisit.Append(nil, 1, nil)
 	f.Add(stored[:len(stored)-crc32.Size])
 	f.Fuzz(func(t *testing.T, body []byte) {
 		var first, second Record
-		if first.Decode(sealed(body)) != nil {
+		if first.Decode(sealed(body), nil) != nil {
 			return
 		}
-		if err := second.Decode(first.Append(nil, 1)); err != nil || !bytes.Equal(first.Append(nil, 1), second.Append(nil, 1)) {
+		if err := second.Decode(first.Append(nil, 1, nil), nil); err != nil || !bytes.Equal(first.Append(nil, 1, nil), second.Append(nil, 1, nil)) {
 			t.Errorf("%+v came back as %+v, %v", first, second, err)
 		}
 	})

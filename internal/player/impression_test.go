@@ -21,8 +21,8 @@ func TestImpressionsAreBoundedAndStored(t *testing.T) {
 			games = append(games, fmt.Sprint("game ", 30*i+g))
 		}
 		show(r, shownAt+1000*(i/7), fmt.Sprint("row ", i), games...)
-		stored := r.Append(nil, 1)
-		if err := r.Decode(stored); err != nil {
+		stored := r.Append(nil, 1, nil)
+		if err := r.Decode(stored, nil); err != nil {
 			t.Fatal(err)
 		}
 		if largest = max(largest, len(stored)); i%7 == 0 && r.Impressions.Passes(player.HashOf(games[49]), 0) != 1 {

@@ -33,7 +33,7 @@ func TestMarketIsWhereThePlayerWasLast(t *testing.T) {
 		r := c.before
 		for _, e := range c.events {
 			Apply(&r, e, now)
-			if err := r.Decode(r.Append(nil, 1)); err != nil {
+			if err := r.Decode(r.Append(nil, 1, nil), nil); err != nil {
 				t.Fatal(err)
 			}
 		}

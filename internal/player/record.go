@@ -36,6 +36,7 @@ type Record struct {
 	firstPlays []FirstPlay // the latest, oldest first
 	lastGame   int         // where in Streamed the last round went, which is where most rounds go
 	hints      placeHints
+	numbered   numberedBy
 	unread     []byte // the sections that a partial record lacks
 }
 

@@ -30,7 +30,7 @@ func TestDecisionsMergeInAnyOrder(t *testing.T) {
 		var r Record
 		for _, e := range rapid.Permutation(slices.Concat(made, made)).Draw(t, "order") {
 			Apply(&r, e, 50)
-			if err := r.Decode(r.Append(nil, 1)); err != nil {
+			if err := r.Decode(r.Append(nil, 1, nil), nil); err != nil {
 				t.Fatal(err)
 			}
 		}

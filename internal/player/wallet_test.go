@@ -41,7 +41,7 @@ func (s *memoryStore) apply(id string, batch ...player.Event) (facts []player.Fa
 	for loaded := []int{}; facts == nil || r.Ledger.Wanted() != nil; {
 		loaded, facts = append(loaded, r.Ledger.Wanted()...), nil
 		if r.Reset(); s.records[id] != nil {
-			s.check(r.Decode(s.records[id]))
+			s.check(r.Decode(s.records[id], nil))
 		}
 		for _, number := range loaded {
 			s.check(r.Ledger.Load(number, s.chunks[chunkKey{id, number}]))
@@ -50,7 +50,7 @@ func (s *memoryStore) apply(id string, batch ...player.Event) (facts []player.Fa
 			facts = append(facts, player.Apply(&r, e, s.now))
 		}
 	}
-	s.records[id] = r.Append(nil, 1)
+	s.records[id] = r.Append(nil, 1, nil)
 	r.Ledger.EachChange(func(number int, stored []byte) { s.chunks[chunkKey{id, number}] = slices.Clone(stored) })
 	return facts
 }
@@ -87,7 +87,7 @@ func (s *memoryStore) totals() map[wallet.Pair]wallet.Total {
 	all := map[wallet.Pair]wallet.Total{}
 	for id, stored := range s.records {
 		var r player.Record
-		s.check(r.Decode(stored))
+		s.check(r.Decode(stored, nil))
 		for _, p := range r.History(nil) {
 			all[wallet.Pair{Player: id, Game: p.Game}] = wallet.Total(p.Total)
 		}

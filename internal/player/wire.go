@@ -27,6 +27,9 @@ type reader struct {
 	data   []byte
 	at     int
 	broken bool
+	why    error // it is broken, if not by damage
+
+	numbering *Numbering // that the caller has
 }
 
 // number reads a varint of up to eight bytes with no branch on its length, which the
@@ -112,6 +115,14 @@ func (in *reader) bytes(n int) []byte {
 	}
 	in.at += n
 	return in.data[in.at-n : in.at]
+}
+
+const checksumBytes = 4
+
+func (in *reader) checksum() uint32 {
+	var sum [checksumBytes]byte
+	copy(sum[:], in.bytes(len(sum)))
+	return binary.LittleEndian.Uint32(sum[:])
 }
 
 // name reads a text, and returns a copy of it.

@@ -52,21 +52,21 @@ func TestShortCutsWithinAVisitChangeNothing(t *testing.T) {
 	events, kept := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
-		game, at, stored := oneOf(w, w.model.Games), now+w.Int64N(plays.VisitSeconds*1000), w.record.Append(nil, 1)
+		game, at, stored := oneOf(w, w.model.Games), now+w.Int64N(plays.VisitSeconds*1000), w.record.Append(nil, 1, nil)
 		var quick, read player.Record
 		var list recommend.Listing
 		var fingerprint uint64
 		for turn := range 60 {
 			at += w.Int64N(oneOf(w, []int64{3000, 3000, 9000, 200_000}))
 			event := w.drawVisitEvent(&game, turn, at)
-			if err := quick.DecodeCurrent(stored); err != nil {
+			if err := quick.DecodeCurrent(stored, nil); err != nil {
 				t.Fatal(err)
 			}
 			if got, want := player.Apply(&quick, event, at), player.Apply(w.record, event, at); !reflect.DeepEqual(got, want) {
 				t.Fatalf("%+v gave %+v, want %+v", event, got, want)
 			}
-			stored = quick.Append(nil, 1)
-			if err := read.Decode(stored); err != nil || !samePlay(&read, w.record) {
+			stored = quick.Append(nil, 1, nil)
+			if err := read.Decode(stored, nil); err != nil || !samePlay(&read, w.record) {
 				t.Fatalf("after %+v the record is %+v, %v, want %+v", event, read, err, w.record)
 			}
 			want := recommend.List(w.edition, w.record, recommend.Query{Player: "p"}, at)

@@ -2,7 +2,9 @@ package recommend
 
 import (
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-faster/jx"
 
@@ -35,19 +37,38 @@ func (l Listing) AppendJSON(dst []byte, now int64) []byte {
 	return append(events.AppendTime(dst, now), `"}`...)
 }
 
-// appendScore writes six decimals, several times faster than the shortest form.
+// MayHold returns a test that is true of every list from AppendJSON that has one of games. It is
+// also true where a game's id is another text of the list, such as "popular".
+func MayHold(games []string) func(list string) bool {
+	quoted := make([]string, len(games))
+	for i, id := range games {
+		quoted[i] = quote(id)
+	}
+	return func(list string) bool {
+		return slices.ContainsFunc(quoted, func(id string) bool { return strings.Contains(list, id) })
+	}
+}
+
+// appendScore writes four decimals, or six for a score too small for that. It is several times
+// faster than the shortest form, and keeps a usual list within one of Redis's sizes of allocation.
 func appendScore(dst []byte, score float32) []byte {
-	millionths := int64(math.Round(float64(score) * 1e6))
-	if millionths < 0 {
-		dst, millionths = append(dst, '-'), -millionths
+	if score <= -0.5e-6 {
+		dst = append(dst, '-')
 	}
-	if millionths < 1e6 {
-		dst = append(dst, '0')
-	} else {
-		dst = strconv.AppendInt(dst, millionths/1e6, 10)
+	size := math.Abs(float64(score))
+	if size < 0.01 {
+		n := int64(math.Round(size * 1e6))
+		return appendDigitPairs(append(dst, "0."...), n/1e4, n/100%100, n%100)
 	}
-	a, b, c := byte(millionths/1e4%100), byte(millionths/100%100), byte(millionths%100)
-	return append(dst, '.', '0'+a/10, '0'+a%10, '0'+b/10, '0'+b%10, '0'+c/10, '0'+c%10)
+	n := int64(math.Round(size * 1e4))
+	return appendDigitPairs(append(strconv.AppendInt(dst, n/1e4, 10), '.'), n/100%100, n%100)
+}
+
+func appendDigitPairs(dst []byte, pairs ...int64) []byte {
+	for _, pair := range pairs {
+		dst = append(dst, '0'+byte(pair)/10, '0'+byte(pair)%10)
+	}
+	return dst
 }
 
 func trailerOf(r edition.Ranking) string {

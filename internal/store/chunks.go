@@ -102,7 +102,7 @@ func (w *worker) prepare(ctx context.Context, changes []*Change) error {
 		var reads []chunkRead
 		for _, c := range changes {
 			commit := &c.commit
-			if err := c.Prepare(commit); err != nil {
+			if err := c.Prepare(ctx, commit); err != nil {
 				return err
 			}
 			if commit.resumed, commit.awaiting = commit.awaiting, nil; commit.Resumed() {

@@ -28,7 +28,7 @@ type Change struct {
 	// Prepare is given the players' records, and says what to write. If a record or
 	// the edition changes before the commit, Prepare is called again with a fresh
 	// Commit, so it must start from nothing each time, unless the Commit is Resumed.
-	Prepare func(*Commit) error
+	Prepare func(context.Context, *Commit) error
 
 	// SkipChanged leaves out a player whose record has changed since it was read,
 	// instead of preparing the change again. It suits a change that writes only lists,
@@ -68,6 +68,10 @@ type Commit struct {
 	Edition int64 // the number of the edition that the lists are made under
 	Counts  []Count
 	Rejects [][]byte // oldest first
+
+	// Numbering is the table that the records were written by, if any. The stored one must begin
+	// with it, as its last four bytes tell. Otherwise the Writer catches up, and prepares again.
+	Numbering []byte
 
 	caches  bool
 	entries []entry
@@ -175,10 +179,14 @@ func (w *Writer) command(ctx context.Context, c *Change, loadScript bool) *redis
 	for _, chunk := range commit.deleted {
 		keys = append(keys, w.ChunkKey(c.Players[chunk.player], chunk.Number))
 	}
+	checksumAt := max(0, len(commit.Numbering)-4)
+	if checksumAt > 0 {
+		keys = append(keys, w.NumberingKey())
+	}
 	keep := w.KeptRejectsIn(c.Bucket)
 	rejects := commit.Rejects[max(0, len(commit.Rejects)-keep):]
 
-	args := make([]any, 0, 20+len(keys)+len(values)+len(newcomers)+3*len(c.Moves)+2*len(commit.Counts)+len(rejects))
+	args := make([]any, 0, 22+len(keys)+len(values)+len(newcomers)+3*len(c.Moves)+2*len(commit.Counts)+len(rejects))
 	if args = append(args, "evalsha", commitScript.Hash()); loadScript {
 		args[0], args[1] = "eval", commitSource
 	}
@@ -187,7 +195,7 @@ func (w *Writer) command(ctx context.Context, c *Change, loadScript bool) *redis
 		args = append(args, &keys[i]) // a pointer spares an allocation
 	}
 	args = append(args, commit.Edition, w.token, c.onConflict(), heads, keep, len(c.Moves), len(commit.Counts), len(rejects), len(newcomers))
-	args = append(args, c.Urgent, positionField+c.Floor.Source, c.Floor.Offset)
+	args = append(args, c.Urgent, positionField+c.Floor.Source, c.Floor.Offset, checksumAt, commit.Numbering[checksumAt:])
 	for _, m := range c.Moves {
 		args = append(args, positionField+m.Source, m.From, m.To)
 	}

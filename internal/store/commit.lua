@@ -1,7 +1,7 @@
 -- The one commit. A script cannot roll back, so it checks everything first.
 --
 -- KEYS: the bucket, its set of players, its rejects, n records, n lists,
---   chunks to write, chunks to delete.
+--   chunks to write, chunks to delete, and the table of games' numbers if the records need it.
 -- ARGV: the header below, then
 --   moves:   field, expected position, new position
 --   counts:  field, increment
@@ -10,7 +10,8 @@
 local bucket, edition, writer, onChange, heads, keepRejects = KEYS[1], ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5]
 local n = #heads / 9
 local urgent, floorField, floor = ARGV[10], ARGV[11], ARGV[12]
-local moves = 13
+local checksumAt, checksum = ARGV[13], ARGV[14]
+local moves = 15
 local counts = moves + 3 * ARGV[6]
 local rejects = counts + 2 * ARGV[7]
 local newcomers = rejects + ARGV[8]
@@ -34,6 +35,12 @@ for i = moves, counts - 1, 3 do
 end
 if state[1] and tonumber(state[1]) > tonumber(edition) then return 'stale ' .. state[1] end
 if floor ~= '0' and (tonumber(call('HGET', bucket, floorField) or '0') or 0) < tonumber(floor) then return 'behind' end
+
+local deleted = #KEYS
+if checksum ~= '' then
+  deleted = deleted - 1
+  if call('GETRANGE', KEYS[#KEYS], checksumAt, checksumAt + 3) ~= checksum then return 'stale 1' end
+end
 
 -- A writer that keeps losing to faster ones gets the bucket to itself for a moment.
 local function now()
@@ -98,5 +105,5 @@ for i = counts, rejects - 1, 2 do call('HINCRBY', bucket, ARGV[i], ARGV[i + 1]) 
 if n > 0 and state[2] then call('HDEL', bucket, 'turn') end
 
 -- EXPIRE deletes as DEL would, and is among the rights that operators have given.
-for i = 4 + written, #KEYS do call('EXPIRE', KEYS[i], 0) end
+for i = 4 + written, deleted do call('EXPIRE', KEYS[i], 0) end
 return 'ok'

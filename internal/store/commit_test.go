@@ -32,7 +32,7 @@ func stayBehind(context.Context, int64) error { return nil }
 // write commits prepare for the player p.
 func write(t *testing.T, w *Writer, skipChanged bool, prepare func(*Commit)) {
 	t.Helper()
-	c := &Change{Bucket: w.Bucket("p"), Players: []string{"p"}, SkipChanged: skipChanged, Prepare: func(c *Commit) error {
+	c := &Change{Bucket: w.Bucket("p"), Players: []string{"p"}, SkipChanged: skipChanged, Prepare: func(_ context.Context, c *Commit) error {
 		prepare(c)
 		return nil
 	}}
@@ -84,7 +84,7 @@ func TestAWalkDoesNotChaseLaterEpochs(t *testing.T) {
 	walk := func(epoch int64) *Walk {
 		return &Walk{Source: "s", Epoch: epoch, Enough: epoch, Buckets: s.AllBuckets(), Players: s.PlayersByBucket,
 			NewChange: func(bucket int, players []string) *Change {
-				return &Change{Bucket: bucket, Players: players, Prepare: func(*Commit) error { return nil }}
+				return &Change{Bucket: bucket, Players: players, Prepare: func(context.Context, *Commit) error { return nil }}
 			}}
 	}
 	slow := walk(1)

@@ -27,11 +27,16 @@ var ErrArriving = errors.New("the namespace is being moved here: wait for foldin
 type Copy struct {
 	from, to *Store
 	token    string
-	chunksOf ChunksOf
+	records  RecordForms
 }
 
-// ChunksOf returns the numbers of the chunks that a stored record names.
-type ChunksOf func(record string) []int
+// RecordForms is what a Copy needs to know of records.
+type RecordForms struct {
+	// Chunks returns the numbers of the chunks that a record of either server names.
+	Chunks func(ctx context.Context, in *Store, record string) ([]int, error)
+	// Convert returns a record of the old server as the new one is to hold it.
+	Convert func(ctx context.Context, record string) (string, error)
+}
 
 // ARGV is the edition's expected number, the field and the token.
 var claimScript = redis.NewScript(`
@@ -42,8 +47,8 @@ return 1`)
 
 // BeginCopy closes the namespace to, and empties it. It refuses unless an earlier
 // Copy left it closed, or its edition has the given number, which is 0 for none.
-func BeginCopy(ctx context.Context, from, to *Store, edition int64, chunksOf ChunksOf) (*Copy, error) {
-	c := &Copy{from, to, rand.Text(), chunksOf}
+func BeginCopy(ctx context.Context, from, to *Store, edition int64, records RecordForms) (*Copy, error) {
+	c := &Copy{from, to, rand.Text(), records}
 	claimed, err := claimScript.Run(ctx, to.redis, []string{to.key("edition")}, edition, arrivingField, c.token).Bool()
 	if err == nil && !claimed {
 		err = errors.New("another program has begun to use it")
@@ -54,7 +59,7 @@ func BeginCopy(ctx context.Context, from, to *Store, edition int64, chunksOf Chu
 	return c, c.empty(ctx)
 }
 
-// empty deletes chunks, then records, then the sets of players, as each is found through the next.
+// empty deletes chunks, then records, then all else, as each is found or read through the next.
 func (c *Copy) empty(ctx context.Context) error {
 	players, err := c.to.Players(ctx)
 	if err != nil {
@@ -62,10 +67,11 @@ func (c *Copy) empty(ctx context.Context) error {
 	}
 	var chunks, first, last []string
 	err = c.to.ScanRecords(ctx, players, func(ids []string, records []Record) error {
-		for _, chunk := range c.chunksNamed(ids, records) {
+		named, err := c.chunksNamed(ctx, c.to, ids, records)
+		for _, chunk := range named {
 			chunks = append(chunks, c.to.ChunkKey(chunk.player, chunk.into.Number))
 		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return err
@@ -73,7 +79,7 @@ func (c *Copy) empty(ctx context.Context) error {
 	for name, k := range kinds {
 		switch {
 		case k.shared != nil:
-			first = append(first, k.shared(c.to.keys, name)...)
+			last = append(last, k.shared(c.to.keys, name)...)
 		case k.ofPlayer != nil:
 			for _, id := range players {
 				first = append(first, k.ofPlayer(c.to.keys, id))
@@ -195,7 +201,7 @@ func sumOf(counters []string) (string, error) {
 
 // Players copies every player's keys but their list, and returns how many players there are.
 func (c *Copy) Players(ctx context.Context, report progress.Func) (int, error) {
-	byBucket, err := c.from.PlayersByBucket(ctx)
+	byBucket, err := c.from.PlayersByBucket(ctx, c.from.AllBuckets())
 	if err != nil {
 		return 0, err
 	}
@@ -215,22 +221,26 @@ func (c *Copy) Players(ctx context.Context, report progress.Func) (int, error) {
 	return len(players), err
 }
 
-func (c *Copy) chunksNamed(ids []string, records []Record) (chunks []chunkRead) {
+func (c *Copy) chunksNamed(ctx context.Context, in *Store, ids []string, records []Record) (chunks []chunkRead, err error) {
 	for i, id := range ids {
-		for _, number := range c.chunksOf(records[i].Value) {
+		numbers, err := c.records.Chunks(ctx, in, records[i].Value)
+		if err != nil {
+			return nil, fmt.Errorf("the record at %s: %w", in.RecordKey(id), err)
+		}
+		for _, number := range numbers {
 			chunks = append(chunks, chunkRead{id, &Chunk{Number: number}})
 		}
 	}
-	return chunks
+	return chunks, nil
 }
 
 // withChunks returns records together with the chunks that they name. A held namespace
 // still erases players, so it reads again until no record has changed meanwhile.
 func (c *Copy) withChunks(ctx context.Context, ids []string, records []Record) ([]Record, []chunkRead, error) {
 	for {
-		chunks := c.chunksNamed(ids, records)
+		chunks, err := c.chunksNamed(ctx, c.from, ids, records)
 		if len(chunks) == 0 {
-			return records, nil, nil
+			return records, nil, err
 		}
 		if err := c.from.readChunks(ctx, chunks); err != nil {
 			return nil, nil, err
@@ -249,8 +259,11 @@ func (c *Copy) somePlayers(ctx context.Context, ids []string, records []Record) 
 		return err
 	}
 	members := map[int][]any{}
-	for _, id := range ids {
+	for i, id := range ids {
 		members[c.to.Bucket(id)] = append(members[c.to.Bucket(id)], id)
+		if records[i].Value, err = c.records.Convert(ctx, records[i].Value); err != nil {
+			return err
+		}
 	}
 	return c.write(ctx, func(pipe redis.Pipeliner) {
 		for b, some := range members {

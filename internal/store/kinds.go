@@ -37,15 +37,16 @@ var kinds = map[string]kind{
 	"trending":       {copied: true, shared: recentHours},
 	"exposure":       {copied: true, shared: recentDays},
 
-	"player":  {ofPlayer: keys.RecordKey}, // copied with the set of players
-	"ledger":  {},                         // chunks, which are copied with the record that names them
-	"players": {ofBucket: true},           // shared out anew
-	"bucket":  {ofBucket: true},           // split or merged
-	"rejects": {ofBucket: true},           // gathered in one bucket
-	"recs":    {ofPlayer: keys.listKey},   // made again, once the copy has every decision
-	"intake":  {shared: single},           // written by the caller; the copy gets an identity of its own
-	"edition": {},                         // comes last, and opens the copy
-	"lead":    {},                         // leases of running processes
+	"player":       {ofPlayer: keys.RecordKey}, // copied with the set of players
+	"ledger":       {},                         // chunks, which are copied with the record that names them
+	"players":      {ofBucket: true},           // shared out anew
+	"bucket":       {ofBucket: true},           // split or merged
+	"rejects":      {ofBucket: true},           // gathered in one bucket
+	"recs":         {ofPlayer: keys.listKey},   // made again, once the copy has every decision
+	"intake":       {shared: single},           // written by the caller; the copy gets an identity of its own
+	"game-numbers": {shared: single},           // written by the caller, who writes each record anew for it
+	"edition":      {},                         // comes last, and opens the copy
+	"lead":         {},                         // leases of running processes
 }
 
 func single(k keys, name string) []string { return []string{k.key(name)} }

@@ -28,7 +28,7 @@ func (s *Store) listsOf(cmds []*redis.StringCmd) ([]string, error) {
 	return lists, nil
 }
 
-const swapListSource = `
+const swapSource = `
 if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then return 0 end
 redis.call('SET', KEYS[1], ARGV[2])
 return 1`
@@ -40,7 +40,7 @@ func (s *Store) SwapDefaultLists(ctx context.Context, markets, old, lists []stri
 	var swaps []*redis.Cmd
 	for i, market := range markets {
 		if lists[i] != old[i] {
-			swaps = append(swaps, pipe.Eval(ctx, swapListSource, []string{s.defaultKey(market)}, old[i], lists[i]))
+			swaps = append(swaps, pipe.Eval(ctx, swapSource, []string{s.defaultKey(market)}, old[i], lists[i]))
 		}
 	}
 	_, err := pipe.Exec(ctx)

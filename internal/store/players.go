@@ -52,11 +52,25 @@ func (s *Store) getEach(ctx context.Context, pipe redis.Pipeliner, names []strin
 	return cmds
 }
 
-// PlayersByBucket returns each bucket's players, sorted. It reads the buckets'
-// own sets, because a SCAN can miss keys that move during a resharding.
-func (s *Store) PlayersByBucket(ctx context.Context) ([][]string, error) {
-	players, cursors := make([][]string, s.buckets), make([]uint64, s.buckets)
-	for open := s.AllBuckets(); len(open) > 0; {
+// PlayersByBucket returns the players of the given buckets, sorted, each at its bucket's number.
+func (s *Store) PlayersByBucket(ctx context.Context, buckets []int) ([][]string, error) {
+	players := make([][]string, s.buckets)
+	err := s.ScanPlayers(ctx, buckets, func(b int, page []string) { players[b] = append(players[b], page...) })
+	kernel.Parallel(len(buckets), 1, func() func(int, int) {
+		return func(i, _ int) {
+			b := buckets[i]
+			slices.Sort(players[b])
+			players[b] = slices.Compact(players[b])
+		}
+	})
+	return players, err
+}
+
+// ScanPlayers gives visit the players of some buckets, in no order, and some perhaps twice. It
+// reads the buckets' own sets, because a SCAN can miss keys that move during a resharding.
+func (s *Store) ScanPlayers(ctx context.Context, buckets []int, visit func(bucket int, page []string)) error {
+	cursors := map[int]uint64{}
+	for open := buckets; len(open) > 0; {
 		var more []int
 		err := eachBucket(ctx, s, open,
 			func(pipe redis.Pipeliner, b int) *redis.ScanCmd {
@@ -66,27 +80,21 @@ func (s *Store) PlayersByBucket(ctx context.Context) ([][]string, error) {
 				b := open[i]
 				var page []string
 				page, cursors[b] = cmd.Val()
-				if players[b] = append(players[b], page...); cursors[b] != 0 {
+				if visit(b, page); cursors[b] != 0 {
 					more = append(more, b)
 				}
 			})
 		if err != nil {
-			return nil, s.fail("listing players", err)
+			return s.fail("listing players", err)
 		}
 		open = more
 	}
-	kernel.Parallel(len(players), 1, func() func(int, int) {
-		return func(b, _ int) {
-			slices.Sort(players[b])
-			players[b] = slices.Compact(players[b])
-		}
-	})
-	return players, nil
+	return nil
 }
 
 // Players returns every player's id, sorted.
 func (s *Store) Players(ctx context.Context) ([]string, error) {
-	byBucket, err := s.PlayersByBucket(ctx)
+	byBucket, err := s.PlayersByBucket(ctx, s.AllBuckets())
 	if err != nil {
 		return nil, err
 	}

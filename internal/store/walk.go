@@ -16,7 +16,7 @@ import (
 // A Walk visits players once each, in order of id within each bucket. Its
 // position in a bucket is "EPOCH after ID" or "EPOCH done", and moves in the
 // commit. So a walk that was killed goes on where it stopped, and two at once
-// share the work.
+// visit nobody twice: one waits while the other moves.
 type Walk struct {
 	Source  string
 	Epoch   int64 // a higher one starts afresh
@@ -27,9 +27,9 @@ type Walk struct {
 	// more. Otherwise a walk could wait for ever while one epoch follows another.
 	Enough int64
 
-	// Players returns sorted ids by bucket. It is called once every bucket has taken a
-	// commit of this walk, and so refuses earlier editions.
-	Players func(context.Context) ([][]string, error)
+	// Players returns sorted ids by bucket, for at least the given ones. It is called once each
+	// of them has taken a commit of this walk, and so refuses earlier editions.
+	Players func(ctx context.Context, buckets []int) ([][]string, error)
 	// NewChange returns the change for some players of a bucket, who may be none.
 	NewChange func(bucket int, players []string) *Change
 }
@@ -47,7 +47,7 @@ func (k *Walk) Run(ctx context.Context, w *Writer, report progress.Func) (visite
 		if visited += n; !errors.Is(err, ErrMoved) {
 			return visited, err
 		}
-		if err := k.AwaitQuiet(ctx, w.Store, 100*time.Millisecond+rand.N(200*time.Millisecond)); err != nil {
+		if err := k.awaitQuiet(ctx, w.Store, 100*time.Millisecond+rand.N(200*time.Millisecond)); err != nil {
 			return visited, err
 		}
 	}
@@ -57,6 +57,15 @@ func (k *Walk) Run(ctx context.Context, w *Writer, report progress.Func) (visite
 func (k *Walk) DoneIn(ctx context.Context, s *Store, buckets []int) (bool, error) {
 	positions, err := s.positions(ctx, buckets, k.Source)
 	return err == nil && !slices.ContainsFunc(positions, func(p []string) bool { return p[0] != k.done() }), err
+}
+
+// Finished reports whether every bucket has been done in the epoch Enough, or a later one.
+func (k *Walk) Finished(ctx context.Context, s *Store) (bool, error) {
+	positions, err := k.look(ctx, s)
+	return err == nil && !slices.ContainsFunc(positions, func(position string) bool {
+		epoch, done := parsePosition(position)
+		return !done || epoch < k.Enough
+	}), err
 }
 
 // look returns the positions of the buckets that still matter, and forgets the others.
@@ -85,8 +94,8 @@ func parsePosition(position string) (epoch int64, done bool) {
 	return epoch, rest == "done"
 }
 
-// AwaitQuiet returns once nobody has moved the walk for a while.
-func (k *Walk) AwaitQuiet(ctx context.Context, s *Store, while time.Duration) error {
+// awaitQuiet returns once nobody has moved the walk for a while.
+func (k *Walk) awaitQuiet(ctx context.Context, s *Store, while time.Duration) error {
 	var before []string
 	for {
 		now, err := k.look(ctx, s)
@@ -131,7 +140,7 @@ func (k *Walk) attempt(ctx context.Context, w *Writer, report progress.Func) (vi
 	if err != nil || len(open) == 0 {
 		return 0, err
 	}
-	players, err := k.Players(ctx)
+	players, err := k.Players(ctx, k.Buckets)
 	if err != nil {
 		return 0, err
 	}

@@ -41,12 +41,19 @@ type worker struct {
 
 // NewWriter returns a Writer that keeps up to cacheBytes of the records that it has
 // written. When a bucket has seen a later edition than a commit's, the Writer calls
-// catchUp with its number, and then prepares the change again.
+// catchUp with its number, and then prepares the change again. It does the same, with
+// the number 1, when Redis lacks a commit's Numbering.
 func (s *Store) NewWriter(cacheBytes int, catchUp func(ctx context.Context, edition int64) error) *Writer {
 	w := &Writer{Store: s, catchUp: catchUp, token: fmt.Sprintf("%016x", rand.Uint64()), cache: newCache(s.buckets, cacheBytes)}
 	for range runtime.GOMAXPROCS(0) + 1 { // one more, to use the time spent waiting for Redis
 		w.workers = append(w.workers, worker{Writer: w})
 	}
+	return w
+}
+
+// Serial has the Writer use one goroutine, and so at most one core.
+func (w *Writer) Serial() *Writer {
+	w.workers = w.workers[:1]
 	return w
 }
 

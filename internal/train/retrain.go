@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"foldin/internal/edition"
@@ -54,6 +55,9 @@ func (j Job) Run(ctx context.Context) (Result, error) {
 	}
 	debug.FreeOSMemory() // the totals, which the refresh would otherwise grow on top of
 	publish, err := j.publisher(ctx, m, games)
+	if err == nil { // a game with fewer players may be a mistyped id
+		err = j.Namespace.NumberGames(ctx, slices.DeleteFunc(slices.Clone(m.Games), func(id string) bool { return m.PlayersOf(id) < plays.FewestFirst }))
+	}
 	if err != nil {
 		return Result{}, fmt.Errorf("nothing was published: %w", err)
 	}

@@ -7,12 +7,13 @@ import (
 	"context"
 	"flag"
 	"fmt"
-
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -45,6 +46,7 @@ func (w *world) load(p platform) (importing, training cost) {
 	history, catalogue := filepath.Join(dir, "history.csv"), filepath.Join(dir, "games.csv")
 	w.measure("foldin", p.simulate("--history", history, "--catalogue", catalogue)...)
 	w.run("foldin", "import", "games", catalogue)
+	w.touchMemory(p.players * 5000)
 	importing.took, importing.peak = w.measure("foldin", "import", "history", history)
 	w.must(os.Remove(history))
 	training.took, training.peak = w.measure("retrain")
@@ -52,6 +54,18 @@ func (w *world) load(p platform) (importing, training cost) {
 		w.t.Fatalf("retrain saw %d players and %d pairs of %+v", info.Players, info.Pairs, p)
 	}
 	return importing, training
+}
+
+// touchMemory uses that many bytes once, and frees them. A virtual machine's host may have taken
+// idle memory back, and its first use is then several times slower. That would fall on the
+// larger platform alone, and pass for a job that grows faster than its input.
+func (w *world) touchMemory(bytes int) {
+	memory, err := syscall.Mmap(-1, 0, bytes, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	w.must(err)
+	for at := 0; at < bytes; at += os.Getpagesize() {
+		memory[at] = 1
+	}
+	w.must(syscall.Munmap(memory))
 }
 
 // lineCounter is an io.Writer.
@@ -96,6 +110,11 @@ func scale(b *testing.B, p platform) map[string]time.Duration {
 		b.Errorf("the export has %d lines for %d pairs", rows, p.pairs)
 	}
 
+	median, top := w.gamesByLists(p)
+	times["disable-median"], _ = w.measure("foldin", "game", "disable", median)
+	times["disable-top"], _ = w.measure("foldin", "game", "disable", top)
+	times["enable"], _ = w.measure("foldin", "game", "enable", top)
+
 	// A backlog fills every buffer of the consumer at once.
 	const backlog = 2_000_000
 	w.measure("foldin", p.simulate("--events", strconv.Itoa(backlog), "--online", strconv.Itoa(p.players/4))...)
@@ -112,11 +131,76 @@ func scale(b *testing.B, p platform) map[string]time.Duration {
 	}
 	simulator.Stop()
 	w.stopWithinRoom(c)
+	if p == tenfold && *fiveMillion {
+		w.retrainFivefold(b)
+	}
 	for job, took := range times {
 		b.ReportMetric(took.Seconds(), job+"-s")
 	}
 	b.ReportMetric(0, "ns/op")
 	return times
+}
+
+// gamesByLists returns the game that a median number of a sample's lists have, of those that
+// are in any, and the game that most have.
+func (w *world) gamesByLists(p platform) (median, top string) {
+	var ids []string
+	w.must(w.inStore(func(ctx context.Context, s *namespace.Namespace) (err error) {
+		ids, err = s.RandomPlayers(ctx, 5000)
+		return err
+	}))
+	lists, err := w.lists(ids...)
+	w.must(err)
+	counts := map[string]int{}
+	for _, l := range lists {
+		for _, game := range l.Games {
+			counts[game]++
+		}
+	}
+	games := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return counts[a] - counts[b] })
+	median, top = games[len(games)/2], games[len(games)-1]
+	fmt.Printf("%d players: the median game is in %d of %d lists, and the top one in %d\n", p.players, counts[median], len(ids), counts[top])
+	return median, top
+}
+
+var fiveMillion = flag.Bool("five-million", false, "have BenchmarkScale retrain on five million players too, which needs 12 GB")
+
+// cloneScript gives each player named in ARGV a twin, whose id is theirs with a suffix. KEYS[1] is
+// their bucket's set, and a twin is in the same bucket, as its id has theirs before a brace.
+const cloneScript = `
+for i = 3, #ARGV do
+  local twin = ARGV[i] .. '}' .. ARGV[2]
+  redis.call('COPY', ARGV[1] .. ':player:{' .. ARGV[i] .. '}', ARGV[1] .. ':player:{' .. twin .. '}')
+  redis.call('SADD', KEYS[1], twin)
+end
+return 1`
+
+// retrainFivefold retrains on five copies of every record. That takes the memory and the time
+// of as many different players, and spares a quarter of an hour of simulating them.
+func (w *world) retrainFivefold(b *testing.B) {
+	w.must(w.inStore(func(ctx context.Context, s *namespace.Namespace) error {
+		byBucket, err := s.PlayersByBucket(ctx, s.AllBuckets())
+		for bucket, ids := range byBucket {
+			for some := range slices.Chunk(ids, 2000) {
+				for twin := range 4 {
+					args := append([]string{w.namespace, strconv.Itoa(twin)}, some...)
+					w.must(w.redis.Eval(ctx, cloneScript, []string{fmt.Sprint(w.namespace, ":players:", bucket)}, args).Err())
+				}
+			}
+		}
+		return err
+	}))
+	start := time.Now()
+	took, peak := w.measure("retrain")
+	e := w.edition()
+	fitting := time.UnixMilli(e.Number).Sub(start)
+	if w.fits("retrain of five million", peak, retrainRoom); fitting > 2*time.Minute {
+		b.Errorf("it published after %v", fitting)
+	}
+	b.ReportMetric(fitting.Seconds(), "5M-retrain-s")
+	b.ReportMetric((took - fitting).Seconds(), "5M-refresh-s")
+	b.ReportMetric(float64(w.redisBytes()/mb), "5M-redis-MB")
+	fmt.Printf("five million: %+v\n", e.Trained.Info)
 }
 
 // awaitEvents waits until at least n events have been counted, and returns how many have.

@@ -12,13 +12,13 @@ import (
 func appendHistory(dst []byte, h plays.History, numbering *Numbering) []byte {
 	unit := unitOf(h)
 	dst = appendNumbers(dst, int64(len(h)), unit)
-	var last int64
+	last, number := int64(0), int64(-1)
 	for i := range h {
 		p, span := &h[i], int64(-1)
 		if p.First != 0 {
 			span = p.Last - p.First
 		}
-		dst = appendGroup(numbering.appendGame(dst, p.Game), &group{p.Rounds, p.Untimed, p.Millis / unit, p.Last - last, span})
+		dst = appendGroup(numbering.appendGame(dst, p.Game, &number), &group{p.Rounds, p.Untimed, p.Millis / unit, p.Last - last, span})
 		last = p.Last
 	}
 	return dst
@@ -38,12 +38,12 @@ func unitOf(h plays.History) int64 {
 
 func (in *reader) history(h plays.History, numbering *Numbering) plays.History {
 	var g group
-	var last int64
+	last, number := int64(0), int64(-1)
 	n, unit := in.length(), in.number()
 	for h = slices.Grow(h, n); n > 0 && !in.broken; n-- {
 		h = h[:len(h)+1]
 		p := &h[len(h)-1]
-		p.Game = numbering.readGame(in)
+		p.Game = numbering.readGame(in, &number)
 		in.group(&g)
 		last += g[3]
 		p.Rounds, p.Untimed, p.Millis, p.Last = g[0], g[1], g[2]*unit, last

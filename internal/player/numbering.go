@@ -108,23 +108,27 @@ func (n *Numbering) checksum() uint32 {
 	return binary.LittleEndian.Uint32(n.stored[len(n.stored)-checksumBytes:])
 }
 
-// appendGame writes a game's number or, if it has none, -1 less the length of its id, and the id.
-func (n *Numbering) appendGame(dst []byte, game string) []byte {
-	if number := n.numberOf(game); number >= 0 {
-		return appendNumbers(dst, number)
+// appendGame writes a game's number less the one before, which it then replaces. Histories and
+// imports are both in order of id, so that is usually one byte. For a game with no number it
+// writes 0 and the id.
+func (n *Numbering) appendGame(dst []byte, game string, before *int64) []byte {
+	number := n.numberOf(game)
+	if number < 0 || number == *before {
+		return appendText(append(dst, 0), game)
 	}
-	return append(appendNumbers(dst, int64(-1-len(game))), game...)
+	dst, *before = appendNumbers(dst, number-*before), number
+	return dst
 }
 
-func (n *Numbering) readGame(in *reader) string {
-	switch number := in.number(); {
-	case uint64(number) < uint64(len(n.Games())):
-		return n.ids[number]
-	case number < 0 && -1-number <= int64(len(in.data)):
-		return knownNames.copyOf(in.bytes(int(-1 - number)))
+func (n *Numbering) readGame(in *reader, before *int64) string {
+	step := in.number()
+	if step == 0 {
+		return in.name()
+	} else if *before += step; uint64(*before) >= uint64(len(n.Games())) {
+		in.broken = true
+		return ""
 	}
-	in.broken = true
-	return ""
+	return n.ids[*before]
 }
 
 // numberedBy is the numbering of a record's stored histories.

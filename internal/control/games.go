@@ -104,6 +104,8 @@ func (o Operator) SetGameEnabled(ctx context.Context, id string, enabled bool) (
 	action := decision.Disable
 	if enabled {
 		action = decision.Enable
+	} else {
+		defer o.Namespace.PutRefreshOff(ctx)()
 	}
 	var made []decision.Decision
 	var names []string

@@ -48,6 +48,7 @@ type Config struct {
 func (c Config) Run(ctx context.Context, log *slog.Logger, server *web.Server) error {
 	running, alive := errgroup.WithContext(ctx)
 	running.Go(func() error { return server.Serve(alive) })
+	go paceCollector(alive)
 	var s *namespace.Namespace
 	err := c.start(alive, log, server, running.Go, &s)
 	running.Go(func() error { return err })

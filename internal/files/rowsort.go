@@ -1,9 +1,12 @@
 package files
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"hash/maphash"
+	"math/bits"
 	"slices"
 	"sync/atomic"
 
@@ -36,6 +39,7 @@ type rowSorter struct {
 	ofShard map[string]*pairRows // by player and game, as they are logged
 	loaded  []byte
 	links   []rowLink
+	latest  []int32 // a hash table of links
 	places  []int32 // of one pair's rows in loaded
 	order   []uint64
 	packed  []byte
@@ -43,8 +47,10 @@ type rowSorter struct {
 	bare    []bool         // which of them give a time and no rounds
 }
 
-// A rowLink is where a loaded row's length is, and the link of its pair's row before, or -1.
-type rowLink struct{ at, before int32 }
+// A rowLink is where a loaded row's pair and its length are, and the link of the pair's row before.
+type rowLink struct{ pairAt, at, before int32 }
+
+const noLink = 0
 
 // sortOutRows adds the rows with ids to the writers' sums, and keeps in t the rows
 // of each pair that has ids or several.
@@ -122,34 +128,48 @@ func (s *rowSorter) sortShare(share logShare, depth int) error {
 
 // sortLoaded gathers the rows of each pair. With wholePairs, no other part has any more of them.
 func (s *rowSorter) sortLoaded(wholePairs bool) error {
-	s.links = s.links[:0]
-	last := map[string]*int32{}
-	for rest := s.loaded; len(rest) > 0; {
-		var pair, row []byte
-		pair, row, rest = cutLogged(rest)
-		latest := last[string(pair)]
-		if latest == nil {
-			latest = new(int32(-1))
-			last[string(pair)] = latest
+	s.linkRows()
+	for _, latest := range s.latest {
+		if latest == noLink {
+			continue
 		}
-		s.links, *latest = append(s.links, rowLink{int32(len(s.loaded) - len(rest) - len(row) - 1), *latest}), int32(len(s.links))
-	}
-	for pair, latest := range last {
 		hasIDs := false
 		s.places = s.places[:0]
-		for i := *latest; i >= 0; i = s.links[i].before {
+		for i := latest; i != noLink; i = s.links[i].before {
 			at := s.links[i].at
 			s.places, hasIDs = append(s.places, at), hasIDs || s.rowAt(at)[0]&rowHasID != 0
 		}
 		if wholePairs && !hasIDs && len(s.places) == 1 {
 			continue
 		}
-		if err := s.sortPair(pair, hasIDs); err != nil {
+		if err := s.sortPair(string(s.pairOf(latest)), hasIDs); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+// linkRows links each loaded row to its pair's row before, and leaves each pair's last link in
+// s.latest. In a file of totals every row is a new pair, and a map took a quarter of its import.
+func (s *rowSorter) linkRows() {
+	const shortestLogged = 12
+	slots := 2 << bits.Len(uint(len(s.loaded)/shortestLogged/2))
+	s.links, s.latest = append(s.links[:0], rowLink{}), append(s.latest[:0], make([]int32, slots)...)
+	for rest := s.loaded; len(rest) > 0; {
+		pairAt := int32(len(s.loaded) - len(rest) + 2)
+		var pair []byte
+		pair, _, rest = cutLogged(rest)
+		slot := int(maphash.Bytes(pairSeed, pair)) & (slots - 1)
+		for s.latest[slot] != noLink && !bytes.Equal(s.pairOf(s.latest[slot]), pair) {
+			slot = (slot + 1) & (slots - 1)
+		}
+		s.links, s.latest[slot] = append(s.links, rowLink{pairAt, pairAt + int32(len(pair)), s.latest[slot]}), int32(len(s.links))
+	}
+}
+
+var pairSeed = maphash.MakeSeed()
+
+func (s *rowSorter) pairOf(link int32) []byte { return s.loaded[s.links[link].pairAt:s.links[link].at] }
 
 func (s *rowSorter) rowAt(place int32) []byte { return s.loaded[place+1:][:s.loaded[place]] }
 

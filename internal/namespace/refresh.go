@@ -55,7 +55,7 @@ func (n *Namespace) JoinRefresh(ctx context.Context, turn int) (lists int, err e
 }
 
 func (n *Namespace) joinRefresh(ctx context.Context, turn int, edition int64) (lists int, err error) {
-	if behind, err := n.Unrefreshed(ctx, n.SomeBuckets(turn, checkedBuckets), edition); err != nil || !behind || n.isWithdrawing(ctx) {
+	if behind, err := n.Unrefreshed(ctx, n.SomeBuckets(turn, checkedBuckets), edition); err != nil || !behind {
 		return 0, err
 	}
 	return n.RefreshGently(ctx)
@@ -70,6 +70,7 @@ func (n *Namespace) RefreshGently(ctx context.Context) (lists int, err error) {
 		return 0, err
 	}
 	r := n.newSharedRefresh(0, nil)
+	r.yields = true
 	err = r.finish(ctx, max(1, runtime.GOMAXPROCS(0)/2))
 	return r.made, err
 }

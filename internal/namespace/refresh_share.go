@@ -33,6 +33,7 @@ type sharedRefresh struct {
 	namespace *Namespace
 	holder    string
 	parts     []*refreshPart
+	yields    bool // to a Withdraw
 
 	mu      sync.Mutex // guards the rest, and the parts' progress
 	made    int        // lists, by this process
@@ -65,7 +66,7 @@ func (r *sharedRefresh) finish(ctx context.Context, workers int) error {
 		if err != nil || !slices.ContainsFunc(r.parts, func(p *refreshPart) bool { return !p.ended }) {
 			return err
 		}
-		if err := clock.Sleep(ctx, 25*time.Millisecond); err != nil {
+		if err := clock.Sleep(ctx, 50*time.Millisecond); err != nil {
 			return err
 		}
 	}
@@ -85,6 +86,11 @@ func (r *sharedRefresh) takeFreeParts(ctx context.Context, workers int) error {
 
 func (r *sharedRefresh) take(ctx context.Context, p *refreshPart) (err error) {
 	n := r.namespace
+	if r.yields {
+		if wait, err := n.IsLed(ctx, withdrawalLease); wait || err != nil {
+			return err
+		}
+	}
 	if p.ended, err = p.Finished(ctx, n.Store); p.ended || err != nil {
 		r.advance(p, 1, 0)
 		return err

@@ -69,7 +69,7 @@ func TestDisablingMakesOnlyTheListsWithTheGameAndAConsumerTheRest(t *testing.T) 
 	if got := listOf(t, s, players[0]).Games; len(got) != 20 {
 		t.Errorf("no game has filled its place in %q", got)
 	}
-	check(t, s.redis.Del(t.Context(), s.key(fmt.Sprint("lead:withdraw:", s.Serving().Number))).Err()) // as a second would
+	check(t, s.redis.Del(t.Context(), s.key("lead:withdraw")).Err()) // as a second would
 	if lists := must(s.JoinRefresh(t.Context(), 0))(t); lists != len(players) || !must(s.Fresh(t.Context(), s.Serving()))(t) {
 		t.Errorf("a consumer made %d lists", lists)
 	}

@@ -43,7 +43,7 @@ type Tally struct {
 }
 
 const (
-	cacheBytes     = 96 << 20 // the records of some 30,000 regulars
+	cacheBytes     = 64 << 20 // the records of some 50,000 regulars
 	checkedBuckets = 256      // about how many are looked at, where looking at all would be slow
 )
 

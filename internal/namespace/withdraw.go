@@ -2,8 +2,6 @@ package namespace
 
 import (
 	"context"
-	"crypto/rand"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -19,8 +17,6 @@ import (
 // them and none can be written. The consumers then refresh the other lists, in which
 // a game from just below the cut may deserve a place.
 func (n *Namespace) Withdraw(ctx context.Context, games []string, report progress.Func) (lists int, err error) {
-	release, _ := n.hold(ctx, n.withdrawalLease(), rand.Text())
-	defer release()
 	if err := n.writeDefaults(ctx); err != nil {
 		return 0, err
 	}
@@ -45,13 +41,13 @@ func (n *Namespace) Withdraw(ctx context.Context, games []string, report progres
 	return lists, n.writeDefaults(ctx)
 }
 
-func (n *Namespace) withdrawalLease() string { return fmt.Sprint("withdraw:", n.Serving().Number) }
+const withdrawalLease = "withdraw"
 
-// isWithdrawing reports whether a Withdraw should be left to finish before a refresh takes Redis's
-// time. Those who ask share the lease under one name.
-func (n *Namespace) isWithdrawing(ctx context.Context) bool {
-	leads, err := n.Lead(ctx, n.withdrawalLease(), "refreshers", partLease)
-	return err == nil && !leads
+// PutRefreshOff has the consumers begin no part of a refresh until a moment after resume is
+// called, so that a Withdraw has Redis's time.
+func (n *Namespace) PutRefreshOff(ctx context.Context) (resume func()) {
+	resume, _ = n.hold(ctx, withdrawalLease, "whoever withdraws")
+	return resume
 }
 
 func (n *Namespace) withdrawIn(ctx context.Context, buckets []int, games []string) (lists int, err error) {

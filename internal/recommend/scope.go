@@ -3,10 +3,10 @@ package recommend
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"foldin/internal/player"
 	"foldin/internal/plays"
+	"foldin/internal/rules"
 )
 
 // A scope is all that the conditions know of a request. Requests with one scope share
@@ -53,14 +53,8 @@ func isInMarket(g *plays.Game, s scope) bool {
 // blocking US blocks US-NJ, and blocking US-NJ blocks US and players with no market.
 func isNotBlocked(g *plays.Game, s scope) bool {
 	return !slices.ContainsFunc(g.BlockedMarkets, func(blocked string) bool {
-		return s.market == "" || s.market == blocked || countryOf(s.market) == blocked || s.market == countryOf(blocked)
+		return s.market == "" || s.market == blocked || rules.CountryOf(s.market) == blocked || s.market == rules.CountryOf(blocked)
 	})
-}
-
-// countryOf returns US for US-NJ, and for US.
-func countryOf(market string) string {
-	country, _, _ := strings.Cut(market, "-")
-	return country
 }
 
 // wasPlayedInMarket offers an unknown game only where play has shown that it is available.
@@ -117,7 +111,7 @@ func newNamedMarkets(games plays.Catalogue) namedMarkets {
 	for _, game := range games {
 		for _, market := range slices.Concat(game.Markets, game.BlockedMarkets, game.PlayedIn) {
 			if _, known := named[market]; !known {
-				named[market], named[countryOf(market)] = countryOf(market)+"-"+elsewhere, countryOf(market)+"-"+elsewhere
+				named[market], named[rules.CountryOf(market)] = rules.CountryOf(market)+"-"+elsewhere, rules.CountryOf(market)+"-"+elsewhere
 			}
 		}
 	}
@@ -130,5 +124,5 @@ func (n namedMarkets) standIn(market string) string {
 	if _, named := n[market]; named {
 		return market
 	}
-	return cmp.Or(n[countryOf(market)], elsewhere)
+	return cmp.Or(n[rules.CountryOf(market)], elsewhere)
 }

@@ -131,11 +131,13 @@ func (w *When) Holds(market string, now int64) bool {
 	if now < int64(w.From) || w.Until != 0 && now >= int64(w.Until) {
 		return false
 	}
-	if w.Markets.allow(market) {
-		return true
-	}
+	return w.Markets.allow(market) || w.Markets.allow(CountryOf(market))
+}
+
+// CountryOf returns US for US-NJ, and for US.
+func CountryOf(market string) string {
 	country, _, _ := strings.Cut(market, "-")
-	return w.Markets.allow(country)
+	return country
 }
 
 // DefaultRowSize is the length of a row that gives none.

@@ -99,6 +99,12 @@ func (s *Store) Lead(ctx context.Context, chore, holder string, term time.Durati
 	return ok, s.fail("taking a lease", err)
 }
 
+// IsLed reports whether anybody has the lease of a chore.
+func (s *Store) IsLed(ctx context.Context, chore string) (bool, error) {
+	held, err := s.redis.Exists(ctx, s.key("lead:"+chore)).Result()
+	return held > 0, s.fail("looking at a lease", err)
+}
+
 var leadScript = redis.NewScript(`
 local holder = redis.call('GET', KEYS[1])
 if holder and holder ~= ARGV[1] then return 0 end

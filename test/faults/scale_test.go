@@ -98,8 +98,7 @@ func scale(b *testing.B, p platform) map[string]time.Duration {
 	empty := w.redisBytes()
 	importing, training := w.load(p)
 	w.fits("retrain", training.peak, retrainRoom)
-	b.ReportMetric(float64(importing.peak/mb), "import-MB")
-	b.ReportMetric(float64(w.redisBytes()-empty)/float64(p.players), "redis-B/player")
+	fmt.Printf("%d players: the import peaks at %d MB, and Redis has %d bytes a player\n", p.players, importing.peak/mb, (w.redisBytes()-empty)/p.players)
 	times := map[string]time.Duration{"import": importing.took, "retrain": training.took}
 
 	var rows lineCounter
@@ -131,11 +130,9 @@ func scale(b *testing.B, p platform) map[string]time.Duration {
 	}
 	simulator.Stop()
 	w.stopWithinRoom(c)
+	fmt.Printf("%d players: %v\n", p.players, times) // a metric would be lost with a failure
 	if p == tenfold && *fiveMillion {
 		w.retrainFivefold(b)
-	}
-	for job, took := range times {
-		b.ReportMetric(took.Seconds(), job+"-s")
 	}
 	b.ReportMetric(0, "ns/op")
 	return times
@@ -197,10 +194,7 @@ func (w *world) retrainFivefold(b *testing.B) {
 	if w.fits("retrain of five million", peak, retrainRoom); fitting > 2*time.Minute {
 		b.Errorf("it published after %v", fitting)
 	}
-	b.ReportMetric(fitting.Seconds(), "5M-retrain-s")
-	b.ReportMetric((took - fitting).Seconds(), "5M-refresh-s")
-	b.ReportMetric(float64(w.redisBytes()/mb), "5M-redis-MB")
-	fmt.Printf("five million: %+v\n", e.Trained.Info)
+	fmt.Printf("%d players: retrain publishes after %v, and refreshes in %v; Redis has %d MB\n", e.Trained.Info.Players, fitting, took-fitting, w.redisBytes()/mb)
 }
 
 // awaitEvents waits until at least n events have been counted, and returns how many have.

@@ -30,12 +30,6 @@ DRIVE = common.CACHE / "drive"
 BATCH = 10_000
 CORES = os.cpu_count() or 1
 HEADLINE = replace(THESIS, games=5000)
-SHAPES = {
-    "1 M players": common.Platform(1_000_000, 333, 36_000_000),
-    "100 players": common.Platform(100, 333, 3400),
-    "5,000 games": HEADLINE,
-    "50,000 games": replace(THESIS, games=50_000),
-}
 
 # A running consumer gives the time at which it had its partitions, and a function that tells how much it has counted.
 Running = tuple[float, Callable[[], int]]

@@ -1,107 +1,125 @@
 """Time the commands and the HTTP calls on shapes that nothing was tuned to."""
 
+import json
+import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlencode
-
-import redis
 
 import common
 import store_peer
 from api import measure, server
-from beds import DRIVE, SHAPES, Bed, background, build_drive, free_port, redis_cluster, redis_server, until
-from common import THESIS
+from beds import Bed, redis_cluster, redis_server, topic, until
+from common import THESIS, Platform
+from lobby import RULES
 
-COMMANDS = ["import history", "retrain", "export history", "game disable", "player erase", "recommend", "consumer"]
-CALLS = ["list", "recommendations", "with reasons", "lobby", "similar"]
+SHAPES = {
+    "100 players": Platform(100, 333, 3400),
+    "Standard": THESIS,
+    "50,000 games": Platform(20_000, 50_000, 680_000),
+}
+LIVE_ROUNDS = 50_000
 
 
 def beds() -> Iterator[tuple[str, Bed]]:
     """Give each shape an empty Redis."""
-    for name, platform in {"Standard": THESIS, **SHAPES}.items():
+    for name, platform in SHAPES.items():
         with redis_server() as port:
             yield name, Bed(port, platform=platform)
     with redis_cluster() as port:
-        yield "Redis Cluster", Bed(port, cluster=True)
-    far = free_port()
-    with redis_server() as port, background([DRIVE, f"--delay=127.0.0.1:{far}", f"--watch=127.0.0.1:{port}"]):
-        until(redis.Redis(port=far).ping)
-        yield "Redis 1 ms or more away", Bed(far)
-    with redis_server() as port:
-        yield "`noasm`", replace(Bed(port), consumer=common.program_without_assembly("consumer"))
+        yield "Cluster", Bed(port, cluster=True)
 
 
-def rates(url: str, players: list[str], games: list[str]) -> list[object]:
+def time_calls(bed: Bed, players: list[str], games: list[str]) -> dict[str, str]:
     """Return each call's requests a second."""
     queries = [urlencode({"player_id": player}) for player in players]
-    paths = [f"/v1/{call}?{{}}" for call in CALLS]
-    paths[CALLS.index("with reasons")] = "/v1/recommendations?explain=true&{}"
-    similar = [urlencode({"game_id": game}) for game in games]
-    return [
-        measure(call, url, [path.format(q) for q in (similar if call == "similar" else queries)], 8)[2]
-        for call, path in zip(CALLS, paths, strict=True)
-    ]
+    given = urlencode({"games": games[:200]}, doseq=True)
+    calls = {
+        "Stored list": [f"/v1/list?{q}" for q in queries],
+        "Recommendations": [f"/v1/recommendations?{q}" for q in queries],
+        "The same, with reasons": [f"/v1/recommendations?explain=true&{q}" for q in queries],
+        "Order of 200 given games": [f"/v1/recommendations?{q}&{given}" for q in queries[:1000]],
+        "Lobby of eight rows": [f"/v1/lobby?{q}" for q in queries],
+        "Similar games": [f"/v1/similar?{urlencode({'game_id': game})}" for game in games],
+        "Why not this game": [f"/v1/why?{q}&{urlencode({'game_id': games[1]})}" for q in queries],
+        "Impression": [f"/v1/impressions\t{json.dumps({'player_id': p, 'shown': games[:10]})}" for p in players],
+        "Exposure": ["/v1/exposure"],
+    }
+    with server(bed, "--no-consume") as url:
+        return {name: str(measure(name, url, requests, 8)[2]) for name, requests in calls.items()}
 
 
-def run(name: str, bed: Bed) -> tuple[list[object], list[list[object]]]:
-    """Return one shape's row of the commands' table, and its rows of the calls' table."""
-    env = {"FOLDIN_REDIS": bed.url, "FOLDIN_NAMESPACE": bed.namespace}
-    build = common.program_without_assembly if name == "`noasm`" else common.program
-    foldin, retrain, history = build("foldin"), build("retrain"), bed.platform.history()
+def run(bed: Bed) -> tuple[dict[str, str], dict[str, str]]:
+    """Return one shape's column of the commands' table, and that of the calls' table."""
+    env, history = {"FOLDIN_REDIS": bed.url, "FOLDIN_NAMESPACE": bed.namespace}, bed.platform.history()
     with history.open() as file:
         rows = [line.split(",")[:2] for line in file.readlines(16 << 20)[1:]]
     players, games = (list(dict.fromkeys(column))[:10_000] for column in zip(*rows, strict=True))
-    common.run([foldin, "import", "games", bed.platform.catalogue()], env)
-    commands: list[list[str | Path]] = [
-        [foldin, "import", "history", history],
-        [retrain],
-        [foldin, "export", "history"],
-        [foldin, "game", "disable", games.pop()],
-        [foldin, "player", "erase", players.pop()],
-        [foldin, "recommend", players[0]],
-    ]
-    seconds = [common.run(command, env).seconds for command in commands]
-    peers = {
-        "import history": store_peer.command("load", bed.url, history),
-        "export history": store_peer.command("export", bed.url),
-        "game disable": store_peer.command("refresh", bed.url, bed.peer_state),
-    }
-    theirs = {command: common.run(peer).seconds for command, peer in peers.items()}
-    start = time.perf_counter()
-    with server(bed, "--no-consume") as url:
-        seconds.append(time.perf_counter() - start)
-        calls = [[name, *rates(url, players, games)]]
-        if bed.platform.games == 50_000:
-            with tempfile.NamedTemporaryFile("w") as file:
-                file.write("player_id,game_id,minutes\n" + "".join(f"collector,{game},30\n" for game in games[:5000]))
-                file.flush()
-                common.run([foldin, "import", "history", "--add", file.name], env)
-            calls.append(["There, a player with 5,000", *rates(url, ["collector"], games)[:-1], ""])
-    cells = (
-        f"{s:.2f} ({theirs[c] / s:.1f}x)" if c in theirs else f"{s:.2f}" for c, s in zip(COMMANDS, seconds, strict=True)
-    )
-    return [name, *cells], calls
+    cells: dict[str, str] = {}
+
+    def foldin(command: str, *args: str | Path, peer: tuple[str | Path, ...] = ()) -> None:
+        words = [common.program("retrain")] if command == "retrain" else [common.program(), *command.split()]
+        seconds = common.run([*words, *args], env).seconds
+        lead = f" ({common.run(peer).seconds / seconds:.1f}x)" if peer else ""
+        cells[f"`{command}`"] = f"{seconds:.2f}{lead}"
+
+    foldin("inspect", history)
+    foldin("import games", bed.platform.catalogue())
+    foldin("import history", history, peer=tuple(store_peer.command("load", bed.url, history)))
+    foldin("retrain")
+    foldin("export history", peer=tuple(store_peer.command("export", bed.url)))
+    foldin("export history --format parquet")
+    foldin("export lists")
+    foldin("audience", games[0], "--size=50")
+    foldin("game disable", games[-1])
+    foldin("game enable", games.pop(), peer=tuple(store_peer.command("refresh", bed.url, bed.peer_state)))
+    foldin("player erase", players.pop())
+    foldin("player erase --idle 2y --dry-run")
+    foldin("player list")
+    foldin("audit", "--player", players[0])
+    foldin("recommend", players[0])
+    with tempfile.TemporaryDirectory() as folder:
+        rules = Path(folder, "rules.yaml")
+        rules.write_text(RULES.read_text().replace("PINNED", games[0]))
+        foldin("rules apply", rules)
+    calls = time_calls(bed, players, games)
+    with topic(2) as name:
+        with bed.foldin(name) as (_, counted):
+            common.run(
+                [common.program(), "simulate", *bed.platform.flags(), f"--topic={name}", f"--events={LIVE_ROUNDS}"]
+            )
+            until(lambda: counted() >= LIVE_ROUNDS)
+        foldin("rebuild", "--no-mapping")
+        with redis_server() as port:
+            foldin("migrate", f"--to=redis://127.0.0.1:{port}")
+    print(cells, calls, file=sys.stderr)
+    return cells, calls
+
+
+def table(corner: str, columns: dict[str, dict[str, str]]) -> str:
+    """Return a table with a column for each shape."""
+    rows = [[label, *(column[label] for column in columns.values())] for label in next(iter(columns.values()))]
+    return common.table([corner, *columns], rows)
 
 
 def main() -> None:
     """Write the section."""
-    build_drive()
-    commands, calls = zip(*(run(name, bed) for name, bed in beds()), strict=True)
+    results = {name: run(bed) for name, bed in beds()}
     common.write_section(f"""## Commands and calls on other shapes
 
-Each row changes what it names in the standard platform, and keeps about 35 games a player. The seconds are single runs
-from start to exit, and for `consumer --no-consume` until it is ready. In brackets is how many times as long the Python
-of `bench/store_peer.py` takes, also from start to exit. It keeps only each pair's seconds, checks nothing, writes no
-lists on import, and refreshes from a local file. `retrain` has its peer in the tables of training.
+Players have about 35 games each. The platform of 50,000 games has 20,000 players, and the Cluster has the standard one
+on three masters. [Scale](guarantees.md#scale) has a million players.
 
-{common.table(["Seconds", *(f"`{command}`" for command in COMMANDS)], commands)}
+The seconds are single runs from start to exit. `rebuild` counts {LIVE_ROUNDS:,} rounds again, and `migrate` goes to a
+single Redis. In brackets is how many times as long the Python of `bench/store_peer.py` takes. It keeps only each pair's
+seconds, checks nothing, writes no lists on import, and makes every list from a local file.
 
-HTTP requests a second, which have no peer, over 8 connections, for up to 10,000 of the players or games:
+{table("Seconds", {name: commands for name, (commands, _) in results.items()})}
 
-{common.table(["Requests/s", *CALLS], [row for rows in calls for row in rows])}
+HTTP requests a second under the rules of `bench/lobby.yaml`, over 8 connections, for up to 10,000 players or games:
+
+{table("Requests/s", {name: calls for name, (_, calls) in results.items()})}
 """)
 
 

@@ -6,20 +6,21 @@ import (
 	"slices"
 )
 
-// appendHistory writes a count, the unit of the milliseconds and, for each play, its game and a
-// group: its rounds, untimed rounds and milliseconds, its last play less that of the game before,
-// and how long before that its first play was, or -1 if that is not known.
+// appendHistory writes a count and, if there are any plays, the unit of their milliseconds and the
+// latest time of all. Each play is its game and a group: its rounds, untimed rounds and
+// milliseconds, how long before that time its last round was, and how long before that its first.
 func appendHistory(dst []byte, h plays.History, numbering *Numbering) []byte {
-	unit := unitOf(h)
-	dst = appendNumbers(dst, int64(len(h)), unit)
-	last, number := int64(0), int64(-1)
+	if dst = appendNumbers(dst, int64(len(h))); len(h) == 0 {
+		return dst
+	}
+	unit, latest, number := unitOf(h), int64(0), int64(-1)
 	for i := range h {
-		p, span := &h[i], int64(-1)
-		if p.First != 0 {
-			span = p.Last - p.First
-		}
-		dst = appendGroup(numbering.appendGame(dst, p.Game, &number), &group{p.Rounds, p.Untimed, p.Millis / unit, p.Last - last, span})
-		last = p.Last
+		latest = max(latest, h[i].Last)
+	}
+	dst = appendNumbers(dst, unit, latest)
+	for i := range h {
+		p := &h[i]
+		dst = appendGroup(numbering.appendGame(dst, p.Game, &number), &group{p.Rounds, p.Untimed, p.Millis / unit, latest - p.Last, p.Last - p.First})
 	}
 	return dst
 }
@@ -37,19 +38,18 @@ func unitOf(h plays.History) int64 {
 }
 
 func (in *reader) history(h plays.History, numbering *Numbering) plays.History {
+	n := in.length()
+	if n == 0 {
+		return h
+	}
 	var g group
-	last, number := int64(0), int64(-1)
-	n, unit := in.length(), in.number()
+	unit, latest, number := in.number(), in.number(), int64(-1)
 	for h = slices.Grow(h, n); n > 0 && !in.broken; n-- {
 		h = h[:len(h)+1]
 		p := &h[len(h)-1]
 		p.Game = numbering.readGame(in, &number)
 		in.group(&g)
-		last += g[3]
-		p.Rounds, p.Untimed, p.Millis, p.Last = g[0], g[1], g[2]*unit, last
-		if p.First = last - g[4]; g[4] < 0 {
-			p.First = 0
-		}
+		p.Rounds, p.Untimed, p.Millis, p.Last, p.First = g[0], g[1], g[2]*unit, latest-g[3], latest-g[3]-g[4]
 	}
 	return h
 }

@@ -58,8 +58,8 @@ func zigzag(n int64) uint64   { return uint64(n<<1 ^ n>>63) }
 func unzigzag(u uint64) int64 { return int64(u>>1) ^ -int64(u&1) }
 
 // A group is five numbers that are stored together: two bytes that give the length of
-// each, three bits at a time, and then each one's bytes in zigzag form, lowest first.
-// A length of 7 stands for 8. That is as small as five varints, and several times quicker.
+// each, three bits at a time, and then each one's bytes, lowest first. A length of 7 stands
+// for 8, which a negative number takes. That is as small as five varints, and several times quicker.
 type group [5]int64
 
 const longestGroup = 2 + 8*len(group{})
@@ -69,7 +69,7 @@ func appendGroup(dst []byte, g *group) []byte {
 	dst = slices.Grow(dst, longestGroup)
 	out, at, lengths := dst[start:start+longestGroup], 2, 0
 	for i, n := range g {
-		u := zigzag(n)
+		u := uint64(n)
 		length := min((bits.Len64(u)+7)/8, 7)
 		binary.LittleEndian.PutUint64(out[at:], u)
 		at, lengths = at+length+(length+1)/8, lengths|length<<(3*i)
@@ -90,7 +90,7 @@ func (in *reader) group(g *group) {
 	at, lengths := uint(2), uint(binary.LittleEndian.Uint16(rest))
 	for i := range g {
 		length := lengths & 7
-		g[i] = unzigzag(binary.LittleEndian.Uint64(rest[at:]) & groupMasks[length])
+		g[i] = int64(binary.LittleEndian.Uint64(rest[at:]) & groupMasks[length])
 		at, lengths = at+length+(length+1)/8, lengths>>3
 	}
 	if in.at += int(at); in.at > len(in.data) {

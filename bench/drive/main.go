@@ -27,16 +27,12 @@ type command struct {
 	Rate    float64 `help:"Rounds a second; 0 is as fast as possible."`
 	Watch   string  `help:"Address of the Redis in which to watch for the probes' lists."`
 	Prefix  string  `help:"Namespace of the lists."`
-	Delay   string  `help:"Instead, listen here and pass connections on to --watch, a millisecond late."`
 	Relay   bool    `help:"Instead, write an empty list to --watch for each record of the topic."`
 
 	Registry string `help:"Instead, serve a fake Schema Registry at this address."`
 }
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
-	if c.Delay != "" {
-		return delay(ctx, c.Delay, c.Watch)
-	}
 	if c.Registry != "" {
 		return serveRegistry(ctx, c.Registry)
 	}

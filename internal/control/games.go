@@ -101,12 +101,13 @@ func (o Operator) decideGames(ctx context.Context, edit func(*edition.Draft) err
 // SetGameEnabled offers a game, or stops offering it. It switches each of the game's names, so
 // that a file which parts them again brings none back.
 func (o Operator) SetGameEnabled(ctx context.Context, id string, enabled bool) (lists int, err error) {
-	action := decision.Disable
+	action, resume := decision.Disable, func() {}
 	if enabled {
 		action = decision.Enable
 	} else {
-		defer o.Namespace.PutRefreshOff(ctx)()
+		resume = o.Namespace.PutRefreshOff(ctx)
 	}
+	defer resume()
 	var made []decision.Decision
 	var names []string
 	if err := o.Namespace.Amend(ctx, func(d *edition.Draft) error {
@@ -131,5 +132,6 @@ func (o Operator) SetGameEnabled(ctx context.Context, id string, enabled bool) (
 	} else {
 		lists, err = unfinished(o.Namespace.Withdraw(ctx, names, o.Progress))
 	}
+	resume()
 	return lists, errors.Join(<-recorded, err)
 }

@@ -51,11 +51,7 @@ func allCores() int { return runtime.GOMAXPROCS(0) + 1 }
 // JoinRefresh has a consumer take its share of a refresh, if a sample of the lists is not of the
 // current edition. Each turn has another sample. It returns how many lists it made itself.
 func (n *Namespace) JoinRefresh(ctx context.Context, turn int) (lists int, err error) {
-	return n.joinRefresh(ctx, turn, n.Serving().Number)
-}
-
-func (n *Namespace) joinRefresh(ctx context.Context, turn int, edition int64) (lists int, err error) {
-	if behind, err := n.Unrefreshed(ctx, n.SomeBuckets(turn, checkedBuckets), edition); err != nil || !behind {
+	if fresh, err := n.refreshWalk(n.Serving().Number, nil).DoneIn(ctx, n.Store, n.SomeBuckets(turn, checkedBuckets)); fresh || err != nil {
 		return 0, err
 	}
 	return n.RefreshGently(ctx)
@@ -70,7 +66,7 @@ func (n *Namespace) RefreshGently(ctx context.Context) (lists int, err error) {
 		return 0, err
 	}
 	r := n.newSharedRefresh(0, nil)
-	r.yields = true
+	r.yieldsUntil = time.Now().Add(longestYield)
 	err = r.finish(ctx, max(1, runtime.GOMAXPROCS(0)/2))
 	return r.made, err
 }
@@ -82,7 +78,10 @@ func (n *Namespace) RefreshDecided(ctx context.Context, turn int) (lists int, er
 	if err != nil || e.DecidedIn == 0 {
 		return 0, err
 	}
-	return n.joinRefresh(ctx, turn, e.DecidedIn)
+	if behind, err := n.Unrefreshed(ctx, n.SomeBuckets(turn, checkedBuckets), e.DecidedIn); err != nil || !behind {
+		return 0, err
+	}
+	return n.RefreshGently(ctx)
 }
 
 // Fresh reports whether the lists are all of edition e. On a Cluster it checks

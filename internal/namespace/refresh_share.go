@@ -20,6 +20,9 @@ import (
 const (
 	mostParts = 64 // and so the most goroutines, in all processes, that one refresh can use
 	partLease = time.Second
+
+	// longestYield keeps one Withdraw after another from putting off a refresh, which may itself be removing a game.
+	longestYield = 10 * time.Second
 )
 
 // parts returns the ranges of buckets by which work on all lists is shared out.
@@ -30,10 +33,10 @@ func (n *Namespace) parts() [][]int {
 // A sharedRefresh is one process's side of a refresh. Each part is walked by whoever has its
 // lease. The leases only save doubled work: it is the walk's positions that keep it right.
 type sharedRefresh struct {
-	namespace *Namespace
-	holder    string
-	parts     []*refreshPart
-	yields    bool // to a Withdraw
+	namespace   *Namespace
+	holder      string
+	parts       []*refreshPart
+	yieldsUntil time.Time // to a Withdraw
 
 	mu      sync.Mutex // guards the rest, and the parts' progress
 	made    int        // lists, by this process
@@ -86,7 +89,7 @@ func (r *sharedRefresh) takeFreeParts(ctx context.Context, workers int) error {
 
 func (r *sharedRefresh) take(ctx context.Context, p *refreshPart) (err error) {
 	n := r.namespace
-	if r.yields {
+	if time.Now().Before(r.yieldsUntil) {
 		if wait, err := n.IsLed(ctx, withdrawalLease); wait || err != nil {
 			return err
 		}

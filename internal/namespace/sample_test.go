@@ -113,6 +113,7 @@ func sampleNamespace(t *testing.T) *rig {
 func dump(t *testing.T, s *rig) sample {
 	t.Helper()
 	keys := must(s.redis.Keys(t.Context(), s.key("*")).Result())(t)
+	keys = slices.DeleteFunc(keys, func(key string) bool { return strings.HasPrefix(key, s.key("lead:")) })
 	slices.Sort(keys)
 	commands := make(sample, len(keys))
 	for i, key := range keys {

@@ -44,7 +44,7 @@ func (n *Namespace) Withdraw(ctx context.Context, games []string, report progres
 const withdrawalLease = "withdraw"
 
 // PutRefreshOff has the consumers begin no part of a refresh until a moment after resume is
-// called, so that a Withdraw has Redis's time.
+// called, or for longestYield, so that a Withdraw has Redis's time.
 func (n *Namespace) PutRefreshOff(ctx context.Context) (resume func()) {
 	resume, _ = n.hold(ctx, withdrawalLease, "whoever withdraws")
 	return resume

@@ -193,7 +193,7 @@ func TestRebuildRefusesToLosePlay(t *testing.T) {
 }
 
 // kindsOfKeys counts the namespace's keys by the word after its name, leaving out those
-// whose number depends on the buckets or on running processes.
+// whose number depends on the buckets, the kind of server or running processes.
 func (w *world) kindsOfKeys() map[string]int {
 	w.t.Helper()
 	counts := map[string]int{}
@@ -213,7 +213,7 @@ func (w *world) kindsOfKeys() map[string]int {
 		w.must(count(w.t.Context(), w.server.Client))
 	}
 	maps.DeleteFunc(counts, func(kind string, _ int) bool {
-		return slices.Contains([]string{"bucket", "players", "rejects", "lead"}, kind)
+		return slices.Contains([]string{"bucket", "players", "rejects", "lead", "game-numbers"}, kind)
 	})
 	return counts
 }

@@ -35,14 +35,14 @@ func (n *Namespace) Refresh(ctx context.Context, report progress.Func) (lists in
 	if fresh, err := n.refreshWalk(n.Serving().Number, n.AllBuckets()).Finished(ctx, n.Store); fresh || err != nil {
 		return 0, err
 	}
-	_, players, err := n.Counts(ctx)
+	players, err := n.CountPlayers(ctx)
 	if err != nil {
 		return 0, err
 	}
-	if err := n.newSharedRefresh(int(players), report).finish(ctx, allCores()); err != nil {
+	if err := n.newSharedRefresh(players, report).finish(ctx, allCores()); err != nil {
 		return 0, err
 	}
-	return int(players), n.writeDefaults(ctx)
+	return players, n.writeDefaults(ctx)
 }
 
 // allCores is how many goroutines keep the cores busy, as each spends some time waiting for Redis.

@@ -92,6 +92,14 @@ func (s *Store) ScanPlayers(ctx context.Context, buckets []int, visit func(bucke
 	return nil
 }
 
+// CountPlayers returns how many players there are.
+func (s *Store) CountPlayers(ctx context.Context) (players int, err error) {
+	err = eachBucket(ctx, s, s.AllBuckets(),
+		func(pipe redis.Pipeliner, b int) *redis.IntCmd { return pipe.SCard(ctx, s.bucketKey("players", b)) },
+		func(_ int, cmd *redis.IntCmd) { players += int(cmd.Val()) })
+	return players, s.fail("counting players", err)
+}
+
 // Players returns every player's id, sorted.
 func (s *Store) Players(ctx context.Context) ([]string, error) {
 	byBucket, err := s.PlayersByBucket(ctx, s.AllBuckets())

@@ -61,11 +61,17 @@ func (k *Walk) DoneIn(ctx context.Context, s *Store, buckets []int) (bool, error
 
 // Finished reports whether every bucket has been done in the epoch Enough, or a later one.
 func (k *Walk) Finished(ctx context.Context, s *Store) (bool, error) {
-	positions, err := k.look(ctx, s)
-	return err == nil && !slices.ContainsFunc(positions, func(position string) bool {
-		epoch, done := parsePosition(position)
-		return !done || epoch < k.Enough
-	}), err
+	// The last bucket is done last. Where it says no, a Cluster is spared a look at the others.
+	for _, buckets := range [][]int{k.Buckets[max(0, len(k.Buckets)-1):], k.Buckets} {
+		positions, err := s.positions(ctx, buckets, k.Source)
+		if err != nil || slices.ContainsFunc(positions, func(p []string) bool {
+			epoch, done := parsePosition(p[0])
+			return !done || epoch < k.Enough
+		}) {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // look returns the positions of the buckets that still matter, and forgets the others.

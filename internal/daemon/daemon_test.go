@@ -73,5 +73,5 @@ func TestDaemonWaitsForItsServersAndServesPopularWithNoModel(t *testing.T) {
 		t.Fatal(err)
 	}
 	await("/readyz", http.StatusOK, "")
-	await("/v1/list?player_id=1", http.StatusOK, `{"games":["go"],"scores":[0.500000],"source":"popular"`)
+	await("/v1/list?player_id=1", http.StatusOK, `{"games":["go"],"scores":[0.5000],"source":"popular"`)
 }

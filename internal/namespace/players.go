@@ -73,11 +73,12 @@ func (n *Namespace) scanFrom(ctx context.Context, read recordSource, players []s
 		for i, stored := range records {
 			data = append(data[:0], stored.Value...)
 			err := n.decode(ctx, r, data, stored.Found)
-			if errors.Is(err, format.ErrDamaged) {
+			switch {
+			case errors.Is(err, format.ErrDamaged):
 				damaged, err = append(damaged, ids[i]), nil
-			} else if err != nil {
+			case err != nil:
 				err = fmt.Errorf("the record at %s: %w", n.RecordKey(ids[i]), err)
-			} else if stored.Found {
+			case stored.Found:
 				err = visit(ids[i])
 			}
 			if err != nil {

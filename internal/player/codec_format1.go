@@ -2,6 +2,7 @@ package player
 
 import (
 	"encoding/binary"
+
 	"foldin/internal/plays"
 )
 

@@ -2,8 +2,9 @@ package player
 
 import (
 	"cmp"
-	"foldin/internal/plays"
 	"slices"
+
+	"foldin/internal/plays"
 )
 
 // appendHistory writes a count and, if there are any plays, the unit of their milliseconds and the
@@ -102,9 +103,10 @@ func (r *Record) appendMention(dst []byte, game string, at int64, likely ...int6
 	place, play := r.placeOf(game, likely)
 	play = cmp.Or(play, &unplayed)
 	dating := int64(beforeLast)
-	if at == play.Last {
+	switch at {
+	case play.Last:
 		dating = atLast
-	} else if at == play.First {
+	case play.First:
 		dating = atFirst
 	}
 	if dst = appendNumbers(dst, unzigzag(uint64((place+1)*datings+dating))); place < 0 {

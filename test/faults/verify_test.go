@@ -264,7 +264,10 @@ type list struct {
 
 // checkLists compares every stored list, and the default one, with the list
 // that the stored totals and the current model give.
-func (w *world) checkLists() error {
+func (w *world) checkLists() error { return w.checkListsWithin(0) }
+
+// checkListsWithin is checkLists for scores that may be rounded otherwise, by up to the given amount.
+func (w *world) checkListsWithin(rounding float64) error {
 	return w.inStore(func(ctx context.Context, s *namespace.Namespace) error {
 		edition, err := s.Edition(ctx)
 		if err != nil {
@@ -288,6 +291,9 @@ func (w *world) checkLists() error {
 			var due list
 			if err := json.Unmarshal(want[id], &due); err != nil {
 				return err
+			}
+			if slices.EqualFunc(stored[i].Scores, due.Scores, func(a, b float64) bool { return math.Abs(a-b) <= rounding }) {
+				due.Scores = stored[i].Scores
 			}
 			if !reflect.DeepEqual(stored[i], due) {
 				return fmt.Errorf("the list of %q is %v, want %v", id, stored[i], due)

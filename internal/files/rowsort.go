@@ -150,7 +150,7 @@ func (s *rowSorter) sortLoaded(wholePairs bool) error {
 }
 
 // linkRows links each loaded row to its pair's row before, and leaves each pair's last link in
-// s.latest. In a file of totals every row is a new pair, and a map took a quarter of its import.
+// s.latest. In a file of totals every row is a new pair, for which a map is too slow.
 func (s *rowSorter) linkRows() {
 	const shortestLogged = 12
 	slots := 2 << bits.Len(uint(len(s.loaded)/shortestLogged/2))

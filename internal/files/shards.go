@@ -39,7 +39,7 @@ type shardWriter struct {
 func (w *shardWriter) write(player string, g *listedGame, e *entry) error {
 	if player != "" {
 		w.setPlayer(player)
-		w.export = w.isExport()
+		w.export = w.export || w.isExport()
 	}
 	hasID, isSum := w.round.Hash != 0, w.has(firstUnix)
 	w.voidColumn, w.hasSpans = w.voidColumn || hasID || w.has(voided), w.hasSpans || isSum
@@ -57,7 +57,7 @@ func (w *shardWriter) write(player string, g *listedGame, e *entry) error {
 			w.add(new(visitEntry(e.game, at)))
 		}
 	}
-	if hasID || w.logsTimes && e.latest != 0 && !isSum && !w.export {
+	if hasID || w.logsTimes && e.latest != 0 && !isSum && !w.isExport() {
 		return w.log.add(w.currentID, e.game, &w.round, e.bareRows != 0)
 	}
 	return nil

@@ -65,11 +65,11 @@ func (t *Table) NewSums() Sums {
 	return Sums{m.Row(0), m.Row(1), m.Row(2), new(kernel.Scatter)}
 }
 
-// Prefetch asks for a large table's rows to be brought into the cache. Call it some
+// Prefetch asks for a large table's first rows to be brought into the cache. Call it some
 // time before they are summed, and do other work meanwhile.
 func (t *Table) Prefetch(played []int32) {
 	if len(t.Start) > 0 {
-		kernel.Prefetch(t.Pairs, t.Start, t.Columns, played[:min(len(played), 64)])
+		kernel.Prefetch(t.Pairs, t.Start, t.Columns, played)
 	}
 }
 
@@ -93,6 +93,7 @@ func (t *Table) SumPlain(s Sums, played []int32, weights []float32) {
 	clear(links)
 	clear(lifts)
 	for i, j := range played {
+		kernel.PrefetchAfter(t.Pairs, t.Start, t.Columns, played, i)
 		columns, weight := t.Columns[t.Start[j]:t.Start[j+1]], weights[i]
 		pairs := t.Pairs[t.Start[j]:][:len(columns)]
 		for k, g := range columns {

@@ -17,6 +17,7 @@ func (r *Ranker) Timeline(h plays.History, visits ...plays.Visit) *plays.Timelin
 func (r *Ranker) timelineOf(h plays.History, visits []plays.Visit, whole bool) *plays.Timeline {
 	t, speeds, timed := &r.timeline, r.model.Speeds, r.model.Sequence != nil
 	t.Reset()
+	r.numbers.touch(h)
 	for i := range h {
 		if g := r.numbers.of(h[i].Game); g >= 0 {
 			if seconds := float32(h[i].Seconds(speeds[g])); seconds > 0 {

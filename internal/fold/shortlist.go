@@ -75,14 +75,14 @@ func (r *inTime) read(t *plays.Timeline, includePlayed bool, trends *Trends) {
 	r.player, r.live = t, cmp.Or(trends, r.trends)
 	r.recent.setRecent(r.Engine, t.Stops, RecentGames)
 	r.last.setRecent(r.Engine, t.Stops, 1)
-	r.model.Sequence.Steps.Prefetch(r.recent.rows)
-	r.model.Sequence.Detours.Prefetch(r.recent.rows)
 	if r.gather(t.Games, t.Seconds) {
 		r.foldIn(1)
 	} else { // they have played only games that were added since training
 		r.taste = taste{x: r.als.zero}
 		r.model.CoPlay.Sum(r.neighbors.Sums, nil, nil)
 	}
+	r.model.Sequence.Steps.Prefetch(r.recent.rows)
+	r.model.Sequence.Detours.Prefetch(r.recent.rows)
 	r.model.Sequence.Steps.SumPlain(r.steps, r.recent.rows, r.recent.rowWeights)
 	r.model.Sequence.Detours.SumPlain(r.detours, r.recent.rows, r.recent.rowWeights)
 	if includePlayed {

@@ -49,11 +49,22 @@ func sumPairsGo(sumA, squares, sumB []float32, table []uint32, rows []int32, wei
 	}
 }
 
-// Prefetch asks for some sparse rows, laid out as for Scatter, to be brought into the
-// cache. A large table's rows are seldom there, and waiting for all at once is quicker than for each in turn.
+// rowsAhead is how many rows before its turn one is asked for. A processor drops
+// requests when too many are waiting.
+const rowsAhead = 4
+
+// Prefetch asks for the first of some sparse rows, laid out as for Scatter, to be brought
+// into the cache. A large table's rows are seldom there.
 func Prefetch(table []uint32, start, columns, rows []int32) {
 	if useAVX2 {
-		prefetchAVX2(table, start, columns, rows)
+		prefetchAVX2(table, start, columns, rows[:min(len(rows), rowsAhead)])
+	}
+}
+
+// PrefetchAfter goes on from Prefetch. Call it just before rows[i] is read.
+func PrefetchAfter(table []uint32, start, columns, rows []int32, i int) {
+	if i += rowsAhead; useAVX2 && i < len(rows) {
+		prefetchAVX2(table, start, columns, rows[i:i+1])
 	}
 }
 
@@ -92,6 +103,7 @@ func (s *Scatter) SumPairs(sumA, squares, sumB []float32, table []uint32, start,
 		return
 	}
 	for i, r := range rows {
+		PrefetchAfter(table, start, columns, rows, i)
 		scatterAVX2(s.cells, table[start[r]:start[r+1]], columns[start[r]:start[r+1]], weights[i])
 	}
 	drainAVX2(sumA, squares, sumB, s.cells)

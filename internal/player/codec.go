@@ -52,13 +52,13 @@ var sections = [...]section{
 	currentSection: {func(r *Record) bool { return !r.isInVisit() }, (*Record).appendCurrent, (*Record).readCurrent},
 	{
 		func(r *Record) bool { return len(r.Streamed) == 0 },
-		func(r *Record, dst []byte) []byte { return appendHistory(dst, r.Streamed, r.numbered.Numbering) },
-		func(r *Record, in *reader) { r.Streamed = in.history(r.Streamed, r.numbered.Numbering) },
+		func(r *Record, dst []byte) []byte { return appendHistory(dst, r.Streamed, &r.numbered.gameNumbers) },
+		func(r *Record, in *reader) { r.Streamed = in.history(r.Streamed, &r.numbered.gameNumbers) },
 	},
 	{
 		func(r *Record) bool { return len(r.Imported) == 0 },
-		func(r *Record, dst []byte) []byte { return appendHistory(dst, r.Imported, r.numbered.Numbering) },
-		func(r *Record, in *reader) { r.Imported = in.history(r.Imported, r.numbered.Numbering) },
+		func(r *Record, dst []byte) []byte { return appendHistory(dst, r.Imported, &r.numbered.gameNumbers) },
+		func(r *Record, in *reader) { r.Imported = in.history(r.Imported, &r.numbered.gameNumbers) },
 	},
 	{func(r *Record) bool { return len(r.Visits) == 0 }, (*Record).appendVisits, (*Record).readVisits},
 	{func(r *Record) bool { return len(r.firstPlays) == 0 }, (*Record).appendFirstPlays, (*Record).readFirstPlays},
@@ -73,9 +73,10 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // has gone back in time. A partial record must be given the numbering that it was decoded with.
 func (r *Record) Append(dst []byte, revision uint64, numbering *Numbering) []byte {
 	if !r.IsPartial() {
-		if r.numbered = (numberedBy{}); numbering != nil && len(r.Streamed)+len(r.Imported) > 0 {
-			r.numbered = numberedBy{numbering, numbering.checksum()}
+		if len(r.Streamed)+len(r.Imported) == 0 {
+			numbering = nil
 		}
+		r.numbered.set(numbering)
 	}
 	start := len(dst)
 	dst = binary.LittleEndian.AppendUint64(append(dst, Format), revision)
@@ -168,13 +169,13 @@ func (r *Record) appendOverlap(dst []byte) []byte {
 	if r.cover.totals {
 		totals = 1
 	}
-	return appendHistory(appendNumbers(dst, r.cover.until, r.cover.until-r.cover.unlisted, totals), r.shared, nil)
+	return appendHistory(appendNumbers(dst, r.cover.until, r.cover.until-r.cover.unlisted, totals), r.shared, new(gameNumbers))
 }
 
 func (r *Record) readOverlap(in *reader) {
 	until := in.number()
 	r.cover = fileCover{until, until - in.number(), in.number() != 0}
-	r.shared = in.history(nil, nil)
+	r.shared = in.history(nil, new(gameNumbers))
 }
 
 func (r *Record) readLedger(in *reader) {

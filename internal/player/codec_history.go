@@ -10,7 +10,7 @@ import (
 // appendHistory writes a count and, if there are any plays, the unit of their milliseconds and the
 // latest time of all. Each play is its game and a group: its rounds, untimed rounds and
 // milliseconds, how long before that time its last round was, and how long before that its first.
-func appendHistory(dst []byte, h plays.History, numbering *Numbering) []byte {
+func appendHistory(dst []byte, h plays.History, numbering *gameNumbers) []byte {
 	if dst = appendNumbers(dst, int64(len(h))); len(h) == 0 {
 		return dst
 	}
@@ -38,7 +38,7 @@ func unitOf(h plays.History) int64 {
 	return unit
 }
 
-func (in *reader) history(h plays.History, numbering *Numbering) plays.History {
+func (in *reader) history(h plays.History, numbering *gameNumbers) plays.History {
 	n := in.length()
 	if n == 0 {
 		return h

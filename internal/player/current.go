@@ -90,11 +90,11 @@ func (r *Record) appendCurrent(dst []byte) []byte {
 	if both = append(append(both, only(r.Streamed, game)...), only(r.Imported, game)...); len(both) > 1 {
 		both[1].Game = ""
 	}
-	return appendHistory(dst, both, nil)
+	return appendHistory(dst, both, new(gameNumbers))
 }
 
 func (r *Record) readCurrent(in *reader) {
-	both := in.history(r.Streamed, nil)
+	both := in.history(r.Streamed, new(gameNumbers))
 	if in.broken = in.broken || len(both) == 0; in.broken {
 		return
 	}

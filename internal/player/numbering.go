@@ -108,11 +108,24 @@ func (n *Numbering) checksum() uint32 {
 	return binary.LittleEndian.Uint32(n.stored[len(n.stored)-checksumBytes:])
 }
 
+// gameNumbers names the games of one record's histories by a Numbering. The zero value spells them out.
+type gameNumbers struct {
+	*Numbering
+	read    []int32 // the numbers as they were decoded, which spares looking them up again
+	written int     // how many of those have been written again
+}
+
 // appendGame writes a game's number less the one before, which it then replaces. Histories and
 // imports are both in order of id, so that is usually one byte. For a game with no number it
 // writes 0 and the id.
-func (n *Numbering) appendGame(dst []byte, game string, before *int64) []byte {
-	number := n.numberOf(game)
+func (n *gameNumbers) appendGame(dst []byte, game string, before *int64) []byte {
+	var number int64
+	if n.written < len(n.read) && n.ids[n.read[n.written]] == game {
+		number = int64(n.read[n.written])
+		n.written++
+	} else {
+		number = n.numberOf(game)
+	}
 	if number < 0 || number == *before {
 		return appendText(append(dst, 0), game)
 	}
@@ -120,7 +133,7 @@ func (n *Numbering) appendGame(dst []byte, game string, before *int64) []byte {
 	return dst
 }
 
-func (n *Numbering) readGame(in *reader, before *int64) string {
+func (n *gameNumbers) readGame(in *reader, before *int64) string {
 	step := in.number()
 	if step == 0 {
 		return in.name()
@@ -128,13 +141,24 @@ func (n *Numbering) readGame(in *reader, before *int64) string {
 		in.broken = true
 		return ""
 	}
+	n.read = append(n.read, int32(*before))
 	return n.ids[*before]
 }
 
 // numberedBy is the numbering of a record's stored histories.
 type numberedBy struct {
-	*Numbering
+	gameNumbers
 	sum uint32 // its checksum when they were written
+}
+
+// set readies n for writing histories by a numbering, which may be nil.
+func (n *numberedBy) set(numbering *Numbering) {
+	if n.written, n.sum = 0, 0; numbering != n.Numbering {
+		n.Numbering, n.read = numbering, n.read[:0]
+	}
+	if numbering != nil {
+		n.sum = numbering.checksum()
+	}
 }
 
 // Numbering returns the numbering that r was last decoded or stored with, if it needed one.
@@ -145,7 +169,7 @@ func (r *Record) appendNumberedBy(dst []byte) []byte {
 }
 
 func (r *Record) readNumberedBy(in *reader) {
-	r.numbered = numberedBy{in.numbering, in.checksum()}
+	r.numbered.Numbering, r.numbered.sum = in.numbering, in.checksum()
 	if !in.broken && (in.numbering == nil || !in.numbering.sums[r.numbered.sum]) {
 		in.broken, in.why = true, ErrOtherNumbering
 	}

@@ -73,6 +73,7 @@ func (r *Record) Reset() {
 
 		Streamed: r.Streamed[:0], Imported: r.Imported[:0], Visits: r.Visits[:0],
 		firstPlays: r.firstPlays[:0], Ledger: r.Ledger, Impressions: r.Impressions.emptied(),
+		numbered: numberedBy{read: r.numbered.read[:0]},
 	}
 	r.Ledger.Reset()
 }
@@ -84,6 +85,6 @@ func (r *Record) Clone() *Record {
 	c.Streamed, c.Imported, c.Visits = slices.Clone(r.Streamed), slices.Clone(r.Imported), slices.Clone(r.Visits)
 	c.firstPlays, c.Ledger = slices.Clone(r.firstPlays), r.Ledger.Clone()
 	c.shared, c.Impressions = slices.Clone(r.shared), r.Impressions.clone()
-	c.unread = slices.Clone(r.unread)
+	c.unread, c.numbered.read = slices.Clone(r.unread), slices.Clone(r.numbered.read)
 	return &c
 }

@@ -29,7 +29,7 @@ def rate(running: Running, events: int, patience: float = 600) -> float:
     """Return events a second over a whole backlog, or over the batches that were finished within patience."""
     (start, counted), seen, when = running, 0, 0.0
     while seen < events and (seen == 0 or time.perf_counter() - start < patience):
-        time.sleep(0.02)
+        time.sleep(0.1)  # reading the metrics takes some milliseconds of the cores
         if (now := counted()) > seen:
             seen, when = now, time.perf_counter()
     return seen / (when - start)

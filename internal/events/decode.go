@@ -86,7 +86,7 @@ func (d *Decoder) Round() (Round, error) {
 	d.require(fieldPlayer)
 	r := Round{
 		Player:   d.id(fieldPlayer),
-		Game:     d.label(fieldGame, plays.GameID),
+		Game:     d.spelled(fieldGame, plays.GameID),
 		ID:       d.id(fieldRoundID),
 		Market:   d.label(fieldMarket, plays.Market),
 		Category: d.label(fieldCategory, plays.Category),
@@ -190,20 +190,27 @@ func WholeNumber(number []byte) []byte {
 	return digits
 }
 
-// label reads an id that many events share, remembering how each is spelled.
+// spelled reads an id, and gives it its one spelling.
+func (d *Decoder) spelled(field int, spell func(string) string) string {
+	id := spell(d.id(field))
+	if len(id) > plays.MaxIDBytes { // spelling can lengthen it
+		d.fail(field, plays.CheckID(id).Error())
+	}
+	return id
+}
+
+// label is spelled for a field that has few values, which it remembers. Games are too
+// many: their table would seldom be in the processor's cache.
 func (d *Decoder) label(field int, spell func(string) string) string {
 	v := d.values[field]
 	if v.Kind != jx.String {
-		return spell(d.id(field))
+		return d.spelled(field, spell)
 	}
 	known := d.spelling[field]
 	if label, ok := known[string(v.Text)]; ok {
 		return label
 	}
-	label := spell(d.id(field))
-	if len(label) > plays.MaxIDBytes { // spelling can lengthen it
-		d.fail(field, plays.CheckID(label).Error())
-	}
+	label := d.spelled(field, spell)
 	if d.err == nil {
 		if known == nil || len(known) >= 1<<14 {
 			known = map[string]string{}

@@ -73,7 +73,7 @@ func TestErasedHistoryStaysErased(t *testing.T) {
 	check(t, s.operator.Erase(t.Context(), []string{"p"}))
 
 	resent := round("p", "g", "")
-	resent.Time = late.Messages.Stamp(0)
+	resent.Time = late.Messages.All()[0].Stamp
 	f.send(t, resent)
 	if got := must(s.Import(t.Context(), "", history(t, "p,old,6\n"), namespace.Replace, nil))(t); got.Erased != 1 {
 		t.Errorf("the import gave %+v", got)

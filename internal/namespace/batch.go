@@ -2,6 +2,7 @@ package namespace
 
 import (
 	"context"
+	"hash/maphash"
 	"slices"
 
 	"foldin/internal/store"
@@ -13,6 +14,7 @@ type batch struct {
 	index   map[string]int32 // from an id to its place in players
 	players []playerMessages
 	parts   []PartitionBatch
+	owners  []int32        // of the parts' messages in turn: a place in players, or alreadyCounted
 	ordered []messagePlace // of the events that their buckets lack, by player
 	rejects []Reject
 	touched map[[2]int32]bool // bucket and partition
@@ -23,12 +25,13 @@ type batch struct {
 type playerMessages struct {
 	player    string
 	bucket    int32
-	partition int32 // of the last event
-	from, to  int32 // in ordered
+	partition int32  // of the last event
+	from, to  int32  // in ordered
+	admitted  uint64 // a hash of the last label that was no news to the gameGate
 }
 
 // A messagePlace is where in a batch's parts a message is.
-type messagePlace struct{ part, index int32 }
+type messagePlace struct{ part, at int32 }
 
 // alreadyCounted takes the place of the player in a message that its bucket has.
 const alreadyCounted = -1
@@ -49,7 +52,7 @@ func (b *batch) reset() {
 	}
 	clear(b.index)
 	clear(b.touched)
-	b.players, b.parts, b.ordered, b.rejects = b.players[:0], nil, b.ordered[:0], nil
+	b.players, b.parts, b.owners, b.ordered, b.rejects = b.players[:0], nil, b.owners[:0], b.ordered[:0], nil
 }
 
 func (b *batch) touches(bucket, partition int) bool {
@@ -64,35 +67,46 @@ func (b *batch) group(ctx context.Context, t *Tally, parts []PartitionBatch) (ta
 	}
 	for ; taken < len(parts) && len(b.players) < b.most; taken++ {
 		s := &parts[taken]
-		if err := b.games.admit(ctx, t.namespace, &s.Messages); err != nil {
-			return 0, err
-		}
 		p := int32(s.Partition)
 		for _, r := range s.Rejects {
 			if r.Offset >= t.at[store.RejectBucket][p] {
 				b.rejects, b.touched[[2]int32{store.RejectBucket, p}] = append(b.rejects, r), true
 			}
 		}
-		for i := range s.Messages.packed {
-			m := &s.Messages.packed[i]
-			var known bool
-			if m.player, known = b.index[string(s.Messages.playerID(m))]; !known {
-				id := string(s.Messages.playerID(m))
-				m.player = int32(len(b.players))
-				b.index[id] = m.player
-				b.players = append(b.players, playerMessages{id, int32(t.namespace.Bucket(id)), -1, 0, 0})
-			}
-			c := &b.players[m.player]
-			if m.offset < t.at[c.bucket][p] {
-				m.player = alreadyCounted
-			} else if c.to++; c.partition != p {
-				c.partition, b.touched[[2]int32{c.bucket, p}] = p, true
-			}
+		b.groupMessages(t, &s.Messages, p)
+		if err := b.games.admit(ctx, t.namespace); err != nil {
+			return 0, err
 		}
 	}
 	b.parts = parts[:taken]
 	b.order()
 	return taken, nil
+}
+
+var labelSeed = maphash.MakeSeed()
+
+// groupMessages finds each message's player, and shows its game to the gate.
+func (b *batch) groupMessages(t *Tally, messages *Messages, partition int32) {
+	for at := 0; at < len(messages.packed); {
+		m := messages.packedAt(at)
+		owner, known := b.index[string(m.player)]
+		if !known {
+			id := string(m.player)
+			owner = int32(len(b.players))
+			b.index[id] = owner
+			b.players = append(b.players, playerMessages{player: id, bucket: int32(t.namespace.Bucket(id)), partition: -1})
+		}
+		c := &b.players[owner]
+		if label := maphash.Bytes(labelSeed, m.label); label != c.admitted && !b.games.notice(t.namespace, messages, m) {
+			c.admitted = label
+		}
+		if messages.offset+m.number() < t.at[c.bucket][partition] {
+			owner = alreadyCounted
+		} else if c.to++; c.partition != partition {
+			c.partition, b.touched[[2]int32{c.bucket, partition}] = partition, true
+		}
+		b.owners, at = append(b.owners, owner), m.end
+	}
 }
 
 // order turns each player's number of events into its range of ordered.
@@ -103,12 +117,13 @@ func (b *batch) order() {
 		c.from, c.to, at = at, at, at+c.to
 	}
 	b.ordered = slices.Grow(b.ordered, int(at))[:at]
+	owners := b.owners
 	for part := range b.parts {
-		packed := b.parts[part].Messages.packed
-		for i := range packed {
-			if n := packed[i].player; n != alreadyCounted {
-				c := &b.players[n]
-				b.ordered[c.to] = messagePlace{int32(part), int32(i)}
+		messages := &b.parts[part].Messages
+		for at := 0; at < len(messages.packed); at, owners = messages.packedAt(at).end, owners[1:] {
+			if owners[0] != alreadyCounted {
+				c := &b.players[owners[0]]
+				b.ordered[c.to] = messagePlace{int32(part), int32(at)}
 				c.to++
 			}
 		}

@@ -67,27 +67,27 @@ func (n *Namespace) NoteGames(ctx context.Context, ids []string, categories map[
 type gameGate struct {
 	admitted map[string]bool // to whether its category is known
 	refused  map[string]bool // in the current batch
+	noticed  edition.SeenGames
 }
 
-func (g *gameGate) admit(ctx context.Context, n *Namespace, messages *Messages) error {
-	isNews := make([]bool, len(messages.labels))
-	for i, l := range messages.labels {
-		categorised, admitted := g.admitted[l.game]
-		isNews[i] = l.game != "" && !g.refused[l.game] && (!admitted || !categorised && l.category != "")
+// notice reports whether a message tells something new of its game, and keeps that for admit.
+func (g *gameGate) notice(n *Namespace, messages *Messages, p packedMessage) (isNews bool) {
+	var m Message
+	p.unpackLabel(&m)
+	if categorised, admitted := g.admitted[m.Game]; m.Game == "" || admitted && (categorised || m.Category == "") || g.refused[m.Game] {
+		return false
 	}
-	var fresh edition.SeenGames
-	for i := range messages.packed {
-		p := &messages.packed[i]
-		if !isNews[p.label] {
-			continue
-		}
-		var m Message
-		messages.unpack(&m, p, "", "")
-		if fresh == nil {
-			fresh = edition.SeenGames{}
-		}
-		fresh.Add(m.Game, n.Serving().Sighting(&m.Round, time.Now().UnixMilli()))
+	if messages.unpackRest(&m, &p); g.noticed == nil {
+		g.noticed = edition.SeenGames{}
 	}
+	g.noticed.Add(m.Game, n.Serving().Sighting(&m.Round, time.Now().UnixMilli()))
+	return true
+}
+
+// admit stores the games that have been noticed, and learns which are refused.
+func (g *gameGate) admit(ctx context.Context, n *Namespace) error {
+	fresh := g.noticed
+	g.noticed = nil
 	if fresh == nil {
 		return nil
 	}

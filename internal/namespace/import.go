@@ -55,7 +55,7 @@ func (n *Namespace) Import(ctx context.Context, name string, totals *files.Total
 	if err := n.PrepareJob(ctx); err != nil {
 		return result, err
 	}
-	_, players, err := n.Counts(ctx)
+	players, err := n.CountPlayers(ctx)
 	if err != nil {
 		return result, err
 	}

@@ -258,8 +258,7 @@ func TestLedgerTakesAtMost16BytesARound(t *testing.T) {
 // delay makes a batch's Kafka records later by some milliseconds.
 func delay(b *namespace.PartitionBatch, millis int64) {
 	var later namespace.Messages
-	for i := range b.Messages.Len() {
-		m := b.Messages.At(i)
+	for _, m := range b.Messages.All() {
 		later.Add(&m.Round.Round, m.Stamp+millis, m.Offset)
 	}
 	b.Messages = later

@@ -1,6 +1,7 @@
 package namespace_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,8 +21,9 @@ func TestMessagesKeepEveryField(t *testing.T) {
 		for i := range rounds {
 			messages.Add(&rounds[i], int64(i), int64(2*i))
 		}
+		all, stamps := messages.All(), slices.Collect(messages.Stamps())
 		for i, want := range rounds {
-			if got := messages.At(i); got.Round.Round != want || got.Stamp != int64(i) || got.Offset != int64(2*i) {
+			if got := all[i]; stamps[i] != int64(i) || got.Round.Round != want || got.Stamp != int64(i) || got.Offset != int64(2*i) {
 				t.Fatalf("got %+v, want %+v", got, want)
 			}
 		}

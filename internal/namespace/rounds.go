@@ -1,6 +1,7 @@
 package namespace
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -14,8 +15,7 @@ var errHistoryTooLong = fmt.Errorf("the player has %d games, which is the limit"
 
 // roundScratch is what counting one player's rounds needs beside their record.
 type roundScratch struct {
-	packed      [32]packedMessage
-	ids         []byte // of the rounds in packed
+	touched     byte // see Messages.touch
 	message     Message
 	measurement player.Measurement
 	lastGame    string // of the round before
@@ -29,28 +29,29 @@ type roundScratch struct {
 func (u *recordUpdate) countRounds(t *Tally, places []messagePlace, settled int64) bool {
 	counted, seen, s, parts := u.counts.Events, false, &u.rounds, t.batch.parts
 	s.lastGame, s.ranked = "", false
-	for scattered := range slices.Chunk(places, len(s.packed)) {
-		// Copied in tight loops, the messages' cache misses overlap.
-		for i, at := range scattered {
-			s.packed[i] = parts[at.part].Messages.packed[at.index]
+	m, label := &s.message, []byte(nil)
+	m.Player, m.ReadTo = u.id, t.readTo
+	for scattered := range slices.Chunk(places, 32) {
+		for _, place := range scattered { // in so tight a loop, their cache misses overlap
+			s.touched += parts[place.part].Messages.touch(int(place.at))
 		}
-		s.ids = s.ids[:0]
-		for i, at := range scattered {
-			s.ids = append(s.ids, parts[at.part].Messages.roundID(&s.packed[i])...)
-		}
-		ids, m := string(s.ids), &s.message
-		for i, at := range scattered {
-			part, p := &parts[at.part], &s.packed[i]
-			part.Messages.unpack(m, p, u.id, ids[:p.roundLen])
-			ids, m.ReadTo, m.partition = ids[p.roundLen:], t.readTo, part.Partition
-			if shown := part.Messages.impressions; shown != nil {
-				seen = u.countImpression(t, m, &shown[at.index]) || seen
+		for _, place := range scattered {
+			part := &parts[place.part]
+			p := part.Messages.packedAt(int(place.at))
+			if !bytes.Equal(p.label, label) {
+				label = p.label
+				p.unpackLabel(m)
+			}
+			part.Messages.unpackRest(m, &p)
+			if m.partition = part.Partition; part.Messages.impressions != nil {
+				seen = u.countImpression(t, m, &part.Messages.impressions[m.Rounds]) || seen
 			} else if reason, err := u.countRound(t, m); err != nil {
 				from := t.partitions[m.partition]
 				u.refused = append(u.refused, Reject{from.Topic, from.Number, m.Offset, m.Stamp, reason, err.Error(), string(m.AppendJSON(nil)), m.Player})
 			}
 		}
 	}
+	m.ID = "" // or it would keep the batch in memory
 	u.apply(player.SealLedger{Horizon: horizon(u.edition, settled)})
 	return u.counts.Events > counted || seen
 }

@@ -33,7 +33,7 @@ type Tally struct {
 	next       []int64   // by partition: every bucket has all records below it
 
 	fences  [2]store.Move
-	recount []Topic // see Recount
+	recount []Topic // see SetRebuildEnds
 
 	readTo   int64 // the latest time up to which every partition is known to have been counted
 	written  []int // the buckets last written, oldest first
@@ -74,9 +74,9 @@ func (n *Namespace) OpenTally(ctx context.Context, partitions []store.Partition)
 // PassHold lets the Tally count while the namespace is held for a move, and only then.
 func (t *Tally) PassHold() { t.fences[0] = store.Move{Source: holdSource, From: held, To: held} }
 
-// Recount tells the Tally where the topics ended when their last rebuild began. The trends
+// SetRebuildEnds tells the Tally where the topics ended when their last rebuild began. The trends
 // outlast a rebuild, and so must not take the first plays before that a second time.
-func (t *Tally) Recount(topics []Topic) { t.recount = topics }
+func (t *Tally) SetRebuildEnds(topics []Topic) { t.recount = topics }
 
 func (t *Tally) isRecount(m *Message) bool {
 	p := &t.partitions[m.partition]

@@ -11,6 +11,9 @@ import (
 // so that decoding a record allocates nothing.
 var knownNames nameTable
 
+// SharedName returns the text of a game's id or the like, as the copy that decoded records share.
+func SharedName(text []byte) string { return knownNames.copyOf(text) }
+
 // A nameTable finds names by their hashes, with no lock. It keeps them close together in
 // memory, as a record's worth of cache misses would take longer than all else in decoding it.
 type nameTable struct {

@@ -100,6 +100,8 @@ func (in *inbox) wanted(leader int32) (wanted []partitionFetch, emptied <-chan s
 			room = free
 		} else if in.farBehind(i) {
 			room = 0
+		} else if p.endSeen.IsZero() { // it may prove to be far behind
+			room = min(room, lightWeight)
 		}
 		switch {
 		case p.leader != leader || !p.fetchable():
@@ -147,7 +149,7 @@ func (in *inbox) wantsTurn(index int) bool {
 }
 
 // longestFill bounds the wait for a full batch, as over a slow link.
-const longestFill = time.Second
+const longestFill = 2 * time.Second
 
 // filling reports whether what waits should grow before it is counted. That is so only
 // in a backlog, where a small batch would rewrite nearly as many players as a full one.

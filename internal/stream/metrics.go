@@ -2,7 +2,7 @@ package stream
 
 import (
 	"math"
-	"sort"
+	"slices"
 	"sync"
 	"time"
 
@@ -121,9 +121,10 @@ func (m *metrics) addLatencies(batches []namespace.PartitionBatch) {
 	defer m.mu.Unlock()
 	now := time.Now().UnixMilli()
 	for _, b := range batches {
-		for i := range b.Messages.Len() {
-			millis := max(0, now-b.Messages.Stamp(i))
-			m.latencies.counts[sort.Search(len(latencyBounds), func(n int) bool { return latencyBounds[n] >= millis })]++
+		for stamp := range b.Messages.Stamps() {
+			millis := max(0, now-stamp)
+			bucket, _ := slices.BinarySearch(latencyBounds[:], millis)
+			m.latencies.counts[bucket]++
 			m.latencies.millis += float64(millis)
 		}
 	}

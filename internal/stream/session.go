@@ -53,8 +53,8 @@ func (s *session) run(ctx context.Context, assignments assignments) error {
 		return context.Cause(ctx)
 	}
 
-	const ticksPerSweep = 5
-	tick := time.NewTicker(time.Second / ticksPerSweep)
+	const ticksPerCheck = 5
+	tick := time.NewTicker(time.Second / ticksPerCheck)
 	defer tick.Stop()
 	for ticks := 0; ; {
 		var step func() error
@@ -64,9 +64,9 @@ func (s *session) run(ctx context.Context, assignments assignments) error {
 		case <-tick.C:
 			ticks++
 			signal(s.filled) // a batch that was left to fill may get nothing more
-			step = func() error { return s.doChores(work, ticks%ticksPerSweep == 1) }
+			step = func() error { return s.doChores(work, ticks%ticksPerCheck == 1) }
 		case <-ctx.Done():
-			step = func() error { return cmp.Or(s.tally.Finish(work), s.noteProgress(work, true), context.Cause(ctx)) }
+			step = func() error { return cmp.Or(s.finish(work), context.Cause(ctx)) }
 		}
 		s.busy.Lock()
 		err := s.attempt(step)
@@ -75,6 +75,14 @@ func (s *session) run(ctx context.Context, assignments assignments) error {
 			return err
 		}
 	}
+}
+
+// finish stores the progress a last time, if Redis still has what was counted.
+func (s *session) finish(ctx context.Context) error {
+	if err := s.tally.Finish(ctx); err != nil {
+		return err
+	}
+	return s.noteProgress(ctx, true)
 }
 
 // lightWeight is the most that a fetcher counts itself: some hundreds of events.
@@ -127,7 +135,7 @@ func (s *session) open(ctx context.Context, assignments assignments) error {
 		if s.tally, err = s.store.OpenTally(ctx, s.partitions); err != nil {
 			return err
 		}
-		s.tally.Recount(s.source.Topics)
+		s.tally.SetRebuildEnds(s.source.Topics)
 		if s.levels {
 			s.tally.PassHold()
 		}
@@ -162,9 +170,9 @@ func (s *session) count(ctx context.Context) error {
 	return nil
 }
 
-// doChores stores the progress between batches. With sweep, it also checks the positions in Redis.
-func (s *session) doChores(ctx context.Context, sweep bool) error {
-	if sweep {
+// doChores stores the progress between batches. With check, it also checks the positions in Redis.
+func (s *session) doChores(ctx context.Context, check bool) error {
+	if check {
 		if err := s.tally.CheckPositions(ctx); err != nil {
 			return err
 		}
@@ -175,7 +183,7 @@ func (s *session) doChores(ctx context.Context, sweep bool) error {
 		s.settled = slices.MinFunc(progress, func(a, b store.Progress) int { return cmp.Compare(a.Time, b.Time) }).Time
 		s.readTo.Store(s.settled)
 	}
-	if err := s.noteProgress(ctx, sweep); err != nil {
+	if err := s.noteProgress(ctx, check); err != nil {
 		return err
 	}
 	if s.health.working(s.inbox) && s.faultLog.clear() {

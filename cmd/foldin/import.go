@@ -170,7 +170,7 @@ func (c *importGamesCmd) Run(ctx context.Context, env *cli.Env) error {
 		}
 		result := map[string]any{
 			"games": file.Len(), "lists": lists, "ignored_columns": append([]string{}, file.Ignored()...),
-			"absent_games": review.Absent, "opened_games": review.Opened, "closed_games": review.Closed, "unlisted_games": withheld,
+			"absent_games": review.Absent, "opened_games": review.Opened, "unblocked_games": review.Unblocked, "closed_games": review.Closed, "unlisted_games": withheld,
 		}
 		return c.Print(env.Out, result, func(t *cli.Table) {
 			t.Row(fmt.Sprintf("Imported %s, and %s.", cli.Count(file.Len(), "game"), refreshed(lists)))
@@ -197,6 +197,9 @@ func (c *importGamesCmd) printReview(t *cli.Table, review files.CatalogueReview)
 	}
 	if len(review.Opened) > 0 {
 		t.Row("Now offered in every market that is not blocked: " + some(review.Opened) + ".")
+	}
+	if len(review.Unblocked) > 0 {
+		t.Row("No longer blocked in some market: " + some(review.Unblocked) + ".")
 	}
 	if len(review.Closed) > 0 {
 		t.Row("Offered nowhere, as the ids that same_as joins have no market in common: " + some(review.Closed) + ". Use family for builds with different licences.")

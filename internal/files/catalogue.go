@@ -36,7 +36,8 @@ type change struct {
 	plays.Game
 	given [fieldCount]bool
 
-	emptyMarketList bool // its markets are written as a list, such as [], with nothing in it
+	// Its markets, or its blocked markets, are written as a list with nothing in it, such as [].
+	emptyMarketList, emptyBlockedList bool
 }
 
 // ReadCatalogue reads a catalogue file. The path "-" is standard input.
@@ -190,10 +191,10 @@ func (r *row) change() (c *change, err error) {
 	if c.Markets, err = r.markets(markets); err != nil {
 		return nil, err
 	}
-	c.emptyMarketList = len(c.Markets) == 0 && strings.TrimSpace(r.optional(markets)) != ""
 	if c.BlockedMarkets, err = r.markets(blockedMarkets); err != nil {
 		return nil, err
 	}
+	c.emptyMarketList, c.emptyBlockedList = r.isEmptyList(markets, c.Markets), r.isEmptyList(blockedMarkets, c.BlockedMarkets)
 	var on bool
 	if on, c.given[enabled], err = r.flag(enabled); err != nil {
 		return nil, err
@@ -216,7 +217,7 @@ var marketCodes = regexp.MustCompile(`^((\pL{2}(-\w+)?|[A-Z]{3})(\s+|$))+$`)
 // markets reads a list in which a space also separates codes, but not the words of a name.
 func (r *row) markets(f field) ([]string, error) {
 	cell := r.cell(f)
-	if slices.Contains([]string{"none", "nan", "-"}, strings.ToLower(cell)) {
+	if saysNone(cell) {
 		if f == blockedMarkets {
 			return nil, nil
 		}
@@ -244,6 +245,15 @@ func (r *row) markets(f field) ([]string, error) {
 		}
 	}
 	return r.nameSet(f, items, plays.Market, maxMarkets)
+}
+
+func saysNone(cell string) bool {
+	return slices.Contains([]string{"none", "nan", "-"}, strings.ToLower(cell))
+}
+
+// isEmptyList reports whether f, which was read as items, has only a list's punctuation.
+func (r *row) isEmptyList(f field, items []string) bool {
+	return len(items) == 0 && strings.TrimSpace(r.optional(f)) != "" && !saysNone(r.cell(f))
 }
 
 // tags reads a list that is written as markets are, but a space never separates two.

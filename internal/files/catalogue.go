@@ -67,30 +67,42 @@ func ReadCatalogue(path string, o Options) (*CatalogueFile, error) {
 func (f *CatalogueFile) Len() int { return len(f.games) }
 
 // HasMarkets reports whether the file says where any game may be offered.
-func (f *CatalogueFile) HasMarkets() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(f.games)), func(c *change) bool { return c.given[markets] })
+func (f *CatalogueFile) HasMarkets() bool { return f.gives(markets) }
+
+// gives reports whether any row has the field.
+func (f *CatalogueFile) gives(detail field) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(f.games)), func(c *change) bool { return c.given[detail] })
 }
 
 var likeMarkets = regexp.MustCompile(`market|countr|jurisdiction|region|territor|provinc|location|states?($|code|id)|licen[cs]|` +
 	`^geos?($|block|restr|code)|^restrict|availab(ility|lein)|^(allowed|offered|blocked|banned|excluded)`)
 
-// CheckMarkets refuses a file that gives no markets and has a column that may hold
-// them, because its games would be offered everywhere. Whatever serves lists from
-// a catalogue file must call it, unless the user has said to ignore other columns.
+var likeBlocked = regexp.MustCompile(`restrict|blocked|banned|excluded|exclusion|prohibit|forbid|disallow|denied|(black|block|deny)list|geoblock`)
+
+// CheckMarkets refuses a file that gives no markets, or no blocked markets, and has a column
+// that may hold them, because its games would be offered where they must not be. Whatever serves
+// lists from a catalogue file must call it, unless the user has said to ignore other columns.
 func (f *CatalogueFile) CheckMarkets() error {
-	like := f.LikeMarkets()
-	if len(like) == 0 || f.HasMarkets() {
-		return nil
+	if like := f.LikeMarkets(); len(like) > 0 && !f.HasMarkets() {
+		return fmt.Errorf("the file has %q and no markets column, so its new games would be offered everywhere. "+
+			"If a column lists where each game is allowed, call it markets, or give import games --column markets=NAME. "+
+			"If it lists where it is blocked, do the same with blocked_markets. If it does neither, add --ignore-other-columns", like)
 	}
-	return fmt.Errorf("the file has %q and no markets column, so its new games would be offered everywhere. "+
-		"If a column lists where each game is allowed, call it markets, or give import games --column markets=NAME. "+
-		"If it lists where it is blocked, do the same with blocked_markets. If it does neither, add --ignore-other-columns", like)
+	if like := f.unreadLike(likeBlocked, "agerestrict"); len(like) > 0 && !f.gives(blockedMarkets) {
+		return fmt.Errorf("the file has %q and no blocked_markets column, so its new games would be blocked nowhere. "+
+			"If a column lists where each game is blocked, call it blocked_markets, or give import games --column blocked_markets=NAME. "+
+			"If none does, add --ignore-other-columns", like)
+	}
+	return nil
 }
 
 // LikeMarkets returns the headings that were not read, and may say where games are offered.
-func (f *CatalogueFile) LikeMarkets() []string {
+func (f *CatalogueFile) LikeMarkets() []string { return f.unreadLike(likeMarkets, "marketing") }
+
+// unreadLike returns the headings that were not read and match a pattern, other than by a harmless word.
+func (f *CatalogueFile) unreadLike(pattern *regexp.Regexp, harmless string) []string {
 	return slices.DeleteFunc(slices.Clone(f.ignored), func(name string) bool {
-		return !likeMarkets.MatchString(strings.ReplaceAll(headingKey(name), "marketing", ""))
+		return !pattern.MatchString(strings.ReplaceAll(headingKey(name), harmless, ""))
 	})
 }
 

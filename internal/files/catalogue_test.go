@@ -176,3 +176,16 @@ func TestMarketsUnderAnotherHeadingAreNoticed(t *testing.T) {
 		t.Errorf("got %q, want %q", got, like)
 	}
 }
+
+func TestBlockedMarketsUnderAnotherHeadingAreRefused(t *testing.T) {
+	check := func(headings string) error {
+		f, err := readGames(t, "game_id,markets,"+headings+"\ng,US"+strings.Repeat(",FR", strings.Count(headings, ",")+1)+"\n")
+		must(t, err)
+		return f.CheckMarkets()
+	}
+	for _, heading := range []string{"restricted_countries", "Country Restrictions", "blocked", "banned_in", "excluded_regions", "geo_block", "blacklist"} {
+		wantError(t, check(heading), strconv.Quote(heading), "--column blocked_markets=NAME", "--ignore-other-columns")
+		must(t, check(heading+",blocked_markets"))
+	}
+	must(t, check("age_restriction,exclusive,banner,studio_country"))
+}

@@ -72,11 +72,16 @@ func Of(d *plays.Dataset, until int64) *Counts {
 			byNumber[g] = byNumber[g].plus(count{int64(at), Kept(0)})
 		}
 	}
+	if d.Whole != nil { // live counts, which are of everybody, go on from these
+		// A sample has a larger share of a rare game's players than of a popular one's.
+		for g, sampled := range d.Counts() {
+			for span := range Spans {
+				byNumber[g].level[span] *= float64(d.Whole.ByGame[g]) / float64(max(sampled, 1))
+			}
+		}
+	}
 	c := new(Counts)
 	for g, sum := range byNumber {
-		for span := 0; d.Whole != nil && span < Spans; span++ { // live counts, which are of everybody, go on from these
-			sum.level[span] *= float64(d.Whole.Pairs) / float64(len(d.Game))
-		}
 		c.add(d.Games[g], sum)
 	}
 	return c

@@ -47,6 +47,23 @@ func TestOrderMergingAndADatasetAllAgree(t *testing.T) {
 	}
 }
 
+func TestASampleInflatesNoRareGame(t *testing.T) {
+	var whole Counts
+	builder := plays.NewBuilder(nil, 0)
+	builder.Sample(0.1)
+	for player := range 1000 {
+		game := "popular"
+		if player%200 == 0 {
+			game = "rare"
+		}
+		whole.Add(game, day)
+		builder.Add(fmt.Sprint(1000+player), plays.History{{Game: game, Millis: 1, First: day, Last: day}})
+	}
+	if got := Of(builder.Dataset(), plays.Ever); !alike(&whole, got) {
+		t.Errorf("got %v, want %v", got, whole)
+	}
+}
+
 func TestALaterFormatIsNamed(t *testing.T) {
 	if _, later := errors.AsType[*format.LaterError](new(Counts).UnmarshalBinary([]byte{formatNumber + 1})); !later {
 		t.Error("want a LaterError")

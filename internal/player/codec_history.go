@@ -160,11 +160,12 @@ func (r *Record) readVisits(in *reader) {
 	}
 }
 
-// appendFirstPlays writes a count and, for each, a mention of its game and its flags as bits.
+// appendFirstPlays writes a count and, for each, a mention of its game and a number: its
+// flags in the lowest three bits, and its hitRow above them.
 func (r *Record) appendFirstPlays(dst []byte) []byte {
 	dst = appendNumbers(dst, int64(len(r.firstPlays)))
 	for _, p := range r.firstPlays {
-		var flags int64
+		flags := int64(p.hitRow) << 3
 		for bit, set := range [...]bool{p.Listed, p.InPopular, p.InExperiment} {
 			if set {
 				flags |= 1 << bit
@@ -180,6 +181,6 @@ func (r *Record) readFirstPlays(in *reader) {
 	for n := in.length(); n > 0 && !in.broken; n-- {
 		game, _, _ := r.readMention(in)
 		flags := in.number()
-		r.firstPlays = append(r.firstPlays, FirstPlay{game, flags&1 != 0, flags&2 != 0, flags&4 != 0})
+		r.firstPlays = append(r.firstPlays, FirstPlay{game, flags&1 != 0, flags&2 != 0, flags&4 != 0, int(flags >> 3)})
 	}
 }

@@ -26,7 +26,7 @@ var fullRecord = Record{
 	Visits:   plays.Visits{{Game: "c", At: 5}, {Game: "voided in a file", At: 9}, {Game: "a", At: 1_700_000_000}},
 	Market:   "US-PA", MarketAt: 1_798_920_904_007, suppressions: []Suppression{{Exclusion, Forever, LongAgo}}, ErasedAt: 7,
 	Experiment: ExperimentPlay{Started: 1, FirstPlays: 2, Hits: 3, Millis: 4, First: 5, Last: 6},
-	firstPlays: []FirstPlay{{Game: "a", Listed: true}, {Game: "b, é", InPopular: true, InExperiment: true}},
+	firstPlays: []FirstPlay{{Game: "a", Listed: true}, {Game: "b, é", InPopular: true, InExperiment: true, hitRow: mostRows + 1}},
 	Ledger:     ledgerOfFormat1(),
 }
 

@@ -70,3 +70,27 @@ func TestImpressionsGoWithThePlayer(t *testing.T) {
 		t.Error("a suppressed player's impression is kept")
 	}
 }
+
+func TestAVoidTakesBackItsRowsHit(t *testing.T) {
+	const experiment = shownAt - 1000
+	r := new(player.Record)
+	apply := func(e player.Event) {
+		player.Apply(r, e, shownAt+9000)
+		if err := r.Decode(r.Append(nil, 1, nil), nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	play := func() {
+		apply(&player.Round{Game: "keno", Rounds: 1, Stamp: shownAt + 5000})
+		apply(&player.Measurement{FirstPlay: &player.FirstPlay{Game: "keno", Listed: true}, Row: "new", Experiment: experiment, At: shownAt + 5000})
+	}
+	void := func() { apply(&player.Round{Game: "keno", Rounds: 1, Voided: true, Stamp: shownAt + 6000}) }
+	apply(&player.Impression{Shown: []string{"craps"}, Row: "home", At: shownAt, Experiment: experiment})
+	apply(&player.Impression{Shown: []string{"keno"}, Row: "new", At: shownAt, Experiment: experiment})
+	for i, step := range []func(){play, void, play} {
+		step()
+		if want, rows := int64(1-i%2), r.Impressions.RowsIn(experiment); rows[0].Hits != 0 || rows[1].Hits != want || r.Experiment.Hits != want {
+			t.Errorf("after step %d, the rows are %+v and the experiment has %d hits, want %d", i, rows, r.Experiment.Hits, want)
+		}
+	}
+}

@@ -214,6 +214,14 @@ func (m *Impressions) rowIn(experiment int64, row int) *RowPlay {
 	return &m.rows[row]
 }
 
+// withdrawHit takes back a hit of the row in that place, if it still has the experiment's counts.
+// A row with hits keeps its place.
+func (m *Impressions) withdrawHit(experiment int64, row int) {
+	if m.experiment == experiment && row >= 0 && row < len(m.rows) {
+		m.rows[row].Hits = max(0, m.rows[row].Hits-1)
+	}
+}
+
 func (m *Impressions) emptied() Impressions { return Impressions{shown: m.shown[:0], rows: m.rows[:0]} }
 
 func (m *Impressions) clone() Impressions {

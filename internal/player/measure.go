@@ -8,6 +8,8 @@ type FirstPlay struct {
 	Listed       bool // the player was shown the game or, with no impressions, their own list had it
 	InPopular    bool // the popular list would have had it
 	InExperiment bool // it is counted in the record's Experiment
+
+	hitRow int // 1 + the place in the record's Impressions of the row that counts it as a hit, or 0
 }
 
 // keptFirstPlays is how many first plays are remembered, for a void to take back.
@@ -42,7 +44,9 @@ func (e *Measurement) apply(r *Record, _ int64) Facts {
 			r.Experiment.countFirstPlay(first, 1)
 		}
 		if m := &r.Impressions; first.InExperiment && e.Row != "" {
-			m.rowIn(e.Experiment, m.placeOfRow(e.Row)).Hits++
+			row := m.placeOfRow(e.Row)
+			m.rowIn(e.Experiment, row).Hits++
+			first.hitRow = row + 1
 		}
 		r.firstPlays = append(slices.Delete(r.firstPlays, 0, max(0, len(r.firstPlays)+1-keptFirstPlays)), first)
 	}
@@ -54,7 +58,7 @@ func (r *Record) addExperimentPlay(e *Measurement) {
 	if x.Started != e.Experiment {
 		*x = ExperimentPlay{Started: e.Experiment}
 		for i := range r.firstPlays {
-			r.firstPlays[i].InExperiment = false
+			r.firstPlays[i].InExperiment, r.firstPlays[i].hitRow = false, 0
 		}
 	}
 	if e.Voided {
@@ -83,6 +87,7 @@ func (r *Record) withdrawFirstPlay(game string) *FirstPlay {
 	withdrawn := r.firstPlays[i]
 	if r.firstPlays = slices.Delete(r.firstPlays, i, i+1); withdrawn.InExperiment {
 		r.Experiment.countFirstPlay(withdrawn, -1)
+		r.Impressions.withdrawHit(r.Experiment.Started, withdrawn.hitRow-1)
 	}
 	return &withdrawn
 }

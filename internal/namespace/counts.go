@@ -35,12 +35,18 @@ type Counts struct {
 	PopularHits int64 `json:"popular_hits"` // first plays that the popular list would have held
 }
 
-// The names of the stored counters.
-const rejectedPrefix = "rejected:"
+// A rebuild resets the stored counters whose names have one of the two prefixes. It
+// does not read impressions again, so their counter has neither.
+const (
+	roundsPrefix       = "n:"
+	rejectedPrefix     = "rejected:" // and a reason
+	impressionsCounter = "impressions"
+)
 
+// counterNames are the stored names of Counts.counters, in the same order.
 var counterNames = [...]string{
 	"n:events", "n:duplicates", "n:erased", "n:first_plays", "n:hits", "n:popular_hits",
-	"n:unmatched_voids", "n:early_voids", "n:wrong_times", "n:long_rounds", "n:lost_chunks", "n:in_files", "n:impressions",
+	"n:unmatched_voids", "n:early_voids", "n:wrong_times", "n:long_rounds", "n:lost_chunks", "n:in_files", impressionsCounter,
 }
 
 func (c *Counts) counters() [len(counterNames)]*int64 {
@@ -114,7 +120,7 @@ func (c *Counts) stored() (counts []store.Count) {
 
 // Counts returns the namespace's counts since it began, and its number of players.
 func (n *Namespace) Counts(ctx context.Context) (counts Counts, players int64, err error) {
-	sums, players, err := n.Counters(ctx, "n:", rejectedPrefix)
+	sums, players, err := n.Counters(ctx, roundsPrefix, rejectedPrefix, impressionsCounter)
 	counts.Rejected = map[string]int64{}
 	for i, counter := range counts.counters() {
 		*counter = sums[counterNames[i]]

@@ -31,7 +31,7 @@ func (n *Namespace) ForgetStream(ctx context.Context, rebuild int64, report prog
 	if done, err := walk.DoneIn(ctx, n.Store, walk.Buckets); done || err != nil {
 		return err
 	}
-	if err := walk.BeginAfresh(ctx, n.Store, "n:", rejectedPrefix); err != nil {
+	if err := walk.BeginAfresh(ctx, n.Store, roundsPrefix, rejectedPrefix); err != nil {
 		return err
 	}
 	if err := n.DropHourCounts(ctx); err != nil {

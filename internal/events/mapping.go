@@ -32,10 +32,19 @@ var fieldNames = []string{
 	"player_id", "game_id", "round_id", "rounds", "seconds", "voided", "market", "category", "timestamp",
 }
 
-// Validate reports a mapping that cannot be used.
+// Validate reports a mapping that must not be taken from flags. It is stricter than NewDecoder,
+// which opens a stored mapping that gives a field two paths by taking the last.
 func (m Mapping) Validate() error {
-	_, err := NewDecoder(m)
-	return err
+	d, err := NewDecoder(m)
+	if err != nil {
+		return err
+	}
+	for _, pair := range m.Field {
+		if field, path, _ := splitFlag("--field", pair, "PATH"); path != d.paths[field] { // NewDecoder has read it
+			return fmt.Errorf("--field %q: another --field gives %s too; to read the first of two paths that has a value, use --compute with ??", pair, fieldNames[field])
+		}
+	}
+	return nil
 }
 
 // NewDecoder returns a Decoder for events in the shape that m describes.

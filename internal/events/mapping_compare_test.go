@@ -27,3 +27,13 @@ func TestMappingIsPrintedForAShell(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestTwoPathsForAFieldAreRefusedUnlessStored(t *testing.T) {
+	m := Mapping{Field: []string{"game_id=x", "GAME_ID = code"}}
+	if _, err := NewDecoder(m); err != nil || m.Validate() == nil {
+		t.Errorf("opening it gave %v, and Validate %v", err, m.Validate())
+	}
+	if err := (Mapping{Field: []string{"game_id=code", "GAME_ID = code"}}).Validate(); err != nil {
+		t.Error(err)
+	}
+}

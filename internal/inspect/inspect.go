@@ -81,6 +81,9 @@ func (r *Report) choose(records []map[string]any, given events.Mapping, isFile b
 
 // Topics inspects about that many of the latest records of k's topics. What fails is one of the checks.
 func Topics(ctx context.Context, k *stream.Kafka, registry *serde.Registry, given events.Mapping, size int) (*Report, error) {
+	if err := given.Validate(); err != nil {
+		return nil, err
+	}
 	decoder, err := serde.NewDecoder(given, registry)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -123,17 +122,11 @@ func (c *ControlTopic) replicas(ctx context.Context) int16 {
 // Deletions names the topic's settings that let Kafka delete decisions. It finds none
 // if it may not read the settings.
 func (c *ControlTopic) Deletions(ctx context.Context) string {
-	request := &kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: c.topic}}}
-	response, err := ask(ctx, c.Kafka, c.reader, request.RequestWith)
-	if err != nil || len(response.Resources) == 0 {
-		return ""
-	}
+	settings, _ := c.readSettings(ctx) // there are none after an error
 	var wrong []string
-	for _, has := range response.Resources[0].Configs {
-		for _, want := range keptForEver {
-			if has.Name == want[0] && has.Value != nil && *has.Value != want[1] {
-				wrong = append(wrong, fmt.Sprintf("%s is %s and must be %s", has.Name, *has.Value, want[1]))
-			}
+	for _, want := range keptForEver {
+		if has, known := settings[want[0]]; known && has != want[1] {
+			wrong = append(wrong, fmt.Sprintf("%s is %s and must be %s", want[0], has, want[1]))
 		}
 	}
 	return strings.Join(wrong, ", ")
@@ -191,14 +184,10 @@ func (c *ControlTopic) Await(ctx context.Context, log ControlLog, from int64) (r
 }
 
 func (c *ControlTopic) fetch(ctx context.Context, k *Kafka, log ControlLog, from int64, wait time.Duration) (records []ControlRecord, next int64, err error) {
-	f := fetcher{kafka: k, broker: k.reader.Broker(int(log.leader)), limit: 1 << 20}
-	answers, err := f.send(ctx, []partitionFetch{{topic: f.kafka.topic, topicID: log.id, from: from, room: 4 * f.limit}}, wait)
-	answer := answers[0]
-	if err != nil || answer == nil { // a broker that throttles us answers nothing
+	fetched, next, err := k.readerOf(log.id, 0, log.leader).read(ctx, from, wait)
+	if fetched == nil {
 		return nil, from, err
 	}
-	decompressor := k.reader.OptValue(kgo.WithDecompressor).(kgo.Decompressor) //nolint:forcetypeassert // it is the option's type
-	fetched, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: from, IsolationLevel: kgo.ReadCommitted()}, answer, decompressor, nil)
 	if fetched.Err != nil && next == from {
 		return nil, from, c.fail("reading", fetched.Err)
 	}

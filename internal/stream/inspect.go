@@ -52,19 +52,15 @@ func (k *Kafka) latest(ctx context.Context, t *topic, p int32, count, maxBytes i
 	ctx, cancel := context.WithTimeout(ctx, 6*requestTimeout)
 	defer cancel()
 	l := t.logs[p]
-	f := fetcher{kafka: k, broker: k.reader.Broker(int(l.leader)), limit: 1 << 20}
-	decompressor := k.reader.OptValue(kgo.WithDecompressor).(kgo.Decompressor) //nolint:forcetypeassert // it is the option's type
+	reader := k.readerOf(t.id, p, l.leader)
 	// A transaction's marker takes an offset too.
 	for from := max(l.start, l.end-2*int64(count)); from < l.end && maxBytes > 0; {
-		answers, err := f.send(ctx, []partitionFetch{{topic: k.topic, topicID: t.id, number: p, from: from, room: 4 * f.limit}}, 10*time.Millisecond)
-		answer := answers[0]
+		fetched, next, err := reader.read(ctx, from, 10*time.Millisecond)
 		if err != nil {
 			return nil, err
-		} else if answer == nil { // a broker that throttles us answers nothing
+		} else if fetched == nil {
 			continue
 		}
-		options := kgo.ProcessFetchPartitionOpts{Offset: from, IsolationLevel: kgo.ReadCommitted(), Topic: k.topic, Partition: p}
-		fetched, next := kgo.ProcessFetchPartition(options, answer, decompressor, nil)
 		if next == from {
 			return records, fetched.Err
 		}
@@ -88,34 +84,14 @@ func (k *Kafka) Version(ctx context.Context) (string, error) {
 
 // Settings returns the settings of one topic, or nil if the right DescribeConfigs is missing.
 func (k *Kafka) Settings(ctx context.Context) (settings map[string]string, err error) {
-	request := &kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: k.topic}}}
-	response, err := ask(ctx, k, k.reader, request.RequestWith)
-	if err != nil {
-		return nil, err
+	if settings, err = k.readSettings(ctx); errors.Is(err, errSettingsHidden) {
+		err = nil
 	}
-	for _, resource := range response.Resources {
-		if err := kafkaError(resource.ErrorCode); err != nil {
-			return nil, unlessRefused(err)
-		}
-		settings = map[string]string{}
-		for _, c := range resource.Configs {
-			if c.Value != nil {
-				settings[c.Name] = *c.Value
-			}
-		}
-	}
-	return settings, nil
+	return settings, err
 }
 
 func isRefusal(err error) bool {
 	return errors.Is(err, kafka.TopicAuthorizationFailed) || errors.Is(err, kafka.GroupAuthorizationFailed) || errors.Is(err, kafka.ClusterAuthorizationFailed)
-}
-
-func unlessRefused(err error) error {
-	if isRefusal(err) {
-		return nil
-	}
-	return err
 }
 
 // MayJoin reports whether the user has the right Read on a consumer group. It sends the

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"foldin/internal/store"
@@ -14,29 +13,33 @@ import (
 
 var errSettingsHidden = errors.New("the topic's settings cannot be read, which needs the right DescribeConfigs")
 
-// compacted reports whether Kafka keeps only the last record of each key in the topic.
-func (k *Kafka) compacted(ctx context.Context) (bool, error) {
-	const setting = "cleanup.policy"
-	request := &kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{
-		{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: k.topic, ConfigNames: []string{setting}},
-	}}
+// readSettings returns the settings of one topic, or errSettingsHidden.
+func (k *Kafka) readSettings(ctx context.Context) (map[string]string, error) {
+	request := &kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: k.topic}}}
 	response, err := ask(ctx, k, k.reader, request.RequestWith)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
+	settings := map[string]string{}
 	for _, resource := range response.Resources {
-		if err := kafkaError(resource.ErrorCode); errors.Is(err, kafka.TopicAuthorizationFailed) {
-			return false, errSettingsHidden
+		if err := kafkaError(resource.ErrorCode); isRefusal(err) {
+			return nil, errSettingsHidden
 		} else if err != nil {
-			return false, fmt.Errorf("the settings of topic %q in Kafka at %s: %w", k.topic, k.Address(), err)
+			return nil, fmt.Errorf("the settings of topic %q in Kafka at %s: %w", k.topic, k.Address(), err)
 		}
 		for _, c := range resource.Configs {
-			if c.Name == setting && c.Value != nil && strings.Contains(*c.Value, "compact") {
-				return true, nil
+			if c.Value != nil {
+				settings[c.Name] = *c.Value
 			}
 		}
 	}
-	return false, nil
+	return settings, nil
+}
+
+// compacted reports whether Kafka keeps only the last record of each key in the topic.
+func (k *Kafka) compacted(ctx context.Context) (bool, error) {
+	settings, err := k.readSettings(ctx)
+	return strings.Contains(settings["cleanup.policy"], "compact"), err
 }
 
 // checkCompaction refuses a topic from which Kafka removes rounds without leaving a gap to notice.

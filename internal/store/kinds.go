@@ -1,10 +1,5 @@
 package store
 
-import (
-	"strconv"
-	"time"
-)
-
 // A kind is the keys whose names have the same word after the namespace.
 type kind struct {
 	// copied says that a Copy takes these shared keys as they are. Each other kind says
@@ -53,16 +48,4 @@ func single(k keys, name string) []string { return []string{k.key(name)} }
 
 func beside(other string) func(keys, string) []string {
 	return func(k keys, name string) []string { return []string{k.keyBeside(other, name)} }
-}
-
-// hoursAround is how far from now an hour's counts can matter: those of the last day
-// are read, and an event may be dated a day ahead.
-const hoursAround = 26
-
-func recentHours(k keys, name string) (all []string) {
-	now := time.Now().Unix() / 3600
-	for hour := now - hoursAround; hour <= now+hoursAround; hour++ {
-		all = append(all, k.key(name+":"+strconv.FormatInt(hour, 10)))
-	}
-	return all
 }

@@ -120,7 +120,7 @@ func (c *Counts) stored() (counts []store.Count) {
 
 // Counts returns the namespace's counts since it began, and its number of players.
 func (n *Namespace) Counts(ctx context.Context) (counts Counts, players int64, err error) {
-	sums, players, err := n.Counters(ctx, roundsPrefix, rejectedPrefix, impressionsCounter)
+	sums, err := n.Counters(ctx, roundsPrefix, rejectedPrefix, impressionsCounter)
 	counts.Rejected = map[string]int64{}
 	for i, counter := range counts.counters() {
 		*counter = sums[counterNames[i]]
@@ -130,5 +130,9 @@ func (n *Namespace) Counts(ctx context.Context) (counts Counts, players int64, e
 			counts.Rejected[reason] = sum
 		}
 	}
-	return counts, players, err
+	if err != nil {
+		return counts, 0, err
+	}
+	number, err := n.CountPlayers(ctx)
+	return counts, int64(number), err
 }

@@ -83,19 +83,15 @@ func (n *Namespace) recordForms(to *Namespace) store.RecordForms {
 		return err == nil, err
 	}
 	return store.RecordForms{
-		Chunks: func(ctx context.Context, in *store.Store, stored string) ([]int, error) {
-			owner := n
-			if in == to.Store {
-				owner = to
-			}
-			_, err := read(ctx, owner, stored)
+		Chunks: func(ctx context.Context, stored string) ([]int, error) {
+			_, err := read(ctx, to, stored)
 			return r.Ledger.Chunks(), err
 		},
-		Convert: func(ctx context.Context, stored string) (string, error) {
+		Convert: func(ctx context.Context, stored string) (string, []int, error) {
 			if sound, err := read(ctx, n, stored); !sound {
-				return stored, err
+				return stored, nil, err
 			}
-			return string(r.Append(nil, rand.Uint64(), to.numbering.Load())), nil
+			return string(r.Append(nil, rand.Uint64(), to.numbering.Load())), r.Ledger.Chunks(), nil
 		},
 	}
 }

@@ -32,10 +32,10 @@ type Copy struct {
 
 // RecordForms is what a Copy needs to know of records.
 type RecordForms struct {
-	// Chunks returns the numbers of the chunks that a record of either server names.
-	Chunks func(ctx context.Context, in *Store, record string) ([]int, error)
-	// Convert returns a record of the old server as the new one is to hold it.
-	Convert func(ctx context.Context, record string) (string, error)
+	// Chunks returns the numbers of the chunks that a record of the new server names.
+	Chunks func(ctx context.Context, record string) ([]int, error)
+	// Convert returns a record of the old server as the new one is to hold it, and the chunks that it names.
+	Convert func(ctx context.Context, record string) (converted string, chunks []int, err error)
 }
 
 // ARGV is the edition's expected number, the field and the token.
@@ -67,7 +67,7 @@ func (c *Copy) empty(ctx context.Context) error {
 	}
 	var chunks, first, last []string
 	err = c.to.ScanRecords(ctx, players, func(ids []string, records []Record) error {
-		named, err := c.chunksNamed(ctx, c.to, ids, records)
+		named, err := c.to.chunksNamed(ids, func(i int) ([]int, error) { return c.records.Chunks(ctx, records[i].Value) })
 		for _, chunk := range named {
 			chunks = append(chunks, c.to.ChunkKey(chunk.player, chunk.into.Number))
 		}
@@ -214,18 +214,19 @@ func (c *Copy) Players(ctx context.Context, report progress.Func) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	_, arrived, err := c.to.Counters(ctx)
-	if err == nil && arrived != int64(len(players)) {
+	arrived, err := c.to.CountPlayers(ctx)
+	if err == nil && arrived != len(players) {
 		err = c.to.fail("checking the copy", fmt.Errorf("it has %d of %d players", arrived, len(players)))
 	}
 	return len(players), err
 }
 
-func (c *Copy) chunksNamed(ctx context.Context, in *Store, ids []string, records []Record) (chunks []chunkRead, err error) {
+// chunksNamed returns a read for each chunk that numbersOf finds in the record of ids[i].
+func (s *Store) chunksNamed(ids []string, numbersOf func(i int) ([]int, error)) (chunks []chunkRead, err error) {
 	for i, id := range ids {
-		numbers, err := c.records.Chunks(ctx, in, records[i].Value)
+		numbers, err := numbersOf(i)
 		if err != nil {
-			return nil, fmt.Errorf("the record at %s: %w", in.RecordKey(id), err)
+			return nil, fmt.Errorf("the record at %s: %w", s.RecordKey(id), err)
 		}
 		for _, number := range numbers {
 			chunks = append(chunks, chunkRead{id, &Chunk{Number: number}})
@@ -234,36 +235,37 @@ func (c *Copy) chunksNamed(ctx context.Context, in *Store, ids []string, records
 	return chunks, nil
 }
 
-// withChunks returns records together with the chunks that they name. A held namespace
-// still erases players, so it reads again until no record has changed meanwhile.
-func (c *Copy) withChunks(ctx context.Context, ids []string, records []Record) ([]Record, []chunkRead, error) {
+// convert returns records as the new server is to hold them, together with the chunks that they name.
+// A held namespace still erases players, so it reads again until no record has changed meanwhile.
+func (c *Copy) convert(ctx context.Context, ids []string, records []Record) ([]Record, []chunkRead, error) {
 	for {
-		chunks, err := c.chunksNamed(ctx, c.from, ids, records)
+		converted := slices.Clone(records)
+		chunks, err := c.from.chunksNamed(ids, func(i int) (numbers []int, err error) {
+			converted[i].Value, numbers, err = c.records.Convert(ctx, records[i].Value)
+			return numbers, err
+		})
 		if len(chunks) == 0 {
-			return records, nil, err
+			return converted, nil, err
 		}
 		if err := c.from.readChunks(ctx, chunks); err != nil {
 			return nil, nil, err
 		}
 		after, err := c.from.Records(ctx, ids)
 		if err != nil || slices.Equal(records, after) {
-			return records, chunks, err
+			return converted, chunks, err
 		}
 		records = after
 	}
 }
 
 func (c *Copy) somePlayers(ctx context.Context, ids []string, records []Record) error {
-	records, chunks, err := c.withChunks(ctx, ids, records)
+	records, chunks, err := c.convert(ctx, ids, records)
 	if err != nil {
 		return err
 	}
 	members := map[int][]any{}
-	for i, id := range ids {
+	for _, id := range ids {
 		members[c.to.Bucket(id)] = append(members[c.to.Bucket(id)], id)
-		if records[i].Value, err = c.records.Convert(ctx, records[i].Value); err != nil {
-			return err
-		}
 	}
 	return c.write(ctx, func(pipe redis.Pipeliner) {
 		for b, some := range members {

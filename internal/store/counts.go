@@ -8,18 +8,14 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// Counters returns the sum over all buckets of each counter whose name has one of
-// the prefixes, and the number of players.
-func (s *Store) Counters(ctx context.Context, prefixes ...string) (sums map[string]int64, players int64, err error) {
+// Counters returns the sum over all buckets of each counter whose name has one of the prefixes.
+func (s *Store) Counters(ctx context.Context, prefixes ...string) (sums map[string]int64, err error) {
 	sums = map[string]int64{}
-	var sizes []*redis.IntCmd
 	err = eachBucket(ctx, s, s.AllBuckets(),
 		func(pipe redis.Pipeliner, b int) *redis.MapStringStringCmd {
-			sizes = append(sizes, pipe.SCard(ctx, s.bucketKey("players", b)))
 			return pipe.HGetAll(ctx, s.bucketKey("bucket", b))
 		},
-		func(b int, cmd *redis.MapStringStringCmd) {
-			players += sizes[b].Val()
+		func(_ int, cmd *redis.MapStringStringCmd) {
 			for name, value := range cmd.Val() {
 				for _, prefix := range prefixes {
 					if strings.HasPrefix(name, prefix) {
@@ -29,5 +25,5 @@ func (s *Store) Counters(ctx context.Context, prefixes ...string) (sums map[stri
 				}
 			}
 		})
-	return sums, players, s.fail("reading counts", err)
+	return sums, s.fail("reading counts", err)
 }

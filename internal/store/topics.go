@@ -162,7 +162,7 @@ func (s *Store) Progress(ctx context.Context, partitions []Partition) ([]Progres
 
 // Counted returns each partition in which any bucket has a position, as ParseSource gives it.
 func (s *Store) Counted(ctx context.Context) (partitions []Partition, err error) {
-	fields, _, err := s.Counters(ctx, positionField)
+	fields, err := s.Counters(ctx, positionField)
 	for field := range fields {
 		if p, ok := ParseSource(strings.TrimPrefix(field, positionField)); ok {
 			partitions = append(partitions, p)

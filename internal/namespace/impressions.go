@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"foldin/internal/player"
+	"foldin/internal/store"
 )
 
 // Impress commits impressions that have passed Normalise, with their players' new lists.
@@ -13,17 +14,13 @@ func (n *Namespace) Impress(ctx context.Context, impressions []player.Impression
 	if err := n.upgrade(ctx); err != nil {
 		return err
 	}
-	byBucket := map[int]map[string][]player.Impression{}
+	byPlayer := map[string][]player.Impression{}
 	for _, e := range impressions {
-		bucket := n.Bucket(e.Player)
-		if byBucket[bucket] == nil {
-			byBucket[bucket] = map[string][]player.Impression{}
-		}
-		byBucket[bucket][e.Player] = append(byBucket[bucket][e.Player], e)
+		byPlayer[e.Player] = append(byPlayer[e.Player], e)
 	}
 	var changes []*change
-	for bucket, byPlayer := range byBucket {
-		c := n.newChange(bucket, slices.Collect(maps.Keys(byPlayer)), func(_ int, u *recordUpdate) (changed bool) {
+	newChange := func(bucket int, players []string) *store.Change {
+		c := n.newChange(bucket, players, func(_ int, u *recordUpdate) (changed bool) {
 			for _, e := range byPlayer[u.id] {
 				changed = u.see(&e) || changed
 			}
@@ -31,8 +28,9 @@ func (n *Namespace) Impress(ctx context.Context, impressions []player.Impression
 		})
 		n.holdForDecisions(&c.Change)
 		changes = append(changes, c)
+		return &c.Change
 	}
-	err := n.newWriter(0).Write(ctx, storeChanges(changes))
+	err := n.newWriter(0).Write(ctx, n.byBucket(slices.Collect(maps.Keys(byPlayer)), newChange))
 	for _, c := range changes {
 		if c.Committed() {
 			n.exposure.add(c.exposures)

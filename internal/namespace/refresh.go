@@ -51,7 +51,7 @@ func allCores() int { return runtime.GOMAXPROCS(0) + 1 }
 // JoinRefresh has a consumer take its share of a refresh, if a sample of the lists is not of the
 // current edition. Each turn has another sample. It returns how many lists it made itself.
 func (n *Namespace) JoinRefresh(ctx context.Context, turn int) (lists int, err error) {
-	if fresh, err := n.refreshWalk(n.Serving().Number, nil).DoneIn(ctx, n.Store, n.SomeBuckets(turn, checkedBuckets)); fresh || err != nil {
+	if fresh, err := n.sampleIsFresh(ctx, n.Serving(), turn); fresh || err != nil {
 		return 0, err
 	}
 	return n.RefreshGently(ctx)
@@ -87,7 +87,11 @@ func (n *Namespace) RefreshDecided(ctx context.Context, turn int) (lists int, er
 // Fresh reports whether the lists are all of edition e. On a Cluster it checks
 // a sample of slots that reaches every master.
 func (n *Namespace) Fresh(ctx context.Context, e *recommend.Edition) (bool, error) {
-	return n.refreshWalk(e.Number, nil).DoneIn(ctx, n.Store, n.SomeBuckets(rand.N(n.Buckets()), checkedBuckets))
+	return n.sampleIsFresh(ctx, e, rand.N(n.Buckets()))
+}
+
+func (n *Namespace) sampleIsFresh(ctx context.Context, e *recommend.Edition, turn int) (bool, error) {
+	return n.refreshWalk(e.Number, nil).DoneIn(ctx, n.Store, n.SomeBuckets(turn, checkedBuckets))
 }
 
 // RepairLists writes what a stopped command or a failover may have left undone, and what falls

@@ -104,11 +104,8 @@ func (s *Store) ListsAbove(ctx context.Context, players []string, floors []Floor
 // Unrefreshed reports whether any of the buckets has neither finished the refresh of
 // the given edition, nor begun that of a later one.
 func (s *Store) Unrefreshed(ctx context.Context, buckets []int, edition int64) (bool, error) {
-	positions, err := s.positions(ctx, buckets, RefreshSource)
-	return err == nil && slices.ContainsFunc(positions, func(p []string) bool {
-		epoch, done := parsePosition(p[0])
-		return epoch < edition || epoch == edition && !done
-	}), err
+	all, err := s.allWalks(ctx, buckets, RefreshSource, func(epoch int64, done bool) bool { return epoch > edition || epoch == edition && done })
+	return err == nil && !all, err
 }
 
 // Full memory never refuses a removal, nor any write that follows one in a script.

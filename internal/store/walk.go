@@ -55,23 +55,24 @@ func (k *Walk) Run(ctx context.Context, w *Writer, report progress.Func) (visite
 
 // DoneIn reports whether the walk has finished in the given buckets.
 func (k *Walk) DoneIn(ctx context.Context, s *Store, buckets []int) (bool, error) {
-	positions, err := s.positions(ctx, buckets, k.Source)
-	return err == nil && !slices.ContainsFunc(positions, func(p []string) bool { return p[0] != k.done() }), err
+	return s.allWalks(ctx, buckets, k.Source, func(epoch int64, done bool) bool { return done && epoch == k.Epoch })
 }
 
 // Finished reports whether every bucket has been done in the epoch Enough, or a later one.
 func (k *Walk) Finished(ctx context.Context, s *Store) (bool, error) {
 	// The last bucket is done last. Where it says no, a Cluster is spared a look at the others.
 	for _, buckets := range [][]int{k.Buckets[max(0, len(k.Buckets)-1):], k.Buckets} {
-		positions, err := s.positions(ctx, buckets, k.Source)
-		if err != nil || slices.ContainsFunc(positions, func(p []string) bool {
-			epoch, done := parsePosition(p[0])
-			return !done || epoch < k.Enough
-		}) {
+		if all, err := s.allWalks(ctx, buckets, k.Source, func(epoch int64, done bool) bool { return done && epoch >= k.Enough }); !all {
 			return false, err
 		}
 	}
 	return true, nil
+}
+
+// allWalks reports whether a source's walk passes a test in each of the buckets. It is false with an error.
+func (s *Store) allWalks(ctx context.Context, buckets []int, source string, passes func(epoch int64, done bool) bool) (bool, error) {
+	positions, err := s.positions(ctx, buckets, source)
+	return err == nil && !slices.ContainsFunc(positions, func(p []string) bool { return !passes(parsePosition(p[0])) }), err
 }
 
 // look returns the positions of the buckets that still matter, and forgets the others.

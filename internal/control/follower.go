@@ -51,7 +51,7 @@ const (
 // call until it has read the topic.
 func NewFollower(topic *stream.ControlTopic, n *namespace.Namespace, log *slog.Logger) *Follower {
 	f := &Follower{topic: topic, namespace: n, log: log, grown: make(chan struct{}, 1), caughtUp: make(chan struct{})}
-	n.Floors.Unknown(f.starting())
+	n.Floors.RefuseReads(f.starting())
 	return f
 }
 
@@ -126,7 +126,7 @@ type reader struct {
 func (r *reader) read(ctx context.Context) (err error) {
 	defer func() {
 		if r.known.Load() == nil {
-			r.namespace.Floors.Unknown(err)
+			r.namespace.Floors.RefuseReads(err)
 		}
 	}()
 	log, err := r.topic.Open(ctx)
@@ -170,7 +170,7 @@ func (r *reader) add(records []stream.ControlRecord, next int64) error {
 func (r *reader) publish() {
 	h := r.history.clone()
 	r.namespace.Floors.SetEntries(h.entries)
-	r.namespace.Floors.Unknown(nil)
+	r.namespace.Floors.RefuseReads(nil)
 	var reported int64
 	if before := r.known.Swap(h); before != nil && before.log.ID == h.log.ID {
 		reported = before.refused

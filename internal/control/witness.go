@@ -32,7 +32,7 @@ var errUnchecked = errors.New("Redis has restarted or failed over, and may lack 
 
 // NewWitness returns a Witness. The namespace answers no call until it has looked.
 func NewWitness(n *namespace.Namespace) *Witness {
-	n.Floors.Unknown(errors.New("looking at what Redis holds"))
+	n.Floors.RefuseReads(errors.New("looking at what Redis holds"))
 	return &Witness{namespace: n}
 }
 
@@ -46,7 +46,7 @@ func (w *Witness) Look(ctx context.Context) error {
 		err = w.raiseFloors(ctx)
 	}
 	w.began = err == nil
-	w.namespace.Floors.Unknown(err)
+	w.namespace.Floors.RefuseReads(err)
 	return err
 }
 

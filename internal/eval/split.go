@@ -1,5 +1,5 @@
 // Package eval measures how well models rank: it splits play into what a model
-// may see and what it must predict, scores the rankings, and replays logs.
+// may see and what it must predict, and scores the rankings.
 package eval
 
 import (

@@ -45,19 +45,19 @@ const (
 // nextGameRater rates settings on the games that players took up next.
 type nextGameRater struct {
 	*timeBed
-	first *lessons // of the first trial; the others rank the same shortlists, or their losses could not be compared
+	first *moveExamples // of the first trial; the others rank the same shortlists, or their losses could not be compared
 }
 
 func (*nextGameRater) leastGain() float64 { return 0.004 }
 
 func (r *nextGameRater) rate(ctx context.Context, m *model.Model, settings model.Settings, _ trial) trial {
 	t, moves := trial{settings: settings}, spread(r.others(r.movesFor(false)), mostToSearch)
-	var l lessons
+	var l moveExamples
 	if r.first == nil {
-		l = r.lessonsOf(m, moves, nil, false)
+		l = r.moveExamplesOf(m, moves, nil, false)
 		r.first = &l
 	} else {
-		l = r.lessonsOf(m, r.first.moves, r.first.shortlists, false)
+		l = r.moveExamplesOf(m, r.first.moves, r.first.shortlists, false)
 	}
 	t.merit = math.Inf(-1)
 	if linear, err := network.Fit(ctx, l.examples, r.prior().Network.Linear, 0, settings.Seed); err == nil {

@@ -19,15 +19,15 @@ const (
 	firstRound     = 6000 // moves, from which the shortlist's weights are learned
 )
 
-// lessons is the moves whose games were on their shortlists, as the network learns from them.
-type lessons struct {
+// moveExamples is the moves whose games were on their shortlists, as the network learns from them.
+type moveExamples struct {
 	moves      []int
 	shortlists [][]int32
 	examples   []network.Example
 }
 
-// lessonsOf returns the lessons of some moves under m. With no shortlists given, it takes m's own.
-func (b *timeBed) lessonsOf(m *model.Model, moves []int, shortlists [][]int32, played bool) (l lessons) {
+// moveExamplesOf returns the examples of some moves under m. With no shortlists given, it takes m's own.
+func (b *timeBed) moveExamplesOf(m *model.Model, moves []int, shortlists [][]int32, played bool) (kept moveExamples) {
 	examples, lists := make([]network.Example, len(moves)), make([][]int32, len(moves))
 	b.eachMove(m, moves, played, func(i int, r *fold.Ranker, t *plays.Timeline, q fold.Query) {
 		if len(t.Stops) == 0 {
@@ -48,10 +48,10 @@ func (b *timeBed) lessonsOf(m *model.Model, moves []int, shortlists [][]int32, p
 	})
 	for i, e := range examples {
 		if e.Games > 0 {
-			l.moves, l.shortlists, l.examples = append(l.moves, moves[i]), append(l.shortlists, lists[i]), append(l.examples, e)
+			kept.moves, kept.shortlists, kept.examples = append(kept.moves, moves[i]), append(kept.shortlists, lists[i]), append(kept.examples, e)
 		}
 	}
-	return l
+	return kept
 }
 
 // prior returns the stage that learning starts from.
@@ -81,7 +81,7 @@ func (b *timeBed) learnStages(ctx context.Context, m *model.Model) (candidate, p
 // network on the shortlists that it will be given.
 func (b *timeBed) learnStage(ctx context.Context, m *model.Model, played bool) (candidate, published model.Stage, err error) {
 	stage, moves := b.prior(), b.movesFor(played)
-	first := b.lessonsOf(m.WithStages(model.Stages{New: stage, Any: stage}), spread(b.others(moves), firstRound), nil, played)
+	first := b.moveExamplesOf(m.WithStages(model.Stages{New: stage, Any: stage}), spread(b.others(moves), firstRound), nil, played)
 	for _, e := range first.examples {
 		for f := range model.FeaturePlayed {
 			if !slices.Contains(fold.Shortlisting, f) {
@@ -95,7 +95,7 @@ func (b *timeBed) learnStage(ctx context.Context, m *model.Model, played bool) (
 	}
 	stage.Shortlist = linear.Linear
 
-	all := b.lessonsOf(m.WithStages(model.Stages{New: stage, Any: stage}), moves, nil, played)
+	all := b.moveExamplesOf(m.WithStages(model.Stages{New: stage, Any: stage}), moves, nil, played)
 	fit := func(into *model.Stage, examples []network.Example) func() error {
 		return func() (err error) {
 			units := hiddenUnits

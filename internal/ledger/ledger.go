@@ -107,7 +107,6 @@ const (
 // Effect is what an entry does to the totals.
 type Effect struct {
 	Verdict Verdict
-	Known   bool // the ledger had its id before
 
 	// Added is the round that now counts, or nil. It is valid until the ledger next changes.
 	Added *Entry
@@ -126,12 +125,12 @@ func (l *Ledger) Enter(e *Entry, d Delivery) Effect {
 	for _, earlier := range found {
 		switch {
 		case earlier.is(erased):
-			return Effect{Verdict: OfErased, Known: true}
+			return Effect{Verdict: OfErased}
 		case e.repeats(earlier) || earlier.Hash != e.Hash:
 			if e.IsImported() && earlier.Hash == e.Hash {
 				l.keepForFile(*e, earlier, found, d)
 			}
-			return Effect{Verdict: Repeat, Known: true}
+			return Effect{Verdict: Repeat}
 		}
 	}
 	if !complete {
@@ -189,7 +188,7 @@ func (l *Ledger) push(e *Entry) *Entry {
 
 // settle enters e beside the earlier entries of its id, and moves the mark of the one that counts.
 func (l *Ledger) settle(e Entry, earlier []*Entry) Effect {
-	effect := Effect{Known: true}
+	var effect Effect
 	hadRound, _ := firstRoundAndLastVoid(earlier)
 	switch {
 	case e.IsVoid():

@@ -20,7 +20,7 @@ import (
 // concurrent use.
 type Floors struct {
 	mu      sync.RWMutex
-	unknown error
+	refusal error
 	source  string
 	players map[uint64]int64 // by a hash of the id: the offset after their last decision
 	buckets map[int]int64    // the same for all players of a bucket
@@ -32,11 +32,11 @@ type Floors struct {
 
 var floorSeed = maphash.MakeSeed()
 
-// Unknown has every read refused with why, until it is called with nil.
-func (f *Floors) Unknown(why error) {
+// RefuseReads has every read refused with why, until it is called with nil.
+func (f *Floors) RefuseReads(why error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.unknown = why
+	f.refusal = why
 }
 
 // use starts afresh if the offsets are now those of another source. Its caller holds f.mu.
@@ -79,8 +79,8 @@ func (f *Floors) Missed() bool { return f.missed.Swap(false) }
 func (f *Floors) Check(e *recommend.Edition) error {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	if f.unknown != nil || f.follows.Load() == e {
-		return f.unknown
+	if f.refusal != nil || f.follows.Load() == e {
+		return f.refusal
 	}
 	if !e.Follows(f.entries) {
 		return store.ErrBehind

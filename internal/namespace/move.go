@@ -44,12 +44,12 @@ const holdSource, held = "hold", "held"
 // setHold moves every bucket to a position in holdSource.
 func (n *Namespace) setHold(ctx context.Context, to string) error {
 	for {
-		standing, err := n.Standing(ctx, holdSource)
+		positions, err := n.BucketPositions(ctx, holdSource)
 		if err != nil {
 			return err
 		}
 		var changes []*change
-		for b, from := range standing {
+		for b, from := range positions {
 			if from != to {
 				c := n.newChange(b, nil, nil)
 				c.Moves, changes = []store.Move{{Source: holdSource, From: from, To: to}}, append(changes, c)
@@ -270,12 +270,12 @@ func (n *Namespace) copyTo(ctx context.Context, to *Namespace, c *store.Copy, in
 // checkStillHeld notices a move that was cancelled during the copy, or a failover that
 // undid a hold. The records that were read may then not match the positions.
 func (n *Namespace) checkStillHeld(ctx context.Context, source *Source, offsets TopicOffsets) error {
-	standing, err := n.Standing(ctx, holdSource)
+	positions, err := n.BucketPositions(ctx, holdSource)
 	if err != nil {
 		return err
 	}
 	now, _, err := n.furthest(ctx, source)
-	if err == nil && (slices.Contains(standing, "") || !maps.EqualFunc(now, offsets, slices.Equal)) {
+	if err == nil && (slices.Contains(positions, "") || !maps.EqualFunc(now, offsets, slices.Equal)) {
 		err = errors.New("the namespace changed while it was being copied")
 	}
 	return err

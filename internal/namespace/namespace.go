@@ -1,7 +1,7 @@
 // Package namespace joins the store to the meaning of what it holds. It reads a
 // record, has player.Apply change it and recommend.List rank it, and commits both.
-// Rounds from Kafka (Tally), files (Import), operator actions (Apply) and new
-// editions (Refresh) all go that one way, in update.go.
+// Records from Kafka (Tally), files (Import), impressions (Impress), decisions (Decide),
+// rebuilds (ForgetStream) and new editions (Refresh) all go that one way, in update.go.
 package namespace
 
 import (

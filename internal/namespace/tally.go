@@ -64,7 +64,7 @@ func (n *Namespace) OpenTally(ctx context.Context, partitions []store.Partition)
 		return nil, err
 	}
 	t := &Tally{namespace: n, writer: n.newWriter(cacheBytes), partitions: partitions, at: at, next: next, batch: newBatch()}
-	t.fences = [...]store.Move{{Source: holdSource}, store.Finished(rebuildSource, rebuild)}
+	t.fences = [...]store.Move{{Source: holdSource}, store.RequireFinished(rebuildSource, rebuild)}
 	for _, p := range partitions {
 		t.sources = append(t.sources, p.Source())
 	}

@@ -1,7 +1,7 @@
 package player
 
-// clockSkew is how far, in milliseconds, another machine's clock may run ahead and still be believed.
-const clockSkew = 60_000
+// marketLeadMillis is how far ahead of this machine's clock a market's time may be and still be believed.
+const marketLeadMillis = 60_000
 
 // SetMarket says where a player was at a time. The latest time wins, whether a
 // round, a file or an operator gave it, so applying one again changes nothing.
@@ -16,10 +16,10 @@ func (e SetMarket) apply(r *Record, now int64) Facts {
 	}
 	// A time in the future would keep the player in this market until it had come.
 	// All that is known of such an event is that it arrived last.
-	if r.MarketAt > now+clockSkew {
+	if r.MarketAt > now+marketLeadMillis {
 		r.MarketAt = 0
 	}
-	if e.At > now+clockSkew {
+	if e.At > now+marketLeadMillis {
 		e.At = r.MarketAt
 	}
 	if e.At = min(e.At, now); e.At < min(r.MarketAt, now) || e.At == r.MarketAt && e.Market == r.Market {

@@ -99,8 +99,6 @@ func moments(values []float32) (mean, deviation float64) {
 	return mean, math.Sqrt(squares / float64(max(len(values), 1)))
 }
 
-// resize returns s with length n and any contents, reusing its memory if it can.
-
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 // holds reports whether values are exactly n finite numbers.

@@ -7,15 +7,15 @@ import (
 	"testing"
 )
 
-// predictions returns a trial's predicted values and hours, by pair.
-func predictions(t *testing.T, trial *Trial, kind string, o Options) map[Pair][2]float64 {
+// predictions returns a split's predicted values and hours, by pair.
+func predictions(t *testing.T, split *Split, kind string, o Options) map[Pair][2]float64 {
 	t.Helper()
-	data, o := trial.taught(o)
-	outcomes := must(trial.predict(t.Context(), must(data.Fit(t.Context(), kind, o, nil)), nil))
+	data, o := split.taught(o)
+	outcomes := must(split.predict(t.Context(), must(data.Fit(t.Context(), kind, o, nil)), nil))
 	byPair := map[Pair][2]float64{}
-	for p, id := range trial.Test.Players {
-		for i := trial.Test.Start[p]; i < trial.Test.Start[p+1]; i++ {
-			byPair[Pair{id, trial.Test.Games[trial.Test.Game[i]]}] = [2]float64{outcomes[i].value, outcomes[i].amount}
+	for p, id := range split.Test.Players {
+		for i := split.Test.Start[p]; i < split.Test.Start[p+1]; i++ {
+			byPair[Pair{id, split.Test.Games[split.Test.Game[i]]}] = [2]float64{outcomes[i].value, outcomes[i].amount}
 		}
 	}
 	return byPair
@@ -40,7 +40,7 @@ func TestNoTestRowReachesAPrediction(t *testing.T) {
 		rewritten[id] = h
 	}
 	changed := func(kind, scale string, whole bool) (count int) {
-		a, b := must(NewTrial(d.with(kept), d.with(held))), must(NewTrial(d.with(kept), hours(rewritten)))
+		a, b := must(NewSplit(d.with(kept), d.with(held))), must(NewSplit(d.with(kept), hours(rewritten)))
 		if whole {
 			a.ScaleWhole(scale)
 			b.ScaleWhole(scale)
@@ -70,14 +70,14 @@ func TestNoTestRowReachesAPrediction(t *testing.T) {
 // Independent times cannot be predicted, so any gain over their mean is a leak,
 // on the way from one file through the hold-out or through cross-validation.
 func TestNoModelPredictsNoise(t *testing.T) {
-	trial := must(generated(400, func(_, _ int, random *rand.Rand) float64 { return random.NormFloat64() }).HoldOut(0.2, 1))
+	split := must(generated(400, func(_, _ int, random *rand.Rand) float64 { return random.NormFloat64() }).HoldOut(0.2, 1))
 	grid := Grid{Folds: 2, TryNeighbors: []int{50}}
 	for _, kind := range Kinds {
-		if s := must(trial.Run(t.Context(), kind, quick(Log), nil)); s.RMSE < 0.99*s.MeanRMSE {
+		if s := must(split.Run(t.Context(), kind, quick(Log), nil)); s.RMSE < 0.99*s.MeanRMSE {
 			t.Errorf("%s: RMSE %.3f, against %.3f for the mean", kind, s.RMSE, s.MeanRMSE)
 		}
 	}
-	if got := must(trial.Search(t.Context(), KNNPearson, quick(Log), grid, nil))[0].RMSE; got < 0.97 {
+	if got := must(split.Search(t.Context(), KNNPearson, quick(Log), grid, nil))[0].RMSE; got < 0.97 {
 		t.Errorf("cross-validated RMSE %.3f on noise of 1", got)
 	}
 }
@@ -86,22 +86,22 @@ func TestScoreOnAWorkedExample(t *testing.T) {
 	train := hours(map[string]History{"ann": {"a": 120}, "bob": {"b": 120}})
 	test := hours(map[string]History{"ann": {"a": 1, "b": 300}, "bob": {"a": 60, "c": 5e6}, "eve": {"a": 120}})
 	train.PerHour, test.PerHour = 60, 60
-	trial := must(NewTrial(train, test))
-	s := must(trial.Run(t.Context(), SVD, quick(None), nil)) // predicts 120 minutes, and misses by 180, 60 and 0
-	got := []float64{s.RMSE, s.MAE, *s.RMSEHours, *s.MAEHours, float64(s.Fallbacks), float64(trial.Repeated)}
+	split := must(NewSplit(train, test))
+	s := must(split.Run(t.Context(), SVD, quick(None), nil)) // predicts 120 minutes, and misses by 180, 60 and 0
+	got := []float64{s.RMSE, s.MAE, *s.RMSEHours, *s.MAEHours, float64(s.Fallbacks), float64(split.Repeated)}
 	want := []float64{math.Sqrt(12000), 80, math.Sqrt(12000) / 60, 80.0 / 60, 1, 1}
 	if !slices.EqualFunc(got, want, func(a, b float64) bool { return near(a, b, 1e-9) }) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if _, err := NewTrial(train, train); err == nil {
+	if _, err := NewSplit(train, train); err == nil {
 		t.Error("tested on the training pairs")
 	}
 }
 
 func TestSearchFindsTheBetterSettings(t *testing.T) {
-	trial := must(planted(200).HoldOut(0.1, 1))
+	split := must(planted(200).HoldOut(0.1, 1))
 	grid := Grid{Folds: 3, TryNeighbors: []int{1, 20}, TryFactors: []int{2, 4}, TryRegularization: []float64{5, 0.02}}
-	search := func(kind string) []Point { return must(trial.Search(t.Context(), kind, quick(Log), grid, nil)) }
+	search := func(kind string) []Point { return must(split.Search(t.Context(), kind, quick(Log), grid, nil)) }
 	if points := search(SVD); len(points) != 4 || Best(points).Options.Regularization != 0.02 {
 		t.Errorf("got %+v", points)
 	}
@@ -117,11 +117,11 @@ func TestSearchFindsTheBetterSettings(t *testing.T) {
 func TestCalibrationDoesNotReadTestRowsOffTheScale(t *testing.T) {
 	noise := generated(3000, func(_, _ int, random *rand.Rand) float64 { return random.NormFloat64() })
 	short, _ := noise.Dataset.HoldOut(0.7, 2)
-	trial := must(noise.with(short).HoldOut(0.1, 1))
-	trial.ScaleWhole(ZScore)
+	split := must(noise.with(short).HoldOut(0.1, 1))
+	split.ScaleWhole(ZScore)
 	o := Defaults()
 	o.Factors = 4
-	if s := must(trial.Run(t.Context(), NeighborSVD, o, nil)); s.RMSE < 0.98*s.MeanRMSE {
+	if s := must(split.Run(t.Context(), NeighborSVD, o, nil)); s.RMSE < 0.98*s.MeanRMSE {
 		t.Errorf("RMSE %.3f, against %.3f for the mean", s.RMSE, s.MeanRMSE)
 	}
 }

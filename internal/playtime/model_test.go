@@ -18,10 +18,10 @@ import (
 var learners = []string{KNNPearson, KNNCosine, SVD, BoostedSVD, NeighborSVD}
 
 func TestModelsFindPlantedTastes(t *testing.T) {
-	trial := must(planted(300).HoldOut(0.1, 1))
+	split := must(planted(300).HoldOut(0.1, 1))
 	for _, scale := range scales {
-		rmse := func(kind string) float64 { return must(trial.Run(t.Context(), kind, quick(scale), nil)).RMSE }
-		plain := must(trial.Run(t.Context(), Biases, quick(scale), nil))
+		rmse := func(kind string) float64 { return must(split.Run(t.Context(), kind, quick(scale), nil)).RMSE }
+		plain := must(split.Run(t.Context(), Biases, quick(scale), nil))
 		if draw := rmse(Gaussian); plain.RMSE >= plain.MeanRMSE || draw <= plain.MeanRMSE {
 			t.Errorf("%s: biases %.3f, the mean %.3f and a draw %.3f are out of order", scale, plain.RMSE, plain.MeanRMSE, draw)
 		}

@@ -14,15 +14,15 @@ func twins() Data {
 }
 
 func TestNeighborsLearnWhatFewFactorsCannot(t *testing.T) {
-	trial, o := must(twins().HoldOut(0.1, 1)), quick(Log)
+	split, o := must(twins().HoldOut(0.1, 1)), quick(Log)
 	o.Factors, o.GameNeighbors = 1, 2
-	core := must(trial.Train.Fit(t.Context(), NeighborSVD, o, nil)).algorithm.(*neighborSVD).Core
+	core := must(split.Train.Fit(t.Context(), NeighborSVD, o, nil)).algorithm.(*neighborSVD).Core
 	for g, links := range core.Links {
 		if len(links) > 2 || int(links[0].Game) != g^1 || links[0].Weight < 0.5 {
 			t.Errorf("game %d has the links %v", g, links)
 		}
 	}
-	with, without := must(trial.Run(t.Context(), NeighborSVD, o, nil)), must(trial.Run(t.Context(), SVD, o, nil))
+	with, without := must(split.Run(t.Context(), NeighborSVD, o, nil)), must(split.Run(t.Context(), SVD, o, nil))
 	if with.RMSE > 0.85*without.RMSE {
 		t.Errorf("RMSE %.3f, against %.3f for SVD", with.RMSE, without.RMSE)
 	}

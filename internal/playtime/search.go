@@ -69,19 +69,19 @@ func (g Grid) points(kind string, o Options) (points []Point) {
 
 // Search cross-validates the grid's variations of o on the training side alone.
 // Each fold fits its own scale. A kind with nothing to vary gives no points.
-func (t *Trial) Search(ctx context.Context, kind string, o Options, g Grid, report progress.Func) ([]Point, error) {
+func (s *Split) Search(ctx context.Context, kind string, o Options, g Grid, report progress.Func) ([]Point, error) {
 	points := g.points(kind, o)
 	if len(points) == 0 {
 		return nil, nil
 	}
 	for k := range g.Folds {
-		kept, held := t.Train.Fold(k, g.Folds, o.Seed)
-		fold, err := NewTrial(t.Train.with(kept), t.Train.with(held))
+		kept, held := s.Train.Fold(k, g.Folds, o.Seed)
+		fold, err := NewSplit(s.Train.with(kept), s.Train.with(held))
 		if err != nil {
 			return nil, fmt.Errorf("too few pairs for %d folds: %w", g.Folds, err)
 		}
-		if t.whole != nil {
-			fold.ScaleWhole(t.whole.Name)
+		if s.whole != nil {
+			fold.ScaleWhole(s.whole.Name)
 		}
 		for i := range points {
 			score, err := fold.Run(ctx, kind, points[i].Options, nil)

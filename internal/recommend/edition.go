@@ -24,7 +24,7 @@ type Edition struct {
 	ruleDates []int64   // of rules
 	labels    func() rules.Labels
 	markets   namedMarkets
-	trials    []trial
+	rollouts  []rollout
 	releases  []int64         // the catalogue's release dates, in rising order
 	newest    func() []string // the games for the lobby's row of new ones, latest first
 }
@@ -59,7 +59,7 @@ func Prepare(e *edition.Edition) *Edition {
 	p := &Edition{Edition: e, rules: e.Rules.WithDefaults(), markets: newNamedMarkets(e.Games)}
 	p.ruleDates = p.rules.Dates()
 	p.labels = sync.OnceValue(func() rules.Labels { return rules.LabelsOf(e.Games) })
-	p.trials = p.findTrials()
+	p.rollouts = p.findRollouts()
 	rankers := map[*model.Model]*modelRanker{}
 	prepare := func(r edition.Ranking) armRanker {
 		if rankers[r.Model] == nil {

@@ -38,7 +38,7 @@ func newGameTable(m *model.Model, e *Edition) *gameTable {
 	t.details, t.quoted = make([]plays.Game, len(t.ids)), make([]string, len(t.ids))
 	for g, id := range t.ids {
 		game := e.Game(id)
-		game.Disabled = game.Disabled || e.trialOf(id, &game).reach == 0 // a trial that reaches nobody
+		game.Disabled = game.Disabled || e.rolloutOf(id, &game).reach == 0 // a rollout that reaches nobody
 		t.details[g], t.quoted[g], t.byHash[player.HashOf(id)] = game, quote(id), int32(g)
 	}
 	return t

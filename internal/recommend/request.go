@@ -37,7 +37,7 @@ type scratch struct {
 type flags uint8
 
 const (
-	isBarred flags = 1 << iota // excluded, taken by an earlier row, or on a trial that leaves the player out
+	isBarred flags = 1 << iota // excluded, taken by an earlier row, or in a rollout that leaves the player out
 	isInPool
 	isPlaced
 	isGiven

@@ -28,7 +28,7 @@ func Resume(e *Edition, r *player.Record, q Query, now int64) []string {
 
 func (s *scratch) resume() []string {
 	history, scope := s.e.latestFirst(s.history), s.scope
-	scope.trials = false // the player knows their own games
+	scope.rollouts = false // the player knows their own games
 	games := make([]string, 0, len(history))
 	numbers, eligible := make([]int32, 0, len(history)), s.eligibleFor(nil)
 	for _, play := range history {

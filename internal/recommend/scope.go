@@ -16,7 +16,7 @@ type scope struct {
 	releasedBy int64 // the latest release date that has come, in Unix seconds
 
 	listedOnly      bool // there is a catalogue, and it is not partial
-	trials          bool // an unknown game must earn its place; see trial.go
+	rollouts        bool // an unknown game must earn its place; see rollout.go
 	inDefaultMarket bool // market is where players with none are taken to be
 }
 
@@ -59,7 +59,7 @@ func isNotBlocked(g *plays.Game, s scope) bool {
 
 // wasPlayedInMarket offers an unknown game only where play has shown that it is available.
 func wasPlayedInMarket(g *plays.Game, s scope) bool {
-	if !s.trials || !g.IsUnknown() || slices.Contains(g.PlayedIn, s.market) {
+	if !s.rollouts || !g.IsUnknown() || slices.Contains(g.PlayedIn, s.market) {
 		return true
 	}
 	return s.inDefaultMarket && (len(g.PlayedIn) == 0 || g.PlayedIn[0] == "")
@@ -83,7 +83,7 @@ func (e *Edition) scopeOf(r *player.Record, q Query, now int64) scope {
 	market := e.MarketOf(r, q)
 	s := scope{
 		market:     e.markets.standIn(market),
-		listedOnly: e.ListedOnly, trials: !e.Offers.TrustPlay, inDefaultMarket: market == e.Offers.DefaultMarket,
+		listedOnly: e.ListedOnly, rollouts: !e.Offers.TrustPlay, inDefaultMarket: market == e.Offers.DefaultMarket,
 	}
 	if come, _ := slices.BinarySearch(e.releases, now/1000+1); come > 0 {
 		s.releasedBy = max(e.releases[come-1], 0)

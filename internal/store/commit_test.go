@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"foldin/internal/player"
 	"foldin/internal/testbed"
 )
 
@@ -110,5 +111,11 @@ func TestAnErasureBetweenCheckAndWriteIsNoticed(t *testing.T) {
 	})
 	if kept := must(s.PruneFirstPlayers(t.Context(), func(FirstPlayer) bool { return false }))(t); err != nil || !slices.Equal(kept, pairs[1:]) {
 		t.Errorf("got %v, %v", kept, err)
+	}
+}
+
+func TestACommitComparesAllOfARecordsHead(t *testing.T) {
+	if headBytes != player.HeadBytes {
+		t.Errorf("the commit compares %d bytes, and a record's format and revision take %d", headBytes, player.HeadBytes)
 	}
 }

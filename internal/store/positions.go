@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -27,6 +28,12 @@ func (s *Store) positions(ctx context.Context, buckets []int, sources ...string)
 			}
 		})
 	return result, s.fail("reading positions", err)
+}
+
+// BucketPositions returns every bucket's position in a source.
+func (s *Store) BucketPositions(ctx context.Context, source string) ([]string, error) {
+	positions, err := s.positions(ctx, s.AllBuckets(), source)
+	return slices.Concat(positions...), err
 }
 
 // eachBucket sends one command for each bucket, a few thousand at a time.

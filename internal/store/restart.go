@@ -36,25 +36,12 @@ func (k *Walk) BeginAfresh(ctx context.Context, s *Store, prefixes ...string) er
 		func(int, *redis.Cmd) {}))
 }
 
-// Finished returns a move that changes nothing, and fails its commit unless the last
+// RequireFinished returns a move that changes nothing, and fails its commit unless the last
 // walk of source in the bucket was of that epoch, and is done. Epoch 0 means none.
-func Finished(source string, epoch int64) Move {
+func RequireFinished(source string, epoch int64) Move {
 	if epoch == 0 {
 		return Move{Source: source}
 	}
 	done := (&Walk{Epoch: epoch}).done()
 	return Move{source, done, done}
-}
-
-// Standing returns where every bucket stands in a source.
-func (s *Store) Standing(ctx context.Context, source string) ([]string, error) {
-	positions, err := s.positions(ctx, s.AllBuckets(), source)
-	if err != nil {
-		return nil, err
-	}
-	standing := make([]string, len(positions))
-	for b := range positions {
-		standing[b] = positions[b][0]
-	}
-	return standing, nil
 }

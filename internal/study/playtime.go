@@ -65,7 +65,7 @@ func (p PlaytimePlan) Check() error {
 	return errors.Join(errs...)
 }
 
-func (p PlaytimePlan) trial(ctx context.Context) (*playtime.Trial, error) {
+func (p PlaytimePlan) split(ctx context.Context) (*playtime.Split, error) {
 	train, err := p.Source.Read(ctx, p.Settings.Scale)
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func (p PlaytimePlan) trial(ctx context.Context) (*playtime.Trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	return playtime.NewTrial(train, test)
+	return playtime.NewSplit(train, test)
 }
 
 // PlaytimeResults is how the play-time models did. The JSON names are those that the command prints.
@@ -105,16 +105,16 @@ type PlaytimeResult struct {
 
 // Run reads the data, and fits and scores each model.
 func (p PlaytimePlan) Run(ctx context.Context, report progress.Func) (*PlaytimeResults, error) {
-	trial, err := p.trial(ctx)
+	split, err := p.split(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if p.WholeScale {
-		trial.ScaleWhole(p.Settings.Scale)
+		split.ScaleWhole(p.Settings.Scale)
 	}
 	results := &PlaytimeResults{
 		Scale: p.Settings.Scale, WholeScale: p.WholeScale, Models: map[string]PlaytimeResult{},
-		TrainPairs: len(trial.Train.Game), TestPairs: len(trial.Test.Game), Repeated: trial.Repeated,
+		TrainPairs: len(split.Train.Game), TestPairs: len(split.Test.Game), Repeated: split.Repeated,
 	}
 	for _, kind := range playtime.Kinds { // svd comes before boosted-svd, which takes its settings
 		if !slices.Contains(p.Models, kind) {
@@ -125,14 +125,14 @@ func (p PlaytimePlan) Run(ctx context.Context, report progress.Func) (*PlaytimeR
 			r.Settings = svd.Settings
 		}
 		if p.Choose || p.Chart {
-			if r.Search, err = trial.Search(ctx, kind, r.Settings, p.Grid, report); err != nil {
+			if r.Search, err = split.Search(ctx, kind, r.Settings, p.Grid, report); err != nil {
 				return nil, err
 			}
 		}
 		if p.Choose && len(r.Search) > 0 {
 			r.Settings = playtime.Best(r.Search).Options
 		}
-		if r.Score, err = trial.Run(ctx, kind, r.Settings, report); err != nil {
+		if r.Score, err = split.Run(ctx, kind, r.Settings, report); err != nil {
 			return nil, err
 		}
 		results.Models[kind], results.kinds = r, append(results.kinds, kind)

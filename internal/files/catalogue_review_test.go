@@ -14,7 +14,7 @@ func TestALiftedBlockIsReported(t *testing.T) {
 		"game_id,blocked_markets\ng,NULL\n":      true,
 		"game_id,blocked_markets\ng,none\n":      true,
 		"game_id,name,blocked_markets\ng,Keno\n": true,
-		`{"game_id":"g","blocked_markets":null}`: true,
+		`{"game_id":"g","blocked_markets":null}`: false, // as good as no key, so the block stays
 		"game_id,blocked_markets\ng,FR\n":        true,
 		"game_id,blocked_markets\ng,FR|US\n":     false,
 		"game_id,name\ng,Keno\n":                 false,

@@ -36,7 +36,8 @@ type change struct {
 	plays.Game
 	given [fieldCount]bool
 
-	emptyMarketList bool // its markets are written as a list, such as [], with nothing in it
+	// Its markets, or its blocked markets, are written as a list with nothing in it, such as [].
+	emptyMarketList, emptyBlockedList bool
 }
 
 // ReadCatalogue reads a catalogue file. The path "-" is standard input.
@@ -66,30 +67,42 @@ func ReadCatalogue(path string, o Options) (*CatalogueFile, error) {
 func (f *CatalogueFile) Len() int { return len(f.games) }
 
 // HasMarkets reports whether the file says where any game may be offered.
-func (f *CatalogueFile) HasMarkets() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(f.games)), func(c *change) bool { return c.given[markets] })
+func (f *CatalogueFile) HasMarkets() bool { return f.gives(markets) }
+
+// gives reports whether any row has the field.
+func (f *CatalogueFile) gives(detail field) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(f.games)), func(c *change) bool { return c.given[detail] })
 }
 
 var likeMarkets = regexp.MustCompile(`market|countr|jurisdiction|region|territor|provinc|location|states?($|code|id)|licen[cs]|` +
 	`^geos?($|block|restr|code)|^restrict|availab(ility|lein)|^(allowed|offered|blocked|banned|excluded)`)
 
-// CheckMarkets refuses a file that gives no markets and has a column that may hold
-// them, because its games would be offered everywhere. Whatever serves lists from
-// a catalogue file must call it, unless the user has said to ignore other columns.
+var likeBlocked = regexp.MustCompile(`restrict|blocked|banned|excluded|exclusion|prohibit|forbid|disallow|denied|(black|block|deny)list|geoblock`)
+
+// CheckMarkets refuses a file that gives no markets, or no blocked markets, and has a column
+// that may hold them, because its games would be offered where they must not be. Whatever serves
+// lists from a catalogue file must call it, unless the user has said to ignore other columns.
 func (f *CatalogueFile) CheckMarkets() error {
-	like := f.LikeMarkets()
-	if len(like) == 0 || f.HasMarkets() {
-		return nil
+	if like := f.LikeMarkets(); len(like) > 0 && !f.HasMarkets() {
+		return fmt.Errorf("the file has %q and no markets column, so its new games would be offered everywhere. "+
+			"If a column lists where each game is allowed, call it markets, or give import games --column markets=NAME. "+
+			"If it lists where it is blocked, do the same with blocked_markets. If it does neither, add --ignore-other-columns", like)
 	}
-	return fmt.Errorf("the file has %q and no markets column, so its new games would be offered everywhere. "+
-		"If a column lists where each game is allowed, call it markets, or give import games --column markets=NAME. "+
-		"If it lists where it is blocked, do the same with blocked_markets. If it does neither, add --ignore-other-columns", like)
+	if like := f.unreadLike(likeBlocked, "agerestrict"); len(like) > 0 && !f.gives(blockedMarkets) {
+		return fmt.Errorf("the file has %q and no blocked_markets column, so its new games would be blocked nowhere. "+
+			"If a column lists where each game is blocked, call it blocked_markets, or give import games --column blocked_markets=NAME. "+
+			"If none does, add --ignore-other-columns", like)
+	}
+	return nil
 }
 
 // LikeMarkets returns the headings that were not read, and may say where games are offered.
-func (f *CatalogueFile) LikeMarkets() []string {
+func (f *CatalogueFile) LikeMarkets() []string { return f.unreadLike(likeMarkets, "marketing") }
+
+// unreadLike returns the headings that were not read and match a pattern, other than by a harmless word.
+func (f *CatalogueFile) unreadLike(pattern *regexp.Regexp, harmless string) []string {
 	return slices.DeleteFunc(slices.Clone(f.ignored), func(name string) bool {
-		return !likeMarkets.MatchString(strings.ReplaceAll(headingKey(name), "marketing", ""))
+		return !pattern.MatchString(strings.ReplaceAll(headingKey(name), harmless, ""))
 	})
 }
 
@@ -190,10 +203,10 @@ func (r *row) change() (c *change, err error) {
 	if c.Markets, err = r.markets(markets); err != nil {
 		return nil, err
 	}
-	c.emptyMarketList = len(c.Markets) == 0 && strings.TrimSpace(r.optional(markets)) != ""
 	if c.BlockedMarkets, err = r.markets(blockedMarkets); err != nil {
 		return nil, err
 	}
+	c.emptyMarketList, c.emptyBlockedList = r.isEmptyList(markets, c.Markets), r.isEmptyList(blockedMarkets, c.BlockedMarkets)
 	var on bool
 	if on, c.given[enabled], err = r.flag(enabled); err != nil {
 		return nil, err
@@ -216,7 +229,7 @@ var marketCodes = regexp.MustCompile(`^((\pL{2}(-\w+)?|[A-Z]{3})(\s+|$))+$`)
 // markets reads a list in which a space also separates codes, but not the words of a name.
 func (r *row) markets(f field) ([]string, error) {
 	cell := r.cell(f)
-	if slices.Contains([]string{"none", "nan", "-"}, strings.ToLower(cell)) {
+	if saysNone(cell) {
 		if f == blockedMarkets {
 			return nil, nil
 		}
@@ -244,6 +257,15 @@ func (r *row) markets(f field) ([]string, error) {
 		}
 	}
 	return r.nameSet(f, items, plays.Market, maxMarkets)
+}
+
+func saysNone(cell string) bool {
+	return slices.Contains([]string{"none", "nan", "-"}, strings.ToLower(cell))
+}
+
+// isEmptyList reports whether f, which was read as items, has only a list's punctuation.
+func (r *row) isEmptyList(f field, items []string) bool {
+	return len(items) == 0 && strings.TrimSpace(r.optional(f)) != "" && !saysNone(r.cell(f))
 }
 
 // tags reads a list that is written as markets are, but a space never separates two.

@@ -1,5 +1,7 @@
 package namespace
 
+import "foldin/internal/store"
+
 // SetBatchPlayers has t cut a batch once it has that many players.
 func (t *Tally) SetBatchPlayers(most int) { t.batch.most = most }
 
@@ -14,3 +16,5 @@ func (ms *Messages) All() (all []Message) {
 	}
 	return all
 }
+
+func (c *Counts) Stored() []store.Count { return c.stored() }

@@ -18,7 +18,8 @@ type Term struct {
 
 var (
 	termParts = regexp.MustCompile(`^(?:(\d{1,3})y)?(?:(\d{1,4})mo)?(.*)$`)
-	bareM     = regexp.MustCompile(`^((?:\d+(?:y|w|d))*[\d.]+)m$`)
+	// An m is minutes only after hours, or before seconds.
+	bareM = regexp.MustCompile(`^((?:[\d.]+[ywd])*[\d.]+)m((?:[\d.]+[ywdh].*)?)$`)
 )
 
 // UnmarshalText reads a term such as 72h, 7d, 6mo or 1y. It refuses an m that could be
@@ -26,7 +27,7 @@ var (
 func (t *Term) UnmarshalText(text []byte) (err error) {
 	spelled := strings.ToLower(string(text))
 	if m := bareM.FindStringSubmatch(spelled); m != nil {
-		return fmt.Errorf("%q could be months or minutes: write %smo or %[2]smin", text, m[1])
+		return fmt.Errorf("%q could be months or minutes: write %smo%s or %[2]smin%[3]s", text, m[1], m[2])
 	}
 	parts := termParts.FindStringSubmatch(spelled)
 	if *t = (Term{}); parts != nil {
@@ -42,12 +43,19 @@ func (t *Term) UnmarshalText(text []byte) (err error) {
 	return nil
 }
 
-// Before returns the start of the term that ends at end.
+// Before returns the start of the term that ends at end. If its month lacks end's day, it
+// starts on that month's last, so that the term is never short.
 func (t Term) Before(end time.Time) time.Time {
-	return end.UTC().AddDate(-t.years, -t.months, 0).Add(-t.rest)
+	end = end.UTC()
+	start := end.AddDate(-t.years, -t.months, 0)
+	if start.Day() != end.Day() { // it has run over into the next month
+		start = start.AddDate(0, 0, -start.Day())
+	}
+	return start.Add(-t.rest)
 }
 
-// After returns the end of the term that begins at start.
+// After returns the end of the term that begins at start. If its month lacks start's day,
+// it runs over into the next, so that the term is never short.
 func (t Term) After(start time.Time) time.Time {
 	return start.UTC().AddDate(t.years, t.months, 0).Add(t.rest)
 }

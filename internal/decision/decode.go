@@ -120,8 +120,10 @@ func (f *fields) text(field int) (string, error) {
 		return string(raw[1 : len(raw)-1]), nil
 	case raw[0] == '"' && utf8.Valid(raw):
 		return jx.DecodeBytes(raw).Str()
-	case len(bytes.Trim(raw, "-0123456789")) == 0:
-		return string(raw), nil
+	case raw.Type() == jx.Number:
+		if whole := events.WholeNumber(raw); whole != nil {
+			return string(whole), nil
+		}
 	}
 	return "", fmt.Errorf("%s is neither UTF-8 text nor a whole number", fieldNames[field])
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"foldin/internal/cli"
@@ -14,12 +15,12 @@ func init() {
 }
 
 type migrateCmd struct {
-	To             string `placeholder:"URL" xor:"way" required:"" help:"The new Redis, written as --redis is. Prefer the environment variable if it has a password."`
+	To             string `placeholder:"URL" help:"The new Redis, written as --redis is. Prefer the environment variable if it has a password."`
 	ToCA           string `name:"to-ca" placeholder:"FILE" help:"PEM certificates to trust for it, instead of the system's."`
 	ToCert         string `placeholder:"FILE" help:"PEM client certificate for it."`
 	ToKey          string `placeholder:"FILE" help:"Its PEM key, unless the same file holds it."`
 	ToPasswordFile string `placeholder:"FILE" help:"File that holds its password, if the URL has none."`
-	Cancel         bool   `xor:"way" required:"" env:"-" help:"Give the move up, and count in the old Redis again."`
+	Cancel         bool   `env:"-" help:"Give the move up, and count in the old Redis again."`
 	cli.Output
 	cli.Decider
 	Registry cli.Registry `embed:""`
@@ -35,6 +36,10 @@ Examples:
 }
 
 func (c *migrateCmd) Run(ctx context.Context, env *cli.Env) error {
+	// Kong's xor would count FOLDIN_TO, which is still set when a move is given up.
+	if c.Cancel && env.Given("to") || !c.Cancel && c.To == "" {
+		return errors.New("give either --to or --cancel (see --help)")
+	}
 	registry, err := c.Registry.Open()
 	if err != nil {
 		return err

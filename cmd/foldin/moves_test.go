@@ -63,3 +63,11 @@ func TestRebuildAndMigrateKeepDecisions(t *testing.T) {
 	says("recommend bo --json", "suppressed")
 	says("rebuild", "Counted 3 events")
 }
+
+func TestMigrateCancelsWhileTheEnvironmentNamesATarget(t *testing.T) {
+	o := newRegistrar(t)
+	o.refuses("either --to or --cancel", "migrate")
+	o.refuses("either --to or --cancel", "migrate", "--cancel", "--to", "redis://127.0.0.1:1")
+	t.Setenv("FOLDIN_TO", "redis://127.0.0.1:1")
+	o.run("migrate", "--cancel")
+}

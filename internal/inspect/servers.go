@@ -83,7 +83,7 @@ func (r *Report) checkMaster(s store.Server) {
 	switch {
 	case s.Version == "":
 		r.check(Warning, "Redis", "%s does not say its version: it needs Redis 7 or later, or Valkey", s.Address)
-	case strings.HasPrefix(s.Version, "Redis 6."):
+	case isOldRedis(s.Version):
 		r.check(Warning, "Redis", "%s is %s: use Redis 7 or later, or Valkey", s.Address, s.Version)
 	default:
 		r.check(OK, "Redis", "%s is %s", s.Address, s.Version)
@@ -107,6 +107,12 @@ func (r *Report) checkMaster(s store.Server) {
 	if s.AppendOnly == "0" {
 		r.check(Warning, "Redis", "its append-only file is off, so a restart loses the totals since its last snapshot that Kafka no longer has")
 	}
+}
+
+func isOldRedis(version string) bool {
+	major, _, _ := strings.Cut(strings.TrimPrefix(version, "Redis "), ".")
+	n, err := strconv.Atoi(major)
+	return err == nil && n < 7
 }
 
 func (r *Report) checkKafka(ctx context.Context, s Servers) {

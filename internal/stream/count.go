@@ -12,6 +12,7 @@ import (
 	"foldin/internal/namespace"
 	"foldin/internal/progress"
 	"foldin/internal/serde"
+	"foldin/internal/store"
 )
 
 // A Counter counts a namespace's topics for a command. It joins no group, and is
@@ -42,6 +43,22 @@ func (c Counter) Level(ctx context.Context, source *namespace.Source, until name
 // Recount returns once the source's rebuild has been counted up to where the topics
 // ended when it began. It leaves that to the consumers for as long as they advance.
 func (c Counter) Recount(ctx context.Context, source *namespace.Source) error {
+	for before := int64(-1); ; {
+		err := c.recountOnce(ctx, source)
+		if !errors.Is(err, store.ErrMoved) {
+			return err
+		}
+		// A consumer that wins every commit is no fault while the count advances.
+		left, failure := c.Left(ctx, source)
+		if failure != nil || left == before {
+			return errors.Join(err, failure)
+		}
+		before = left
+	}
+}
+
+// recountOnce waits until the consumers stand still, and then counts beside them.
+func (c Counter) recountOnce(ctx context.Context, source *namespace.Source) error {
 	const patience = 3 * time.Second
 	until, total := namespace.TopicOffsets{}, int64(0)
 	for _, t := range source.Topics {

@@ -18,7 +18,7 @@ import (
 type chores struct {
 	namespace *namespace.Namespace
 	log       *slog.Logger
-	settings  func(*edition.Draft) error
+	settings  settings
 }
 
 const (
@@ -41,20 +41,28 @@ func (c *chores) follow(ctx context.Context) error {
 	var last *recommend.Edition
 	return c.repeat(ctx, followEvery, "following the model", func() error {
 		e, err := c.namespace.Edition(ctx)
-		if err != nil || last != nil && e.Number == last.Number {
+		if err != nil {
 			return err
 		}
-		if last != nil && e.Label() != last.Label() {
-			c.log.Info("serving another model", "model", e.Label())
+		if last == nil || e.Number != last.Number {
+			c.logModel(last, e)
+			last = e
 		}
-		for _, damage := range e.Damage {
-			c.log.Error("a stored model cannot be read: run retrain", "reason", damage, "serving", e.Label())
-		}
-		if last = e; e.Number == 0 { // Redis has come back empty
-			return c.namespace.Amend(ctx, c.settings)
+		// Redis has come back empty, though another writer may have given it an edition by now.
+		if e.Number == 0 || !c.settings.unsetIn(&e.State).isEmpty() {
+			return c.namespace.Amend(ctx, func(d *edition.Draft) error { return c.settings.unsetIn(&d.State).apply(d) })
 		}
 		return nil
 	})
+}
+
+func (c *chores) logModel(last, e *recommend.Edition) {
+	if last != nil && e.Label() != last.Label() {
+		c.log.Info("serving another model", "model", e.Label())
+	}
+	for _, damage := range e.Damage {
+		c.log.Error("a stored model cannot be read: run retrain", "reason", damage, "serving", e.Label())
+	}
 }
 
 // shareTrends keeps this process's trends in step with the namespace's. A large

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"foldin/internal/control"
-	"foldin/internal/edition"
 	"foldin/internal/events"
 	"foldin/internal/namespace"
 	"foldin/internal/serde"
@@ -49,12 +48,13 @@ func (c Config) Run(ctx context.Context, log *slog.Logger, server *web.Server) e
 	running, alive := errgroup.WithContext(ctx)
 	running.Go(func() error { return server.Serve(alive) })
 	go paceCollector(alive)
-	var s *namespace.Namespace
-	err := c.start(alive, log, server, running.Go, &s)
-	running.Go(func() error { return err })
-	if err = running.Wait(); s != nil {
-		_ = s.Close() // every write has been answered
+	k, s, err := c.connect(alive, log, server)
+	if err == nil {
+		defer s.Close() // by then every write has been answered
+		err = c.start(alive, running, log, server, k, s)
 	}
+	running.Go(func() error { return err })
+	err = running.Wait()
 	if ctx.Err() != nil && (err == nil || errors.Is(err, context.Canceled)) {
 		log.Info("stopped")
 		return nil
@@ -62,89 +62,114 @@ func (c Config) Run(ctx context.Context, log *slog.Logger, server *web.Server) e
 	return err
 }
 
-func (c Config) start(ctx context.Context, log *slog.Logger, server *web.Server, run func(func() error), opened **namespace.Namespace) error {
-	if c.SessionTimeout < time.Second {
+func (c Config) checkDurations() error {
+	switch {
+	case c.SessionTimeout < time.Second:
 		return fmt.Errorf("--session-timeout is %v, and must be 1s or more", c.SessionTimeout)
-	}
-	if c.HealthWindow != 0 && c.HealthWindow < 2*time.Second {
+	case c.HealthWindow != 0 && c.HealthWindow < 2*time.Second:
 		return fmt.Errorf("--health-window is %v, and must be 2s or more", c.HealthWindow)
-	}
-	if c.LedgerWindow != nil && *c.LedgerWindow < time.Second {
+	case c.LedgerWindow != nil && *c.LedgerWindow < time.Second:
 		return fmt.Errorf("--ledger-window is %v, and must be 1s or more", *c.LedgerWindow)
+	}
+	return nil
+}
+
+func (c Config) settings() settings { return settings{c.Lists, c.LedgerWindow} }
+
+// connect checks the settings, and waits until Redis has taken those that it remembers.
+func (c Config) connect(ctx context.Context, log *slog.Logger, server *web.Server) (*stream.Kafka, *namespace.Namespace, error) {
+	if err := c.checkDurations(); err != nil {
+		return nil, nil, err
 	}
 	k, err := stream.Dial(c.Kafka)
 	if err = errors.Join(err, c.Mapping.Validate(), stream.CheckTopic("--impressions-topic", c.Impressions), c.Lists.Validate()); err != nil {
-		return err
+		return nil, nil, err
 	}
-	s, err := namespace.Await(ctx, c.Redis, log, func(s *namespace.Namespace) error { return c.prepare(ctx, s) }, server.Waiting)
-	if err != nil {
-		return err
-	}
-	*opened = s
+	s, err := namespace.Await(ctx, c.Redis, log, func(s *namespace.Namespace) error {
+		if err := s.Prepare(ctx); err != nil {
+			return err
+		}
+		return s.Amend(ctx, c.settings().apply)
+	}, server.Waiting)
+	return k, s, err
+}
+
+// start sets every job going, and then has the server answer calls.
+func (c Config) start(ctx context.Context, jobs *errgroup.Group, log *slog.Logger, server *web.Server, k *stream.Kafka, s *namespace.Namespace) error {
 	log.Info("started", "listen", server.Addr(), "redis", s.Address(), "namespace", s.Name(), "model", s.Serving().Label())
-	chores, parts := &chores{namespace: s, log: log, settings: c.applySettings}, web.Parts{Namespace: s, Play: c.Play}
-	run(func() error { return chores.follow(ctx) })
-	run(func() error {
+	chores, parts := &chores{namespace: s, log: log, settings: c.settings()}, web.Parts{Namespace: s, Play: c.Play}
+	jobs.Go(func() error { return chores.follow(ctx) })
+	jobs.Go(func() error {
 		return chores.repeat(ctx, tendEvery, "counting impressions", func() error { return s.ShareExposure(ctx) })
 	})
 	if !c.FixedTrends {
-		run(func() error { return chores.shareTrends(ctx) })
+		jobs.Go(func() error { return chores.shareTrends(ctx) })
 	}
-	if !c.Consume {
-		witness := control.NewWitness(s)
-		_ = witness.Look(ctx) // so that the first call finds it done; the chore reports a failure
-		run(func() error {
-			return chores.repeat(ctx, followEvery, "watching the decisions", func() error { return witness.Look(ctx) })
-		})
-	} else {
-		if parts.Topic, err = control.Dial(ctx, c.Kafka, c.ControlTopic, s); err != nil {
+	if c.Consume {
+		topic, follower, err := c.startFollower(ctx, jobs, log, s)
+		if err != nil {
 			return err
 		}
-		if c.Impressions == parts.Topic.Topic() {
-			parts.Topic.Close()
-			return fmt.Errorf("--impressions-topic %q is the control topic", c.Impressions)
-		}
-		parts.Follower = control.NewFollower(parts.Topic, s, log)
-		run(func() error {
-			defer parts.Topic.Close()
-			return parts.Follower.Run(ctx)
-		})
-		options := stream.Options{Group: s.Name(), Mapping: c.Mapping, Start: c.StartAt, SessionTimeout: c.SessionTimeout, HealthWindow: c.HealthWindow, AllowCompaction: c.AllowCompaction}
-		options.Registry, options.Impressions, options.Decisions = c.Registry, c.Impressions, parts.Follower.Ready
-		parts.Kafka, parts.Consumer = k, stream.NewConsumer(k, s, options, log)
-		run(func() error { return chores.tend(ctx) })
-		run(func() error { return chores.refresh(ctx) })
-		run(func() error { return chores.sweepLedgers(ctx, parts.Consumer.ReadTo) })
-		run(func() error {
-			if err := parts.Follower.Wait(ctx); err != nil {
-				return err
-			}
-			recorder := control.Operator{Namespace: s, Topic: parts.Topic, Actor: "consumer"}
-			return chores.repeat(ctx, tendEvery, "recording the topic and mapping", func() error { return recorder.RecordSource(ctx) })
-		})
-		run(func() error {
-			defer k.Close()
-			if err := parts.Follower.Wait(ctx); err != nil {
-				return err
-			}
-			return parts.Consumer.Run(ctx)
-		})
+		parts.Topic, parts.Follower, parts.Kafka = topic, follower, k
+		parts.Consumer = c.startConsumer(ctx, jobs, chores, k, follower)
+		startRecorder(ctx, jobs, chores, topic, follower)
+	} else {
+		startWitness(ctx, jobs, chores)
 	}
 	server.Attach(parts)
 	return nil
 }
 
-func (c Config) prepare(ctx context.Context, s *namespace.Namespace) error {
-	if err := s.Prepare(ctx); err != nil {
-		return err
-	}
-	return s.Amend(ctx, c.applySettings)
+func startWitness(ctx context.Context, jobs *errgroup.Group, chores *chores) {
+	witness := control.NewWitness(chores.namespace)
+	_ = witness.Look(ctx) // so that the first call finds it done; the chore reports a failure
+	jobs.Go(func() error {
+		return chores.repeat(ctx, followEvery, "watching the decisions", func() error { return witness.Look(ctx) })
+	})
 }
 
-// applySettings puts the flags that the namespace remembers into the next edition.
-func (c Config) applySettings(d *edition.Draft) error {
-	if c.LedgerWindow != nil {
-		d.LedgerWindow = *c.LedgerWindow
+func (c Config) startFollower(ctx context.Context, jobs *errgroup.Group, log *slog.Logger, s *namespace.Namespace) (*stream.ControlTopic, *control.Follower, error) {
+	topic, err := control.Dial(ctx, c.Kafka, c.ControlTopic, s)
+	if err != nil {
+		return nil, nil, err
 	}
-	return c.Lists.Apply(d)
+	if c.Impressions == topic.Topic() {
+		topic.Close()
+		return nil, nil, fmt.Errorf("--impressions-topic %q is the control topic", c.Impressions)
+	}
+	follower := control.NewFollower(topic, s, log)
+	jobs.Go(func() error {
+		defer topic.Close()
+		return follower.Run(ctx)
+	})
+	return topic, follower, nil
+}
+
+// startConsumer counts once Redis has every decision, and does the chores that consumers share.
+func (c Config) startConsumer(ctx context.Context, jobs *errgroup.Group, chores *chores, k *stream.Kafka, follower *control.Follower) *stream.Consumer {
+	consumer := stream.NewConsumer(k, chores.namespace, stream.Options{
+		Group: chores.namespace.Name(), Mapping: c.Mapping, Start: c.StartAt, SessionTimeout: c.SessionTimeout, HealthWindow: c.HealthWindow,
+		AllowCompaction: c.AllowCompaction, Registry: c.Registry, Impressions: c.Impressions, Decisions: follower.Ready,
+	}, chores.log)
+	jobs.Go(func() error { return chores.tend(ctx) })
+	jobs.Go(func() error { return chores.refresh(ctx) })
+	jobs.Go(func() error { return chores.sweepLedgers(ctx, consumer.ReadTo) })
+	jobs.Go(func() error {
+		defer k.Close()
+		if err := follower.Wait(ctx); err != nil {
+			return err
+		}
+		return consumer.Run(ctx)
+	})
+	return consumer
+}
+
+func startRecorder(ctx context.Context, jobs *errgroup.Group, chores *chores, topic *stream.ControlTopic, follower *control.Follower) {
+	recorder := control.Operator{Namespace: chores.namespace, Topic: topic, Actor: "consumer"}
+	jobs.Go(func() error {
+		if err := follower.Wait(ctx); err != nil {
+			return err
+		}
+		return chores.repeat(ctx, tendEvery, "recording the topic and mapping", func() error { return recorder.RecordSource(ctx) })
+	})
 }

@@ -27,7 +27,8 @@ type State struct {
 	Rules         rules.Set   `json:"rules,omitzero"`
 	ListSize      int         `json:"list_size,omitempty"`
 	IncludePlayed bool        `json:"include_played,omitempty"`
-	Markets       []string    `json:"markets,omitempty"` // all that have ever had a default list
+	ExcludePlayed bool        `json:"exclude_played,omitempty"` // IncludePlayed is false by choice, and not by default
+	Markets       []string    `json:"markets,omitempty"`        // all that have ever had a default list
 	Experiment    *Experiment `json:"experiment,omitempty"`
 
 	Decided   map[string]int64 `json:"decided,omitempty"`    // the time of each Entry, by key

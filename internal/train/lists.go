@@ -28,7 +28,7 @@ func (l Lists) Apply(d *edition.Draft) error {
 		d.ListSize = *l.ListSize
 	}
 	if l.IncludePlayed != nil {
-		d.IncludePlayed = *l.IncludePlayed
+		d.IncludePlayed, d.ExcludePlayed = *l.IncludePlayed, !*l.IncludePlayed
 	}
 	return l.Validate()
 }

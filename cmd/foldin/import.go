@@ -142,7 +142,7 @@ type importGamesCmd struct {
 }
 
 func (*importGamesCmd) Help() string {
-	return `The file has game_id, and optionally name, game_category, provider, tags, speed (seconds per round), markets, blocked_markets, enabled and released. Games and columns that it lacks stay as they are. Only games of the catalogue are offered, unless it is --partial. When the command returns, every stored list follows the new rules.
+	return `The file has game_id, and optionally name, game_category, provider, tags, family, same_as, speed (seconds per round), markets, blocked_markets, enabled and released. Games and columns that it lacks stay as they are. Only games of the catalogue are offered, unless it is --partial. When the command returns, every stored list follows the new rules.
 
 Examples:
 

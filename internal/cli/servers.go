@@ -60,7 +60,7 @@ func (r Redis) Open(ctx context.Context) (*namespace.Namespace, error) {
 	return namespace.Open(ctx, c)
 }
 
-// With calls use with an open store.
+// With calls use with the open namespace.
 func (r Redis) With(ctx context.Context, use func(*namespace.Namespace) error) error {
 	s, err := r.Open(ctx)
 	if err != nil {

@@ -19,6 +19,7 @@ import (
 	"foldin/internal/files"
 	"foldin/internal/learn"
 	"foldin/internal/namespace"
+	"foldin/internal/shell"
 	"foldin/internal/store"
 	"foldin/internal/stream"
 	"foldin/internal/train"
@@ -140,5 +141,5 @@ Other players keep playing until you press Ctrl-C. Open http://%[1]s and click a
   redis-cli -u %[5]s GET 'foldin:recs:{you}'
   curl 'http://%[1]s/v1/recommendations?player_id=you&explain=true&k=3'
   curl 'http://%[1]s/v1/lobby?player_id=you'
-`, listen, shellQuote((&events.Round{Player: "you", Game: game, Total: oneRound}).AppendJSON(nil)), config.Kafka.Brokers[0], topic, config.Redis.URL)
+`, listen, shell.Word(cli.Printable(string((&events.Round{Player: "you", Game: game, Total: oneRound}).AppendJSON(nil)))), config.Kafka.Brokers[0], topic, config.Redis.URL)
 }

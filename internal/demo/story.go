@@ -80,8 +80,3 @@ func (t story) nextList(ctx context.Context, id, old string) (string, error) {
 		}
 	}
 }
-
-// shellQuote makes text one word of a POSIX shell.
-func shellQuote(text []byte) string {
-	return "'" + strings.ReplaceAll(cli.Printable(string(text)), "'", `'\''`) + "'"
-}

@@ -1,10 +1,11 @@
 package edition
 
 import (
-	"bytes"
 	"encoding/json"
+	jsonv2 "encoding/json/v2"
+	"errors"
 	"fmt"
-	"strings"
+	"strconv"
 
 	"foldin/internal/format"
 	"foldin/internal/plays"
@@ -45,13 +46,10 @@ func Decode(stored Encoded, storedFormat int) (Content, error) {
 		if len(part.data) == 0 {
 			continue
 		}
-		dec := json.NewDecoder(bytes.NewReader(part.data))
-		dec.DisallowUnknownFields()
-		if err := dec.Decode(part.into); err != nil {
-			if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
-				later.Detail = "its edition has a field " + field
-				return c, later
-			}
+		if unknown, err := unmarshalKnown(part.data, part.into); unknown != "" {
+			later.Detail = "its edition has a field " + unknown
+			return c, later
+		} else if err != nil {
 			return c, fmt.Errorf("the edition is %w: %w", format.ErrDamaged, err)
 		}
 	}
@@ -59,4 +57,14 @@ func Decode(stored Encoded, storedFormat int) (Content, error) {
 		markSwitchedGames(c.Catalogue)
 	}
 	return c, nil
+}
+
+// unmarshalKnown reads what encoding/json wrote. It refuses a field that into lacks, which
+// may be a rule that lists must follow, and then also returns that field's name in quotes.
+func unmarshalKnown(data []byte, into any) (unknown string, err error) {
+	err = jsonv2.Unmarshal(data, into, json.DefaultOptionsV1(), json.ReportErrorsWithLegacySemantics(false), jsonv2.RejectUnknownMembers(true))
+	if fault, ok := errors.AsType[*jsonv2.SemanticError](err); ok && errors.Is(err, jsonv2.ErrUnknownName) {
+		unknown = strconv.Quote(fault.JSONPointer.LastToken())
+	}
+	return unknown, err
 }

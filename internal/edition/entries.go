@@ -224,13 +224,11 @@ func laterEntry(detail string) error {
 	return &format.LaterError{What: "the control topic", Found: Format, Known: Format, Detail: detail}
 }
 
-// decodeStrictly refuses a field that it does not know, which may be a rule that lists must follow.
+// decodeStrictly takes an unknown field for the mark of a later release.
 func decodeStrictly(data []byte, into any) error {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.DisallowUnknownFields()
-	err := dec.Decode(into)
-	if err != nil && strings.HasPrefix(err.Error(), "json: unknown field ") {
-		return laterEntry(err.Error())
+	unknown, err := unmarshalKnown(data, into)
+	if unknown != "" {
+		return laterEntry("it has a field " + unknown)
 	}
 	return err
 }

@@ -1,9 +1,10 @@
 package events
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"foldin/internal/shell"
 )
 
 // IsZero reports whether m has no flags.
@@ -34,17 +35,12 @@ func (m Mapping) meaning() []string {
 	return slices.Concat(d.paths[:len(fieldNames)], slices.Compact(tests))
 }
 
-var plainWord = regexp.MustCompile(`^[\w.=:/-]+$`)
-
 // String returns m as flags that a shell and the programs read back, or "" if it has none.
 func (m Mapping) String() string {
 	var words []string
 	add := func(flag string, values []string, comma string) {
 		for _, value := range values {
-			if !plainWord.MatchString(value) {
-				value = "'" + strings.NewReplacer("'", `'\''`, ",", comma).Replace(value) + "'"
-			}
-			words = append(words, flag, value)
+			words = append(words, flag, shell.Word(strings.ReplaceAll(value, ",", comma)))
 		}
 	}
 	add("--field", m.Field, `\,`)

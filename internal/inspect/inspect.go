@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 	"foldin/internal/events"
 	"foldin/internal/files"
 	"foldin/internal/serde"
+	"foldin/internal/shell"
 	"foldin/internal/stream"
 )
 
@@ -174,7 +174,7 @@ func importCommand(paths []string, o files.Options) string {
 	add := func(flag string, values ...string) {
 		for _, value := range values {
 			if value != "" {
-				words = append(words, flag, shellWord(value))
+				words = append(words, flag, shell.Word(value))
 			}
 		}
 	}
@@ -190,15 +190,7 @@ func importCommand(paths []string, o files.Options) string {
 	add("--where", o.Where...)
 	add("--compute", o.Compute...)
 	for _, path := range paths {
-		words = append(words, shellWord(path))
+		words = append(words, shell.Word(path))
 	}
 	return strings.Join(words, " ")
-}
-
-func shellWord(text string) string {
-	isPlain := func(r rune) bool { return r < 128 && (isWordRune(r) || slices.Contains([]rune("_.=:/-"), r)) }
-	if strings.ContainsFunc(text, func(r rune) bool { return !isPlain(r) }) {
-		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-	}
-	return text
 }

@@ -92,7 +92,7 @@ func (b *batch) group(ctx context.Context, t *Tally, parts []PartitionBatch) (ta
 	}
 	b.parts = parts[:taken]
 	b.order()
-	return taken, nil
+	return taken, t.namespace.hideErased(ctx, b.rejects)
 }
 
 // order turns each player's number of events into its range of ordered.

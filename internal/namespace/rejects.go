@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
+
+	"foldin/internal/player"
+	"foldin/internal/store"
 )
 
 // Reject is a record that could not be used. The JSON names are a stored format.
@@ -38,6 +42,30 @@ func (c *Counts) addRejects(undecodable, refused []Reject, keep int) (kept [][]b
 		kept = append(kept, text)
 	}
 	return kept, nil
+}
+
+// hideErased takes the player and the text out of the rejects from before that player's
+// erasure, which a backlog or a rebuild brings after it. They still count.
+func (n *Namespace) hideErased(ctx context.Context, rejects []Reject) error {
+	if len(rejects) == 0 {
+		return nil
+	}
+	named := map[string][]*Reject{}
+	for i := max(0, len(rejects)-store.KeptRejects); i < len(rejects); i++ {
+		if r := &rejects[i]; r.Player != "" {
+			named[r.Player] = append(named[r.Player], r)
+		}
+	}
+	var record player.Record
+	_, err := n.Scan(ctx, slices.Collect(maps.Keys(named)), &record, nil, func(id string) error {
+		for _, r := range named[id] {
+			if record.ErasedAt != 0 && r.Stamp <= record.ErasedAt {
+				r.Detail, r.Record, r.Player = "its player has been erased", "", "" // a detail may quote the record
+			}
+		}
+		return nil
+	})
+	return err
 }
 
 // Rejects returns up to most of the kept rejects, latest first.

@@ -72,7 +72,7 @@ func (u *recordUpdate) countRound(t *Tally, m *Message) (reason string, err erro
 	switch {
 	case u.damage != nil:
 		return "damaged_record", fmt.Errorf("the record at %s is %w", t.namespace.RecordKey(u.id), u.damage)
-	case t.batch.games.refused[round.Game]:
+	case t.batch.games.refused[round.Game] && (u.ErasedAt == 0 || round.Stamp > u.ErasedAt): // erased play is dropped below
 		return "too_many_games", errTooManyGames
 	}
 	switch facts := player.Apply(&u.Record, round, u.now); facts.Outcome {

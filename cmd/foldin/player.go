@@ -13,6 +13,7 @@ import (
 	"foldin/internal/control"
 	"foldin/internal/decision"
 	"foldin/internal/files"
+	"foldin/internal/format"
 	"foldin/internal/namespace"
 	"foldin/internal/player"
 )
@@ -83,10 +84,7 @@ func (c playerChoice) actOn(ctx context.Context, env *cli.Env, players []string,
 		if r.Unknown, err = o.Namespace.Unknown(ctx, players); err != nil {
 			return err
 		}
-		if err := a.do(o, players, &r); err != nil {
-			return err
-		}
-		if r.NearMisses, err = control.NearMisses(ctx, o.Namespace, players, a.covered); err != nil {
+		if r.NearMisses, err = control.NearMisses(ctx, o.Namespace, players, a.covered, func() error { return a.do(o, players, &r) }); err != nil {
 			return err
 		}
 		who := cli.Count(len(players), "player")
@@ -277,9 +275,9 @@ func (c *playerListCmd) Run(ctx context.Context, env *cli.Env) error {
 				return err
 			}
 		}
-		held, err := control.Suppressions(ctx, n, players, env.Progress)
-		if err != nil {
-			return err
+		held, incomplete := control.Suppressions(ctx, n, players, env.Progress)
+		if incomplete != nil && !errors.Is(incomplete, format.ErrDamaged) {
+			return incomplete
 		}
 		followed, err := n.Followed(ctx)
 		if err != nil {
@@ -289,7 +287,10 @@ func (c *playerListCmd) Run(ctx context.Context, env *cli.Env) error {
 			fmt.Fprintln(env.Err, "No consumer has run on this Redis, so it may lack suppressions that the control topic has. Start one, or see foldin audit.")
 		}
 		held = slices.DeleteFunc(held, func(s control.Suppressed) bool { return reason != "" && s.Reason != reason })
-		return c.Print(env.Out, held, func(t *cli.Table) { suppressionRows(t, held) })
+		if len(held) == 0 && incomplete != nil {
+			return incomplete
+		}
+		return cmp.Or(c.Print(env.Out, held, func(t *cli.Table) { suppressionRows(t, held) }), incomplete)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"foldin/internal/cli"
 	"foldin/internal/control"
 	"foldin/internal/testbed"
 )
@@ -17,7 +18,7 @@ func newRegistrar(t *testing.T) operator {
 	t.Setenv("FOLDIN_REDIS", testbed.Redis(t))
 	t.Setenv("FOLDIN_BROKERS", testbed.Kafka(t))
 	t.Setenv("FOLDIN_NAMESPACE", testbed.Namespace(t))
-	return operator{T: t, dir: t.TempDir()}
+	return operator{T: t, dir: t.TempDir(), redis: cli.Redis{URL: os.Getenv("FOLDIN_REDIS"), Namespace: os.Getenv("FOLDIN_NAMESPACE")}}
 }
 
 func (o operator) suppressed() (held []string) {
@@ -82,6 +83,23 @@ func TestPlayerWhoWasNearlyNamedIsPointedOut(t *testing.T) {
 	}
 	o.run("player", "suppress", "Ann")
 	o.run("player", "suppress", "ann")
+}
+
+func TestErasingAPlayerWhoHasPlayedIsNoNearMiss(t *testing.T) {
+	o := newRegistrar(t)
+	o.run("import", "history", o.write("player_id,game_id,rounds\nann,g,1\nAnn,g,1\n"))
+	o.run("player", "erase", "ann")
+}
+
+func TestPlayerListFailsForADamagedRecord(t *testing.T) {
+	o := newRegistrar(t)
+	o.run("player", "suppress", "a", "b")
+	o.setKey("player:{b}", "junk")
+	for id, want := range map[string]string{"a": "exclusion", "b": ""} {
+		if out, err := foldin(t, "player", "list", id, "b"); err == nil || !strings.Contains(err.Error(), `"b"`) || !strings.Contains(out, want) || strings.Contains(out, "Nobody") {
+			t.Errorf("got %q and %v", out, err)
+		}
+	}
 }
 
 func TestPlayerWithSeveralSuppressionsLosesOnlyTheOneMeant(t *testing.T) {

@@ -43,7 +43,8 @@ func adopt(ctx context.Context, topic *stream.ControlTopic, h *history, n *names
 	return followed, records + len(held), n.Follow(ctx, followed)
 }
 
-// heldByPlayers returns the suppressions and erasures in the players' records.
+// heldByPlayers returns the suppressions and erasures in the players' records. A damaged
+// record may hold a suppression that no topic has, so its player gets one in its place.
 func heldByPlayers(ctx context.Context, n *namespace.Namespace) (held []decision.Decision, err error) {
 	players, err := n.Players(ctx)
 	if err != nil {
@@ -51,11 +52,12 @@ func heldByPlayers(ctx context.Context, n *namespace.Namespace) (held []decision
 	}
 	var r player.Record
 	now := time.Now().UnixMilli()
-	_, err = n.Scan(ctx, players, &r, nil, func(id string) error {
+	damaged, err := n.Scan(ctx, players, &r, nil, func(id string) error {
 		held = append(held, decision.Held(id, &r, now)...)
 		return nil
 	})
-	return held, err
+	unknown := decision.Decision{Action: decision.Suppress, Reason: player.Damaged, Until: player.Forever, At: now}
+	return append(held, ForEach(damaged, unknown)...), err
 }
 
 // unrecorded returns those of held that the topic lacks.

@@ -69,7 +69,7 @@ func (o Operator) Audit(ctx context.Context, wanted func(*Action) bool) ([]Actio
 
 func actionsOf(value []byte, offset *int64, stamp int64) (actions []Action) {
 	decisions, err := decision.Decode(nil, value, 0, stamp)
-	base := Action{At: timeOf(stamp), Action: "refused", Offset: offset}
+	base := Action{At: TimeOf(stamp), Action: "refused", Offset: offset}
 	if err != nil {
 		base.Problem, base.Record = err.Error(), strings.ToValidUTF8(string(value[:min(len(value), namespace.RejectBytes)]), "\uFFFD")
 	}
@@ -78,7 +78,7 @@ func actionsOf(value []byte, offset *int64, stamp int64) (actions []Action) {
 	}
 	for _, d := range decisions {
 		a := base
-		a.At, a.Action, a.Actor, a.Until = timeOf(d.At), d.Action, d.Actor, timeOf(d.Until)
+		a.At, a.Action, a.Actor, a.Until = TimeOf(d.At), d.Action, d.Actor, TimeOf(d.Until)
 		if a.Player, a.Game, a.Market, a.Reason = d.Player, d.Game, d.Market, d.Reason; d.Action != decision.Set {
 			actions = append(actions, a)
 		}

@@ -53,11 +53,7 @@ func (o Operator) RequireDecisions(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnchecked, err)
 	}
-	r := replayer{history: h, topic: o.Topic, namespace: n}
-	if _, err = r.replayEntries(ctx); err == nil {
-		err = r.replayPlayers(ctx, h.touched())
-	}
-	if err != nil {
+	if err := h.replay(ctx, o.Topic, n); err != nil {
 		return fmt.Errorf("applying the decisions that Redis lacks: %w", err)
 	}
 	n.Floors.RaiseBuckets(h.source(), h.last)

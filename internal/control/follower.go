@@ -21,10 +21,11 @@ import (
 
 // Follower keeps a namespace in line with its control topic. Every consumer has one.
 //
-// It has four loops, so that none waits for a server that it does not need. The first
+// It has five loops, so that none waits for a server that it does not need. The first
 // reads the topic and raises the namespace's Floors, which keeps this process from
 // believing a Redis that lacks a decision. The second puts such decisions into Redis.
 // The third refreshes lists after decisions about games. The fourth sends unsent ones.
+// The fifth mends the records that have replaced damaged ones.
 type Follower struct {
 	topic     *stream.ControlTopic
 	namespace *namespace.Namespace
@@ -34,8 +35,8 @@ type Follower struct {
 	grown    chan struct{}           // has a value when known has changed
 	caughtUp chan struct{}           // closed once Redis has first had all of known
 
-	reading, applying, refreshing, sending trouble
-	ambiguous                              atomic.Int64
+	reading, applying, refreshing, sending, mending trouble
+	ambiguous                                       atomic.Int64
 }
 
 const (
@@ -73,6 +74,7 @@ func (f *Follower) Run(ctx context.Context) error {
 		send := func(ctx context.Context) error { return f.send(ctx, holder) }
 		running.Go(func() error { return f.repeat(ctx, &f.refreshing, "waiting to refresh lists", nil, refresh) })
 		running.Go(func() error { return f.repeat(ctx, &f.sending, "waiting to send decisions", nil, send) })
+		running.Go(func() error { return f.repeat(ctx, &f.mending, "waiting to mend records", nil, f.mend) })
 	}
 	return running.Wait()
 }
@@ -192,6 +194,15 @@ func (f *Follower) refresh(ctx context.Context, turn int) error {
 	}
 	if errors.Is(err, store.ErrBehind) {
 		err = nil // the keeper is about to amend the edition
+	}
+	return err
+}
+
+// mend gives the records that have replaced damaged ones their players' decisions.
+func (f *Follower) mend(ctx context.Context) error {
+	players, err := mend(ctx, f.topic, f.namespace, Operator{Namespace: f.namespace, Topic: f.topic}.open)
+	if players > 0 && err == nil {
+		f.log.Info("applied decisions again to records that had been damaged", "players", players)
 	}
 	return err
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"foldin/internal/decision"
@@ -76,11 +75,7 @@ func (r *rig) follow() (f *Follower, stop func()) {
 
 // wipe deletes the namespace's keys at one moment.
 func (r *rig) wipe() {
-	options, err := redis.ParseURL(r.redis.URL)
-	r.must(err)
-	client := redis.NewClient(options)
-	defer client.Close()
-	r.must(client.Eval(r.Context(), `for _, key in ipairs(redis.call('KEYS', ARGV[1])) do redis.call('DEL', key) end return 1`, nil, r.redis.Namespace+":*").Err())
+	r.must(r.client().Eval(r.Context(), `for _, key in ipairs(redis.call('KEYS', ARGV[1])) do redis.call('DEL', key) end return 1`, nil, r.redis.Namespace+":*").Err())
 }
 
 func (r *rig) feed(values ...string) {

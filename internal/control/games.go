@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"time"
 
@@ -62,6 +63,21 @@ func (o Operator) SetOffers(ctx context.Context, c OfferChange) (lists int, err 
 	return o.decideGames(ctx, c.apply)
 }
 
+// amendToRecord is Amend for a change that its caller then records. An error says if
+// Redis may have taken the change, as it may before an interrupt or a lost reply.
+func (o Operator) amendToRecord(ctx context.Context, edit func(*edition.Draft) error) error {
+	drafted := false
+	err := o.Namespace.Amend(ctx, func(d *edition.Draft) error {
+		err := edit(d)
+		drafted = drafted || err == nil
+		return err
+	})
+	if err != nil && drafted {
+		return fmt.Errorf("the change may be in Redis, but is not recorded, so run the command again: %w", err)
+	}
+	return err
+}
+
 // decideGames is amendGames for a change to the edition's entries, which it records.
 //
 // The edit starts from what the topic has, if that can be read. In a Redis that has just
@@ -74,7 +90,7 @@ func (o Operator) decideGames(ctx context.Context, edit func(*edition.Draft) err
 	}
 	var at int64
 	var changed edition.Entries
-	if err := o.Namespace.Amend(ctx, func(d *edition.Draft) error {
+	if err := o.amendToRecord(ctx, func(d *edition.Draft) error {
 		if err := d.Decide(recorded); err != nil {
 			return err
 		}
@@ -110,7 +126,7 @@ func (o Operator) SetGameEnabled(ctx context.Context, id string, enabled bool) (
 	defer resume()
 	var made []decision.Decision
 	var names []string
-	if err := o.Namespace.Amend(ctx, func(d *edition.Draft) error {
+	if err := o.amendToRecord(ctx, func(d *edition.Draft) error {
 		at, switches := d.NextDecision(time.Now().UnixMilli()), edition.Entries{}
 		made, names = nil, d.Catalogue.Aliases().Names(plays.GameID(id))
 		for _, name := range names {

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"foldin/internal/format"
 	"foldin/internal/namespace"
 	"foldin/internal/player"
 	"foldin/internal/progress"
@@ -22,8 +24,8 @@ type Suppressed struct {
 	Decided time.Time `json:"decided_at,omitzero"` // zero if that is not known
 }
 
-// timeOf turns Unix milliseconds into a time, and those that stand for none into the zero time.
-func timeOf(millis int64) time.Time {
+// TimeOf turns Unix milliseconds into a time, and those that stand for none into the zero time.
+func TimeOf(millis int64) time.Time {
 	if millis <= player.LongAgo || millis == player.Forever {
 		return time.Time{}
 	}
@@ -33,19 +35,23 @@ func timeOf(millis int64) time.Time {
 // SuppressionsOf returns a record's suppressions that are in force at the time now.
 func SuppressionsOf(id string, r *player.Record, now int64) (held []Suppressed) {
 	for _, s := range r.Suppressions(now) {
-		held = append(held, Suppressed{id, s.Reason, timeOf(s.Until), timeOf(s.At)})
+		held = append(held, Suppressed{id, s.Reason, TimeOf(s.Until), TimeOf(s.At)})
 	}
 	return held
 }
 
 // Suppressions returns the suppressions of players that are in force, in their order.
+// If some records are damaged, it returns those of the others with format.ErrDamaged.
 func Suppressions(ctx context.Context, n *namespace.Namespace, players []string, report progress.Func) ([]Suppressed, error) {
 	held, now := []Suppressed{}, time.Now().UnixMilli()
 	var r player.Record
-	_, err := n.Scan(ctx, players, &r, report, func(id string) error {
+	damaged, err := n.Scan(ctx, players, &r, report, func(id string) error {
 		held = append(held, SuppressionsOf(id, &r, now)...)
 		return nil
 	})
+	if err == nil && len(damaged) > 0 {
+		err = fmt.Errorf("the records of %d players, such as %q, are %w, so they may be suppressed: restore the keys from a backup, or erase the players", len(damaged), damaged[0], format.ErrDamaged)
+	}
 	return held, err
 }
 
@@ -56,9 +62,12 @@ type NearMiss struct {
 	Player string `json:"player_id"`
 }
 
-// NearMisses returns the players whom an action on the named ones may have been meant
-// for. It leaves out those for whom covered, which may be nil, reports true.
-func NearMisses(ctx context.Context, n *namespace.Namespace, named []string, covered func(*player.Record) bool) ([]NearMiss, error) {
+// NearMisses calls act, which acts on the named players, and returns those whom it may have
+// been meant for. It leaves out those for whom covered, which may be nil, reports true.
+//
+// It asks who has played before act, which may erase that. The search of all ids comes
+// after, so that it does not hold up a suppression.
+func NearMisses(ctx context.Context, n *namespace.Namespace, named []string, covered func(*player.Record) bool, act func() error) ([]NearMiss, error) {
 	misses, played := []NearMiss{}, make(map[string]bool, len(named))
 	for _, id := range named {
 		played[id] = false
@@ -69,6 +78,9 @@ func NearMisses(ctx context.Context, n *namespace.Namespace, named []string, cov
 		played[id] = hasPlayed()
 		return nil
 	}); err != nil {
+		return nil, err
+	}
+	if err := act(); err != nil {
 		return nil, err
 	}
 	strangers := map[string]string{}

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ import (
 // Decide applies new decisions about players, and then records them. Neither a Kafka
 // that is down nor a Redis that is full holds them up.
 //
-// It fails if a player's record is damaged, and so has not taken its decision.
+// It fails if a player's record is damaged, and so has not taken its decision yet.
 func (o Operator) Decide(ctx context.Context, decisions []decision.Decision) error {
 	players, now := make([]string, len(decisions)), time.Now().UnixMilli()
 	for i := range decisions {
@@ -27,17 +28,36 @@ func (o Operator) Decide(ctx context.Context, decisions []decision.Decision) err
 		}
 		players[i] = decisions[i].Player
 	}
-	if err := o.Namespace.Decide(ctx, decisions); err != nil {
-		return err
+	if _, err := o.Namespace.Decide(ctx, decisions); err != nil {
+		return o.recordBegun(ctx, decisions, err)
 	}
 	if err := o.record(ctx, decisions); err != nil {
 		return err
 	}
+	// A record that an erasure has replaced must show its suppressions before anyone restores the player.
+	if replaced, _ := o.Namespace.Replaced(ctx); slices.ContainsFunc(replaced, func(id string) bool { return slices.Contains(players, id) }) {
+		_, _ = mend(ctx, o.Topic, o.Namespace, o.open) // otherwise a consumer does it, and they are shown nothing until then
+	}
 	damaged, err := o.Namespace.DamagedAmong(ctx, players)
 	if len(damaged) > 0 {
-		return fmt.Errorf("the record of player %q is %w, so their list is empty: restore the key from a backup or erase the player, then try again", damaged[0], format.ErrDamaged)
+		return fmt.Errorf("the record of player %q is %w, so their list is empty: the decision is recorded, and applies once you restore the key from a backup or erase the player", damaged[0], format.ErrDamaged)
 	}
 	return err
+}
+
+// recordBegun records those of decisions that Redis may have taken before a failure or an
+// interrupt. Any of them that it has not taken, a consumer then applies from the topic.
+func (o Operator) recordBegun(ctx context.Context, decisions []decision.Decision, failure error) error {
+	begun := slices.DeleteFunc(slices.Clone(decisions), func(d decision.Decision) bool { return d.At == 0 })
+	if len(begun) == 0 {
+		return failure
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	if err := o.record(ctx, begun); err != nil {
+		return errors.Join(failure, err)
+	}
+	return fmt.Errorf("%d of %d decisions are recorded and will hold, so run the command again to finish: %w", len(begun), len(decisions), failure)
 }
 
 // complete checks a decision, and spells it as the topic's readers would.
@@ -103,7 +123,7 @@ func (o Operator) Restore(ctx context.Context, players []string, reason string) 
 	}
 	held, err := Suppressions(ctx, o.Namespace, players, nil)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("nothing was lifted: %w", err)
 	}
 	reasons, matched := map[string][]string{}, reason == "" || reason == player.EveryReason
 	for _, s := range held {

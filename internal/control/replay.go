@@ -25,11 +25,7 @@ func Replay(ctx context.Context, topic *stream.ControlTopic, n *namespace.Namesp
 	if err != nil {
 		return err
 	}
-	r := replayer{history: h, topic: topic, namespace: n}
-	if _, err := r.replayEntries(ctx); err != nil {
-		return err
-	}
-	if err := r.replayPlayers(ctx, h.touched()); err != nil {
+	if err := h.replay(ctx, topic, n); err != nil {
 		return err
 	}
 	_, err = n.Refresh(ctx, nil)
@@ -37,18 +33,27 @@ func Replay(ctx context.Context, topic *stream.ControlTopic, n *namespace.Namesp
 }
 
 // restoreDecisions gives Redis the decisions that it lacks, if the topic can be reached.
-// A job that makes lists calls it first: after a loss of Redis it may run before any
-// consumer does, and would give a suppressed player games.
+// An import calls it first: after a loss of Redis it may run before any consumer does,
+// and would give a suppressed player games.
 func (o Operator) restoreDecisions(ctx context.Context) error {
 	h, unreachable := o.history(ctx)
 	if unreachable != nil {
 		return ctx.Err()
 	}
-	r := replayer{history: h, topic: o.Topic, namespace: o.Namespace}
+	return h.replay(ctx, o.Topic, o.Namespace)
+}
+
+// replay gives a namespace all of h that it lacks.
+func (h *history) replay(ctx context.Context, topic *stream.ControlTopic, n *namespace.Namespace) error {
+	r := replayer{history: h, topic: topic, namespace: n}
 	if _, err := r.replayEntries(ctx); err != nil {
 		return err
 	}
-	return r.replayPlayers(ctx, h.touched())
+	if err := r.replayPlayers(ctx, h.touched()); err != nil {
+		return err
+	}
+	_, err := mend(ctx, topic, n, topic.Look)
+	return err
 }
 
 // A replayer puts what a history has into a Redis that lacks it.

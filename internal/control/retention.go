@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -98,17 +99,20 @@ func (o Operator) eraseIfIdle(ctx context.Context, players []string, since int64
 	// An interrupt must not part the erasures from their records.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	failure := o.Namespace.Decide(ctx, ForEach(players, decided))
-	var r player.Record
-	var done []string
-	_, err = o.Namespace.Scan(ctx, players, &r, nil, func(id string) error {
-		if r.ErasedAt == since {
-			done = append(done, id)
+	done, failure := o.Namespace.Decide(ctx, ForEach(players, decided))
+	if failure != nil { // a commit whose reply was lost shows only in its records
+		var r player.Record
+		if _, err := o.Namespace.Scan(ctx, players, &r, nil, func(id string) error {
+			if r.ErasedAt == since {
+				done[id] = true
+			}
+			return nil
+		}); err != nil {
+			failure = fmt.Errorf("Redis may hold further erasures that are not recorded: %w", failure) //nolint:staticcheck // a name
 		}
-		return nil
-	})
+	}
 	decided.At = time.Now().UnixMilli()
-	return len(done), cmp.Or(failure, err, o.record(ctx, ForEach(done, decided)))
+	return len(done), errors.Join(failure, o.record(ctx, ForEach(slices.Sorted(maps.Keys(done)), decided)))
 }
 
 // playSources identifies what a namespace's play has come from.

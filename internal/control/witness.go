@@ -8,7 +8,6 @@ import (
 
 	"foldin/internal/edition"
 	"foldin/internal/namespace"
-	"foldin/internal/recommend"
 	"foldin/internal/store"
 )
 
@@ -24,7 +23,7 @@ type Witness struct {
 	began    bool // it has seen a Redis that it could believe
 	followed store.Followed
 	rested   time.Time
-	edition  *recommend.Edition
+	edition  *edition.Edition
 	entries  edition.Entries
 }
 
@@ -66,6 +65,9 @@ func (w *Witness) believe(ctx context.Context) error {
 
 func (w *Witness) raiseFloors(ctx context.Context) error {
 	n := w.namespace
+	if _, err := n.LoadDamaged(ctx); err != nil {
+		return err
+	}
 	followed, err := n.Followed(ctx)
 	if err != nil || followed.ID == "" {
 		return err
@@ -82,14 +84,14 @@ func (w *Witness) raiseFloors(ctx context.Context) error {
 		w.followed, w.rested = followed, time.Now().Add(10*time.Since(started)) // a Cluster has many buckets
 	}
 	e, err := n.Edition(ctx)
-	if err != nil || e == w.edition {
+	if err != nil || e.Edition == w.edition {
 		return err
 	}
 	// A decision that is unsent may be lost for good, and must not be waited for.
 	if unsent, err := n.CountUnsent(ctx); err != nil || unsent > 0 {
 		return err
 	}
-	w.edition, w.entries = e, maps.Clone(w.entries)
+	w.edition, w.entries = e.Edition, maps.Clone(w.entries)
 	w.entries.Merge(e.Times())
 	n.Floors.SetEntries(w.entries)
 	return nil

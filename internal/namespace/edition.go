@@ -93,6 +93,9 @@ func (n *Namespace) load(ctx context.Context) error {
 	if _, err := n.loadNumbering(ctx); err != nil {
 		return err
 	}
+	if _, err := n.LoadDamaged(ctx); err != nil {
+		return err
+	}
 	loaded := &loadedEdition{Edition: recommend.Prepare(e), format: stored.format}
 	counts, revision, err := n.readTrends(ctx, loaded.Edition)
 	if err != nil {

@@ -136,7 +136,14 @@ func (n *Namespace) CurrentPlayers(ctx context.Context, players []string, r *pla
 		}
 		return visit(players, records)
 	}
-	return n.scanFrom(ctx, read, players, r, nil, visit)
+	noted, err := n.notedAmong(ctx, players...) // first, as a record that is read before Mend ends may lack a decision
+	if err != nil {
+		return nil, err
+	}
+	if damaged, err = n.scanFrom(ctx, read, players, r, nil, visit); err == nil && len(without(noted, damaged)) > 0 {
+		err = store.ErrBehind
+	}
+	return damaged, err
 }
 
 // CurrentLists is Lists, or store.ErrBehind if a list lacks a decision about its

@@ -26,7 +26,8 @@ type Namespace struct {
 	loading    singleflight.Group
 	serving    atomic.Pointer[loadedEdition]
 	numbering  atomic.Pointer[player.Numbering]
-	refreshing sync.Mutex // see RefreshGently
+	damaged    atomic.Pointer[[]string] // see LoadDamaged
+	refreshing sync.Mutex               // see RefreshGently
 	unshared   unsharedTrends
 	exposure   exposureBuffer
 

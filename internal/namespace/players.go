@@ -35,6 +35,9 @@ func (n *Namespace) Player(ctx context.Context, id string) (r *player.Record, fo
 	}
 	r = new(player.Record)
 	if err := n.decode(ctx, r, []byte(stored[0].Value), stored[0].Found); err != nil {
+		if errors.Is(err, format.ErrDamaged) {
+			n.noteFound(ctx, id)
+		}
 		return nil, false, fmt.Errorf("the record of player %q at %s: %w", id, n.RecordKey(id), err)
 	}
 	return r, stored[0].Found, nil
@@ -89,21 +92,13 @@ func (n *Namespace) scanFrom(ctx context.Context, read recordSource, players []s
 		report.Report("reading players", done, len(players))
 		return nil
 	})
+	n.noteFound(ctx, damaged...)
 	return damaged, err
 }
 
 // DamagedAmong returns those of players whose records are damaged.
 func (n *Namespace) DamagedAmong(ctx context.Context, players []string) ([]string, error) {
 	return n.Scan(ctx, players, new(player.Record), nil, func(string) error { return nil })
-}
-
-// Damaged returns the players whose records a commit has found damaged, and still are.
-func (n *Namespace) Damaged(ctx context.Context) ([]string, error) {
-	noted, err := n.NotedDamaged(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return n.DamagedAmong(ctx, noted)
 }
 
 // Apply commits an event to each of players, with their new lists. A player whose

@@ -44,6 +44,7 @@ type recordUpdate struct {
 	id string
 	player.Record
 	damage    error // if set, Record is empty
+	unmended  bool  // the record has replaced a damaged one, and may lack decisions
 	err       error // set by an edit, to fail the whole change
 	edition   *recommend.Edition
 	numbering *player.Numbering // that the record is written by
@@ -92,7 +93,7 @@ func (n *Namespace) newChange(bucket int, players []string, edit edit) *change {
 }
 
 // read decodes the record of the commit's i-th player, and notes any damage.
-func (u *recordUpdate) read(ctx context.Context, n *Namespace, commit *store.Commit, i int, id string) error {
+func (u *recordUpdate) read(ctx context.Context, n *Namespace, commit *store.Commit, i int, id string) (err error) {
 	u.id, u.err = id, nil
 	u.stored, u.found = commit.Record(u.stored[:0], i)
 	// The source says that this process wrote the record, for a player who is in a visit.
@@ -105,7 +106,10 @@ func (u *recordUpdate) read(ctx context.Context, n *Namespace, commit *store.Com
 		return fmt.Errorf("the record at %s: %w", n.RecordKey(id), u.damage)
 	}
 	u.readBy = u.Numbering()
-	return nil
+	if u.unmended = false; u.damage == nil {
+		u.unmended, err = n.awaitsMend(ctx, id)
+	}
+	return err
 }
 
 func (u *recordUpdate) update(commit *store.Commit, i int, edit edit) error {
@@ -139,6 +143,10 @@ func (u *recordUpdate) update(commit *store.Commit, i int, edit edit) error {
 
 // renewList has the commit write the player's list, unless their rounds cannot have changed it.
 func (u *recordUpdate) renewList(commit *store.Commit, i int) {
+	if u.unmended {
+		u.Complete()
+		u.failClosed() // for the list alone: the commit has the record already
+	}
 	if u.IsPartial() && commit.ListSource(i) == recommend.Fingerprint(u.edition, &u.Record, u.id, u.now) {
 		return
 	}

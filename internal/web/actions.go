@@ -67,10 +67,7 @@ func (a *api) changePlayers(ctx context.Context, r *http.Request, body playerIDs
 		if answer["unknown"], err = a.Namespace.Unknown(ctx, players); err != nil {
 			return err
 		}
-		if err := do(o, players, answer); err != nil {
-			return err
-		}
-		answer["near_misses"], err = control.NearMisses(ctx, a.Namespace, players, covered)
+		answer["near_misses"], err = control.NearMisses(ctx, a.Namespace, players, covered, func() error { return do(o, players, answer) })
 		return err
 	})
 }

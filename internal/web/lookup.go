@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"foldin/internal/control"
-	"foldin/internal/player"
+	"foldin/internal/edition"
 	"foldin/internal/recommend"
 )
 
@@ -32,14 +32,6 @@ type playFacts struct {
 	LastPlayed time.Time `json:"last_played,omitzero"`
 }
 
-// at turns Unix milliseconds into a time, and 0 into none.
-func at(millis int64) time.Time {
-	if millis == 0 || millis == player.Forever {
-		return time.Time{}
-	}
-	return time.UnixMilli(millis).UTC()
-}
-
 // player describes a player. A suppressed one's history is left out, because a
 // lobby could make a row of it.
 func (a *api) player(ctx context.Context, r *http.Request) (any, error) {
@@ -48,13 +40,13 @@ func (a *api) player(ctx context.Context, r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	facts := playerFacts{Player: s.id, Known: s.found, Market: s.record.Market, ErasedAt: at(s.record.ErasedAt), History: []playFacts{}}
+	facts := playerFacts{Player: s.id, Known: s.found, Market: s.record.Market, ErasedAt: control.TimeOf(s.record.ErasedAt), History: []playFacts{}}
 	if facts.Suppressed = s.record.Suppressed(s.now); facts.Suppressed {
-		facts.SuppressedUntil, facts.Suppressions = at(s.record.SuppressedUntil()), control.SuppressionsOf(s.id, s.record, s.now)
+		facts.SuppressedUntil, facts.Suppressions = control.TimeOf(s.record.SuppressedUntil()), control.SuppressionsOf(s.id, s.record, s.now)
 		return facts, nil
 	}
 	for _, play := range recommend.LatestFirst(s.Edition, s.record) {
-		facts.History = append(facts.History, playFacts{play.Game, play.Rounds, play.ActiveSeconds, at(play.Last * 1000)})
+		facts.History = append(facts.History, playFacts{play.Game, play.Rounds, play.ActiveSeconds, control.TimeOf(play.Last * 1000)})
 	}
 	return facts, nil
 }
@@ -94,24 +86,24 @@ func (a *api) rules(ctx context.Context, r *http.Request) (any, error) {
 // catalogue takes tens of megabytes.
 type gamesAnswer struct {
 	mu      sync.Mutex
-	edition *recommend.Edition
+	edition *edition.Edition // not the recommend.Edition, which changes with the trends
 	body    []byte
 }
 
 func (c *gamesAnswer) of(e *recommend.Edition) ([]byte, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.edition == e {
+	if c.edition == e.Edition {
 		return c.body, nil
 	}
 	games := make([]gameFacts, 0, len(e.Games))
 	for _, id := range slices.Sorted(maps.Keys(e.Games)) {
 		g := e.Games[id]
-		games = append(games, gameFacts{id, g.Name, g.Category, g.Provider, g.Tags, g.Family, g.SameAs, g.Markets, g.BlockedMarkets, g.Unlisted, !g.Disabled, at(g.Released * 1000)})
+		games = append(games, gameFacts{id, g.Name, g.Category, g.Provider, g.Tags, g.Family, g.SameAs, g.Markets, g.BlockedMarkets, g.Unlisted, !g.Disabled, control.TimeOf(g.Released * 1000)})
 	}
 	body, err := json.Marshal(map[string]any{"games": games})
 	if err == nil {
-		c.edition, c.body = e, body
+		c.edition, c.body = e.Edition, body
 	}
 	return body, err
 }

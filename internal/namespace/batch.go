@@ -80,7 +80,7 @@ func (b *batch) group(ctx context.Context, t *Tally, parts []PartitionBatch) (ta
 	}
 	b.parts = parts[:taken]
 	b.order()
-	return taken, nil
+	return taken, t.namespace.hideErased(ctx, b.rejects)
 }
 
 var labelSeed = maphash.MakeSeed()

@@ -35,16 +35,25 @@ def rate(running: Running, events: int, patience: float = 600) -> float:
     return seen / (when - start)
 
 
+def await_rewrite(bed: Bed) -> None:
+    """Let Redis finish rewriting its append-only file, which would take a core from whoever is next."""
+    until(lambda: "'aof_rewrite_in_progress': 0" in str(redis.Redis(port=bed.port).info("persistence")))
+
+
 def our_rate(bed: Bed, name: str) -> float:
     """Return the rate of a consumer through a topic's backlog."""
     with bed.foldin(name) as running:
-        return rate(running, EVENTS)
+        measured = rate(running, EVENTS)
+    await_rewrite(bed)
+    return measured
 
 
 def peer_rate(bed: Bed, name: str, batch: int) -> float:
     """Return the same of the peer. With small batches, it is timed over its first seconds."""
     with bed.peer(name, 4, min(CORES, 4), batch) as running:
-        return rate(running, EVENTS, patience=8 if batch < 1_000_000 else 600)
+        measured = rate(running, EVENTS, patience=8 if batch < 1_000_000 else 600)
+    await_rewrite(bed)
+    return measured
 
 
 def spread(figures: Sequence[float], form: str) -> str:
@@ -85,11 +94,13 @@ def latencies(beds: dict[str, Bed], turns: int) -> str:
         stack.enter_context(bed.peer(topics[PEER], 4, min(CORES, 4)))
         drive(bed, topics[RELAY], f"--online={ONLINE}", "--rate=10000", "--events=200000")
         for per_second in (10_000, 1_000):
-            load = [f"--online={int(per_second * 2.5)}", f"--rate={per_second}", f"--events={per_second * 8}", watch]
+            load = [f"--online={int(per_second * 2.5)}", f"--rate={per_second}", f"--events={per_second * 8}"]
             waits: dict[str, list[list[float]]] = {side: [] for side in prefixes}
             for _ in range(turns):
                 for side, prefix in prefixes.items():
-                    waits[side].append(json.loads(drive(bed, topics[side], *load, f"--prefix={prefix}")))
+                    where = [f"--watch=127.0.0.1:{beds.get(side, bed).port}", f"--prefix={prefix}"]
+                    waits[side].append(json.loads(drive(bed, topics[side], *load, *where)))
+                    await_rewrite(beds.get(side, bed))
             for side, probes in waits.items():
                 pooled = (f"{ms:,.1f}" for ms in np.percentile(np.concatenate(probes), [50, 90, 99]))
                 tails = [float(np.percentile(turn, 99)) for turn in probes]
@@ -101,7 +112,8 @@ def latencies(beds: dict[str, Bed], turns: int) -> str:
 METHOD = """## The stream
 
 The platform has 105,680 players and 5,000 games. Events have round ids and timestamps, the topic has four partitions,
-and Redis has its append-only file on. Apache Kafka, Redis, the load and the consumer share the cores.
+and Redis has its append-only file on. Each release has a Redis of its own, and the peer writes to Foldin's. Apache Kafka,
+Redis, the load and the consumer share the cores.
 
 `consumer` runs with its defaults, on the model of a `retrain` with no flags, and starts with an empty cache. The peer
 (`bench/stream_peer.py`) joins confluent-kafka, orjson and `implicit`'s batched `recommend` at 60 factors. It holds
@@ -121,6 +133,14 @@ servers set: it reads each record and writes an empty list. The peer's batches a
 """
 
 
+def durable_bed(stack: ExitStack, consumer: Path) -> Bed:
+    """Load the platform into a Redis of its own, so that a rewrite of its file copies no other side's data."""
+    bed = Bed(stack.enter_context(redis_server()), consumer=consumer, platform=HEADLINE).load()
+    redis.Redis(port=bed.port).config_set("appendonly", "yes")
+    await_rewrite(bed)
+    return bed
+
+
 def main() -> None:
     """Write the section."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -130,13 +150,10 @@ def main() -> None:
     if subprocess.run([SERVICES, "status"], check=False, capture_output=True).returncode != 0:
         subprocess.run([SERVICES, "up"], check=True)
     build_drive()
-    with redis_server() as port:
-        beds = {OURS: Bed(port, platform=HEADLINE).load()}
+    with ExitStack() as stack:
+        beds = {OURS: durable_bed(stack, common.program("consumer"))}
         if args.first_release:
-            beds["First release"] = Bed(port, consumer=args.first_release / "consumer", platform=HEADLINE).load()
-        server = redis.Redis(port=port)
-        server.config_set("appendonly", "yes")
-        until(lambda: "'aof_rewrite_in_progress': 0" in str(server.info("persistence")))
+            beds["First release"] = durable_bed(stack, args.first_release / "consumer")
         tables = {"backlogs": backlogs(beds, args.turns), "latencies": latencies(beds, args.turns)}
     common.write_section(METHOD.format(turns=args.turns, **tables))
 

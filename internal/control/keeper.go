@@ -21,6 +21,8 @@ type keeper struct {
 
 	touchedBy *history
 	touched   []int
+
+	matched matchedEntries
 }
 
 func (k *keeper) keep(ctx context.Context) (err error) {
@@ -55,7 +57,7 @@ func (k *keeper) keep(ctx context.Context) (err error) {
 	r := replayer{h, k.topic, n, func(d *decision.Decision) {
 		k.ambiguous.Add(1)
 		k.log.Error("refused a record of the control topic", "offset", d.Offset, "reason", ambiguousRestore)
-	}}
+	}, &k.matched}
 	if lacked, err := r.replayEntries(ctx); err != nil {
 		return err
 	} else if lacked {

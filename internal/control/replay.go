@@ -62,12 +62,29 @@ type replayer struct {
 	topic     *stream.ControlTopic
 	namespace *namespace.Namespace
 	ambiguous func(*decision.Decision) // may be nil
+	matched   *matchedEntries          // may be nil
+}
+
+// matchedEntries is an edition that has all the entries of a history. It spares comparing a whole catalogue again.
+type matchedEntries struct {
+	edition *edition.Edition
+	history *history
+}
+
+func (r replayer) isFollowedBy(e *edition.Edition) bool {
+	if r.matched == nil {
+		return e.Follows(r.entries)
+	}
+	if pair := (matchedEntries{e, r.history}); *r.matched != pair && e.Follows(r.entries) {
+		*r.matched = pair
+	}
+	return *r.matched == matchedEntries{e, r.history}
 }
 
 // replayEntries reports whether the edition lacked any.
 func (r replayer) replayEntries(ctx context.Context) (lacked bool, err error) {
 	e, err := r.namespace.Edition(ctx)
-	if lacked = err == nil && !e.Follows(r.entries); lacked {
+	if lacked = err == nil && !r.isFollowedBy(e.Edition); lacked {
 		err = r.namespace.Amend(ctx, func(d *edition.Draft) error { return d.Decide(r.entries) })
 	}
 	if err != nil {

@@ -167,9 +167,10 @@ func (t *Totals) AmountsDigest() string {
 func (t *Totals) digestAmounts() string {
 	numbers, games := make([]uint32, len(t.games)), uint32(0)
 	var sums []entry
-	for i := range t.histories {
+	for i, unseen := 0, len(t.games); i < len(t.histories) && unseen > 0; i++ {
 		sums = t.amounts(i, sums)
 		for j := range sums {
+			unseen -= 1 - int(numbers[sums[j].game])
 			numbers[sums[j].game] = 1
 		}
 	}
@@ -198,13 +199,13 @@ func (t *Totals) digestAmounts() string {
 
 // amounts returns player i's sums, without the pairs that have only visits, in buf's memory.
 func (t *Totals) amounts(i int, buf []entry) []entry {
-	buf = buf[:0]
-	var e entry
-	packed := t.histories[i].entries
-	for range t.histories[i].games {
-		if packed = e.read(packed); e.flags&noAmount == 0 {
-			buf = append(buf, e)
+	h, kept := &t.histories[i], 0
+	buf = slices.Grow(buf[:0], h.games)[:h.games]
+	packed := h.entries
+	for range h.games {
+		if packed = buf[kept].read(packed); buf[kept].flags&noAmount == 0 {
+			kept++
 		}
 	}
-	return buf
+	return buf[:kept]
 }

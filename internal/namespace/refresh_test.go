@@ -74,3 +74,20 @@ func TestDisablingMakesOnlyTheListsWithTheGameAndAConsumerTheRest(t *testing.T) 
 		t.Errorf("a consumer made %d lists", lists)
 	}
 }
+
+func TestListKeysOfAnotherTypeDoNotStopADisable(t *testing.T) {
+	s, m := open(t), fit(t, 1)
+	publish(t, s, m)
+	players := crowd(t, s, m.Games)
+	game := listOf(t, s, players[0]).Games[0]
+	for _, key := range []string{s.key("recs:{" + players[1] + "}"), s.key("recs:default")} {
+		check(t, s.redis.Del(t.Context(), key).Err())
+		check(t, s.redis.HSet(t.Context(), key, "a", "b").Err())
+	}
+	must(s.operator.SetGameEnabled(t.Context(), game, false))(t)
+	for _, games := range [][]string{listOf(t, s, players[0]).Games, listAt(t, s, "default").Games} {
+		if len(games) == 0 || slices.Contains(games, game) {
+			t.Errorf("after %s was disabled, a list is %q", game, games)
+		}
+	}
+}

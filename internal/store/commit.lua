@@ -39,7 +39,7 @@ if floor ~= '0' and (tonumber(call('HGET', bucket, floorField) or '0') or 0) < t
 local deleted = #KEYS
 if checksum ~= '' then
   deleted = deleted - 1
-  if call('GETRANGE', KEYS[#KEYS], checksumAt, checksumAt + 3) ~= checksum then return 'stale 1' end
+  if call('GETRANGE', KEYS[#KEYS], checksumAt, checksumAt + 3) ~= checksum then return 'unnumbered' end
 end
 
 -- A writer that keeps losing to faster ones gets the bucket to itself for a moment.

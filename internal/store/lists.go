@@ -7,7 +7,8 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// Lists returns each player's list as a lobby would read it, or "" where there is none.
+// Lists returns each player's list as a lobby would read it, or "" where there is none, as
+// with a key of another type.
 func (s *Store) Lists(ctx context.Context, players ...string) ([]string, error) {
 	return s.listsOf(s.getEach(ctx, s.redis.Pipeline(), players, s.listKey))
 }
@@ -20,7 +21,7 @@ func (s *Store) DefaultLists(ctx context.Context, markets []string) ([]string, e
 func (s *Store) listsOf(cmds []*redis.StringCmd) ([]string, error) {
 	lists := make([]string, len(cmds))
 	for i, cmd := range cmds {
-		if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) {
+		if err := cmd.Err(); err != nil && !errors.Is(err, redis.Nil) && !redis.HasErrorPrefix(err, "WRONGTYPE") {
 			return nil, s.fail("reading lists", err)
 		}
 		lists[i] = cmd.Val()
@@ -29,7 +30,8 @@ func (s *Store) listsOf(cmds []*redis.StringCmd) ([]string, error) {
 }
 
 const swapSource = `
-if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then return 0 end
+local stored = redis.pcall('GET', KEYS[1])
+if (type(stored) == 'string' and stored or '') ~= ARGV[1] then return 0 end
 redis.call('SET', KEYS[1], ARGV[2])
 return 1`
 

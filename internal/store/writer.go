@@ -42,7 +42,7 @@ type worker struct {
 // NewWriter returns a Writer that keeps up to cacheBytes of the records that it has
 // written. When a bucket has seen a later edition than a commit's, the Writer calls
 // catchUp with its number, and then prepares the change again. It does the same, with
-// the number 1, when Redis lacks a commit's Numbering.
+// the number 0, when Redis lacks a commit's Numbering.
 func (s *Store) NewWriter(cacheBytes int, catchUp func(ctx context.Context, edition int64) error) *Writer {
 	w := &Writer{Store: s, catchUp: catchUp, token: fmt.Sprintf("%016x", rand.Uint64()), cache: newCache(s.buckets, cacheBytes)}
 	for range runtime.GOMAXPROCS(0) + 1 { // one more, to use the time spent waiting for Redis
@@ -107,7 +107,8 @@ func (w *Writer) groupSize(changes []*Change) int {
 // retry is what must happen before the changes that were refused are tried again.
 type retry struct {
 	changes    []*Change
-	edition    int64 // to catch up with, or 0
+	catchUp    bool
+	edition    int64 // to catch up with
 	wait       time.Duration
 	loadScript bool
 }
@@ -126,7 +127,7 @@ func (w *worker) write(ctx context.Context, changes []*Change) error {
 				err = failure
 			}
 		}
-		if err == nil && next.edition > 0 {
+		if err == nil && next.catchUp {
 			err = w.catchUp(ctx, next.edition)
 		}
 		if err == nil && next.wait > 0 {
@@ -179,7 +180,9 @@ func (w *worker) settle(ctx context.Context, c *Change, cmd *redis.Cmd, next *re
 		return ErrMoved
 	case verdict == "stale":
 		edition, _ := strconv.ParseInt(number, 10, 64) // the script has read it as a number
-		next.edition = max(next.edition, edition)
+		next.catchUp, next.edition = true, max(next.edition, edition)
+	case verdict == "unnumbered":
+		next.catchUp = true
 	default:
 		c.conflicts++
 		w.conflicts.Add(1)

@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = ROOT / ".cache" / "bench"
-PAGES = [ROOT / "docs" / "benchmarks.md", ROOT / "docs" / "algorithms.md"]
+PAGES = [ROOT / "docs" / f"{name}.md" for name in ("benchmarks", "sizing", "algorithms")]
 
 
 def program(name: str = "foldin") -> Path:

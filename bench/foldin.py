@@ -1,11 +1,10 @@
-"""Compare the fold-in with `implicit`'s, and the self-tuning retrain with one fit in `implicit`."""
+"""Compare the fold-in with `implicit`'s."""
 
 import argparse
 import json
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-import beds
 import common
 from common import THESIS
 
@@ -127,35 +125,12 @@ in its Cholesky factor, and choosing the top.
 """)
 
 
-def retrain() -> None:
-    """Write the section on the retrain."""
-    with beds.redis_server() as port:
-        env = {"FOLDIN_REDIS": f"redis://127.0.0.1:{port}"}
-        common.run([common.program(), "import", "history", THESIS.history()], env)
-        ours = common.run([common.program("retrain")], env)
-    seconds = common.load(THESIS.history()).seconds
-    confidences = common.confidences(seconds, 3, float(np.median(seconds.data)), float(seconds.max()))
-    start = time.perf_counter()
-    AlternatingLeastSquares(60, regularization=30, iterations=60).fit(confidences, show_progress=False)
-    theirs = time.perf_counter() - start
-    rows = [
-        ["`implicit`: one fit of 60 factors and 60 iterations, from memory", f"{theirs:.1f} s"],
-        ["`retrain`: read Redis, search, check, fit, publish and refresh every list", f"{ours.seconds:.1f} s"],
-    ]
-    text = "## Retrain\n\nA first `retrain` with no flags, on the standard platform.\n\n"
-    common.write_section(text + common.table(["Job", "Time"], rows), "retrain")
-
-
 def main() -> None:
-    """Run the parts that are asked for."""
-    parts: dict[str, Callable[[], None]] = {"fold-in": lambda: fold_in(args.quick), "retrain": retrain}
+    """Write the section."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts, help="run one part")
     parser.add_argument("--quick", action="store_true", help="leave out the largest shapes")
-    args = parser.parse_args()
     with threadpool_limits(1, "blas"):
-        for name in [args.only] if args.only else parts:
-            parts[name]()
+        fold_in(parser.parse_args().quick)
 
 
 if __name__ == "__main__":

@@ -112,8 +112,8 @@ def latencies(beds: dict[str, Bed], turns: int) -> str:
 METHOD = """## The stream
 
 The platform has 105,680 players and 5,000 games. Events have round ids and timestamps, the topic has four partitions,
-and Redis has its append-only file on. Each release has a Redis of its own, and the peer writes to Foldin's. Apache Kafka,
-Redis, the load and the consumer share the cores.
+and Redis has its append-only file on. Each release has a Redis of its own, and the peer writes to Foldin's.
+Apache Kafka, Redis, the load and the consumer share the cores.
 
 `consumer` runs with its defaults, on the model of a `retrain` with no flags, and starts with an empty cache. The peer
 (`bench/stream_peer.py`) joins confluent-kafka, orjson and `implicit`'s batched `recommend` at 60 factors. It holds

@@ -80,7 +80,7 @@ func (c *playtimePredictCmd) livePlayers(ctx context.Context, s *namespace.Names
 	p.mayOffer = func(game string) bool {
 		return recommend.MayOffer(edition, asked, recommend.Query{Player: c.Player}, game, now)
 	}
-	damaged, err := s.Scan(ctx, slices.Sorted(maps.Keys(ids)), &r, nil, func(id string) error {
+	damaged, err := s.ScanDecided(ctx, slices.Sorted(maps.Keys(ids)), &r, nil, func(id string) error {
 		if builder.Add(id, r.History(nil)); id == c.Player {
 			asked, p.suppressed = r.Clone(), r.Suppressed(now)
 		}

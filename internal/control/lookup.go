@@ -45,12 +45,12 @@ func SuppressionsOf(id string, r *player.Record, now int64) (held []Suppressed) 
 func Suppressions(ctx context.Context, n *namespace.Namespace, players []string, report progress.Func) ([]Suppressed, error) {
 	held, now := []Suppressed{}, time.Now().UnixMilli()
 	var r player.Record
-	damaged, err := n.Scan(ctx, players, &r, report, func(id string) error {
+	damaged, err := n.ScanDecided(ctx, players, &r, report, func(id string) error {
 		held = append(held, SuppressionsOf(id, &r, now)...)
 		return nil
 	})
 	if err == nil && len(damaged) > 0 {
-		err = fmt.Errorf("the records of %d players, such as %q, are %w, so they may be suppressed: restore the keys from a backup, or erase the players", len(damaged), damaged[0], format.ErrDamaged)
+		err = fmt.Errorf("the records of %d players, such as %q, are %w, or not yet mended, so they may be suppressed: restore the keys from a backup or erase the players, and have a consumer running", len(damaged), damaged[0], format.ErrDamaged)
 	}
 	return held, err
 }

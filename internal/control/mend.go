@@ -37,6 +37,9 @@ func mend(ctx context.Context, topic *stream.ControlTopic, n *namespace.Namespac
 		return 0, err
 	}
 	log, err := open(ctx)
+	if err == nil {
+		err = checkUncut(ctx, topic, log.ID, n)
+	}
 	if err != nil {
 		return 0, err
 	}

@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"foldin/internal/events"
 	"foldin/internal/format"
+	"foldin/internal/namespace"
 	"foldin/internal/player"
 	"foldin/internal/store"
 	"foldin/internal/testbed"
@@ -62,13 +65,49 @@ func TestRecordFromABackupGetsItsDecisionsBeforeAList(t *testing.T) {
 	if !errors.Is(err, store.ErrBehind) || !r.showsNothing("a") {
 		t.Errorf("before it is mended, a read gives %v, or the player has a list", err)
 	}
+	_, _, err = other.Player(ctx, "a")
+	if _, listing := Suppressions(ctx, other, []string{"a"}, nil); !errors.Is(err, format.ErrDamaged) || !errors.Is(listing, format.ErrDamaged) {
+		t.Errorf("before it is mended, commands get %v and %v", err, listing)
+	}
 	r.follow()
 	testbed.Eventually(t, "the decisions", func() error {
+		if _, err := Suppressions(ctx, n, []string{"a", "b"}, nil); err != nil {
+			return err
+		}
 		if a, b := r.reasons("a"), r.reasons("b"); fmt.Sprint(a, b) != "[self] []" || !r.showsNothing("a") || r.showsNothing("b") {
 			return fmt.Errorf("got %q and %q, or a wrong list", a, b)
 		}
 		return nil
 	})
+}
+
+func TestRoundOutlastsTheErasureThatABackupLacks(t *testing.T) {
+	r := newRig(t)
+	ctx, n, client, a := t.Context(), r.Namespace, r.client(), []string{"a"}
+	r.must(r.SetMarket(ctx, a, "US-NJ"))
+	backup := client.Get(ctx, n.RecordKey("a")).Val()
+	r.must(errors.Join(r.Erase(ctx, a), Replay(ctx, r.Topic, n), client.Set(ctx, n.RecordKey("a"), "junk", 0).Err()))
+	if _, _, err := n.Player(ctx, "a"); !errors.Is(err, format.ErrDamaged) {
+		t.Fatalf("got %v", err)
+	}
+	r.must(client.Set(ctx, n.RecordKey("a"), backup, 0).Err())
+
+	counter := r.open()
+	tally, err := counter.OpenTally(ctx, []store.Partition{{Topic: "rounds"}})
+	r.must(err)
+	part := namespace.PartitionBatch{End: 1}
+	part.Messages.Add(&events.Round{Player: "a", Game: "keno", Rounds: 1, Untimed: 1}, time.Now().UnixMilli()+2, 0)
+	counted := make(chan error)
+	go func() {
+		_, err := tally.Count(ctx, []namespace.PartitionBatch{part}, 0)
+		counted <- err
+	}()
+	time.Sleep(50 * time.Millisecond) // the round comes first
+	_, err = mend(ctx, r.Topic, n, r.Operator.open)
+	r.must(errors.Join(err, <-counted))
+	if record, _, err := n.Player(ctx, "a"); err != nil || record.Market != "" || len(record.Streamed) != 1 {
+		t.Errorf("got %+v, %v", record, err)
+	}
 }
 
 func TestErasingADamagedRecordKeepsItsSuppressions(t *testing.T) {

@@ -28,6 +28,7 @@ import (
 	"foldin/internal/kernel"
 	"foldin/internal/likeness"
 	"foldin/internal/model"
+	"foldin/internal/trend"
 )
 
 // DefaultSize is the length of a list whose query gives none.
@@ -57,9 +58,10 @@ type Engine struct {
 	weightsByLength [][model.Terms]float32 // by the number of played games
 
 	// Of a model with a Sequence only.
-	likeness *likeness.Index
-	trends   *Trends   // the model's own
-	logShare []float32 // by game
+	likeness   *likeness.Index
+	trends     *Trends     // the model's own
+	logShare   []float32   // by game
+	leastPlays trend.Level // see LiveTrends
 
 	// Of a small catalogue only.
 	byFactor kernel.Matrix // the factors, transposed

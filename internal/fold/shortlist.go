@@ -25,6 +25,7 @@ const (
 func (e *Engine) prepareSequence() {
 	s := e.model.Sequence
 	e.likeness, e.trends, e.logShare = likeness.NewIndex(s.Labels, e.share, labelLeaders), e.Trends(s.Trends), e.byGame()
+	e.leastPlays = quarterOf(s.Trends)
 	copy(e.logShare, e.share)
 	kernel.Log1p(e.logShare, shareScale)
 }

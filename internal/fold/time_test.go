@@ -1,6 +1,7 @@
 package fold_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"foldin/internal/model"
 	"foldin/internal/network"
 	"foldin/internal/plays"
+	"foldin/internal/trend"
 )
 
 // eachModelInTime is eachModel for the models that rank in time, with hidden units of random weights.
@@ -133,6 +135,33 @@ func TestRankingInTimeAllocatesNothing(t *testing.T) {
 			ranker.Rank(h[:9], fold.Query{IncludePlayed: true}, visits...)
 		}); n > 0 {
 			t.Errorf("%g allocations", n)
+		}
+	})
+}
+
+// The counts of an old history have decayed to nothing by the time of the first live play.
+func TestAfterALongPauseTrendsAreThePopularity(t *testing.T) {
+	eachModelInTime(t, func(t *testing.T, m *model.Model) {
+		var counts trend.Counts
+		counts.Merge(m.Sequence.Trends)
+		at, everybody := counts.At()+5*365*24*3600, 0.0
+		counts.Add(m.Games[0], at)
+		for _, share := range m.Share {
+			everybody += float64(share)
+		}
+		engine := fold.New(m)
+		ranker := engine.Ranker()
+		h := plays.History{{Game: m.Games[0], Rounds: 30, Millis: 600_000, First: at, Last: at}}
+		games := ranker.Shortlist(ranker.Timeline(h), fold.Query{Trends: engine.LiveTrends(&counts)})
+		games = append(slices.Clone(games[1:]), 0)
+		for i, got := range ranker.Features(games).Row(int(model.FeatureTrendWeek))[:len(games)] {
+			want, leeway := math.Log1p(1000*float64(m.Share[games[i]])/everybody), 0.2
+			if games[i] == 0 { // its one play counts, but does not make it all the rage
+				leeway = 1.5
+			}
+			if math.Abs(float64(got)-want) > leeway {
+				t.Fatalf("game %s has the trend %v, want %v", m.Games[games[i]], got, want)
+			}
 		}
 	})
 }

@@ -20,7 +20,25 @@ const (
 )
 
 // Trends returns the counts as ranking reads them, or nil if the model has no use for them.
-func (e *Engine) Trends(counts *trend.Counts) *Trends {
+func (e *Engine) Trends(counts *trend.Counts) *Trends { return e.trendsOf(counts, trend.Level{}) }
+
+// LiveTrends is Trends for counts that have gone on from the model's own. After an old history or an
+// outage little is left of those, and a few plays would have shares unlike any that the model has
+// learned from. So it makes them up to a quarter of what they were.
+func (e *Engine) LiveTrends(counts *trend.Counts) *Trends { return e.trendsOf(counts, e.leastPlays) }
+
+// quarterOf returns a quarter of all first plays in counts.
+func quarterOf(counts *trend.Counts) (quarter trend.Level) {
+	for _, level := range counts.Levels() {
+		for span, plays := range level {
+			quarter[span] += plays / 4
+		}
+	}
+	return quarter
+}
+
+// trendsOf makes a total below least, or below quietPlays, up to that with plays dealt out by popularity.
+func (e *Engine) trendsOf(counts *trend.Counts, least trend.Level) *Trends {
 	if e.model.Sequence == nil {
 		return nil
 	}
@@ -37,12 +55,19 @@ func (e *Engine) Trends(counts *trend.Counts) *Trends {
 			}
 		}
 	}
-	for _, levels := range t.bySpan {
-		total := float64(quietPlays)
-		for _, plays := range levels {
-			total += float64(plays)
+	for span, levels := range t.bySpan {
+		total, least := sumOf(levels), max(least[span], quietPlays)
+		if total < least {
+			kernel.AddScaled(levels, levels, float32((least-total)/max(sumOf(e.share), 1e-9)), e.share)
 		}
-		kernel.Log1p(levels, trendScale/float32(total))
+		kernel.Log1p(levels, trendScale/float32(max(total+quietPlays, least)))
 	}
 	return t
+}
+
+func sumOf(values []float32) (sum float64) {
+	for _, v := range values {
+		sum += float64(v)
+	}
+	return sum
 }

@@ -2,10 +2,16 @@ package namespace
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	"foldin/internal/decision"
+	"foldin/internal/format"
 	"foldin/internal/player"
+	"foldin/internal/progress"
+	"foldin/internal/store"
 )
 
 // A record that replaces a damaged one, from a backup or by an erasure, may lack decisions
@@ -49,6 +55,50 @@ func (n *Namespace) awaitsMend(ctx context.Context, id string) (bool, error) {
 	return len(noted) > 0, err
 }
 
+// longestMend is how long rounds wait for their player's record to be mended. Then they are rejected,
+// as an erasure that the record lacks would take them with it.
+const longestMend = 3 * time.Second
+
+// awaitMends waits until none of players has a record that is replaced and not yet mended, or for longestMend.
+func (n *Namespace) awaitMends(ctx context.Context, players []string) error {
+	_, err := Patiently(ctx, longestMend, func() (any, error) {
+		noted, err := n.notedAmong(ctx, players...)
+		if err != nil || len(noted) == 0 {
+			return nil, err
+		}
+		damaged, err := n.DamagedAmong(ctx, noted)
+		if err == nil && len(damaged) < len(noted) {
+			err = store.ErrBehind
+		}
+		return nil, err
+	})
+	if errors.Is(err, store.ErrBehind) {
+		return nil
+	}
+	return err
+}
+
+var errUnmended = fmt.Errorf("in place of one that was %w, and a consumer has yet to give it the player's decisions", format.ErrDamaged)
+
+// ScanDecided is Scan for a caller that relies on the players' decisions. It counts a record
+// that awaits Mend as damaged.
+func (n *Namespace) ScanDecided(ctx context.Context, players []string, r *player.Record, report progress.Func, visit func(id string) error) (damaged []string, err error) {
+	noted, err := n.LoadDamaged(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var unmended []string
+	others := slices.DeleteFunc(slices.Clone(players), func(id string) bool {
+		_, isNoted := slices.BinarySearch(noted, id)
+		if isNoted {
+			unmended = append(unmended, id)
+		}
+		return isNoted
+	})
+	damaged, err = n.Scan(ctx, others, r, report, visit)
+	return append(unmended, damaged...), err
+}
+
 // noteFound notes damage that a read has met: an operator who is told of it may replace
 // the record before any commit meets it.
 func (n *Namespace) noteFound(ctx context.Context, damaged ...string) {
@@ -87,12 +137,7 @@ func (n *Namespace) Mend(ctx context.Context, players []string, decisions []deci
 	if err := n.upgrade(ctx); err != nil {
 		return err
 	}
-	decisions = withReasons(decisions)
-	results, err := n.commitDecisions(ctx, decisions, false, nil)
-	if err != nil {
-		return err
-	}
-	if err := n.eraseTraces(ctx, erasedBy(decisions, results)); err != nil {
+	if _, err := n.commitDecisions(ctx, withReasons(decisions), false, nil); err != nil {
 		return err
 	}
 	if err := n.ForgetDamage(ctx, players); err != nil {

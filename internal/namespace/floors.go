@@ -180,6 +180,9 @@ func (n *Namespace) holdForDecisions(c *store.Change) {
 		if _, err := Patiently(ctx, 5*time.Second, func() (any, error) { return nil, n.Floors.Check(n.Serving()) }); err != nil {
 			return err
 		}
+		if err := n.awaitMends(ctx, c.Players); err != nil {
+			return err
+		}
 		if attempts++; attempts > 5 && c.Floor.Offset != 0 {
 			n.Floors.missed.Store(true)
 		}

@@ -51,6 +51,13 @@ const (
 // Grow makes room for about n more messages.
 func (ms *Messages) Grow(n int) { ms.packed = slices.Grow(ms.packed, n*(MessageBytes-groupingBytes)) }
 
+// Trim gives back the room from Grow, if most of it is unused.
+func (ms *Messages) Trim() {
+	if cap(ms.packed) > 2*len(ms.packed) {
+		ms.packed = append([]byte(nil), ms.packed...)
+	}
+}
+
 // Add appends a round that has passed the checks of package events, and returns about
 // how much memory that takes.
 func (ms *Messages) Add(r *events.Round, stamp, offset int64) (bytes int) {

@@ -29,6 +29,10 @@ func (n *Namespace) Player(ctx context.Context, id string) (r *player.Record, fo
 	if err := CheckPlayers(id); err != nil {
 		return nil, false, err
 	}
+	unmended, err := n.awaitsMend(ctx, id) // first, as a record that is read before Mend ends may lack a decision
+	if err != nil {
+		return nil, false, err
+	}
 	stored, err := n.Records(ctx, []string{id})
 	if err != nil {
 		return nil, false, err
@@ -39,6 +43,8 @@ func (n *Namespace) Player(ctx context.Context, id string) (r *player.Record, fo
 			n.noteFound(ctx, id)
 		}
 		return nil, false, fmt.Errorf("the record of player %q at %s: %w", id, n.RecordKey(id), err)
+	} else if unmended {
+		return nil, false, fmt.Errorf("the record of player %q is %w", id, errUnmended)
 	}
 	return r, stored[0].Found, nil
 }

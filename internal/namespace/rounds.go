@@ -2,6 +2,7 @@ package namespace
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -56,11 +57,19 @@ func (u *recordUpdate) countRounds(t *Tally, places []messagePlace, settled int6
 	return u.counts.Events > counted || seen
 }
 
+// unusable says why the record can take no event, if it cannot.
+func (u *recordUpdate) unusable(t *Tally) error {
+	if u.damage == nil && !u.unmended {
+		return nil
+	}
+	return fmt.Errorf("the record at %s is %w", t.namespace.RecordKey(u.id), cmp.Or(u.damage, errUnmended))
+}
+
 // countImpression applies one impression from a topic, and reports whether the record has changed.
 func (u *recordUpdate) countImpression(t *Tally, m *Message, e *player.Impression) (changed bool) {
-	if u.damage != nil {
-		from, detail := t.partitions[m.partition], fmt.Sprintf("the record at %s is %v", t.namespace.RecordKey(u.id), u.damage)
-		u.refused = append(u.refused, Reject{from.Topic, from.Number, m.Offset, m.Stamp, "damaged_record", detail, "", m.Player})
+	if err := u.unusable(t); err != nil {
+		from := t.partitions[m.partition]
+		u.refused = append(u.refused, Reject{from.Topic, from.Number, m.Offset, m.Stamp, "damaged_record", err.Error(), "", m.Player})
 		return false
 	}
 	u.counts.Impressions++
@@ -70,9 +79,9 @@ func (u *recordUpdate) countImpression(t *Tally, m *Message, e *player.Impressio
 // countRound applies one round, or says why it is rejected.
 func (u *recordUpdate) countRound(t *Tally, m *Message) (reason string, err error) {
 	round := &m.Round
-	switch {
-	case u.damage != nil:
-		return "damaged_record", fmt.Errorf("the record at %s is %w", t.namespace.RecordKey(u.id), u.damage)
+	switch err := u.unusable(t); {
+	case err != nil:
+		return "damaged_record", err
 	case t.batch.games.refused[round.Game] && (u.ErasedAt == 0 || round.Stamp > u.ErasedAt): // erased play is dropped below
 		return "too_many_games", errTooManyGames
 	}

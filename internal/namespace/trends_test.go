@@ -64,7 +64,7 @@ func TestConsumersShareTrendsUntilTheNextRetrain(t *testing.T) {
 
 	// A rebuild counts the same first plays again.
 	again := must(counting.OpenTally(t.Context(), []store.Partition{{Topic: "rounds", TopicID: "id", Rebuild: 1}}))(t)
-	again.Recount([]namespace.Topic{{ID: "id", Until: f.next}})
+	again.SetRebuildEnds([]namespace.Topic{{ID: "id", Until: f.next}})
 	f = &feed{again, []int64{0}}
 	if counts := f.send(t, slices.Concat([]events.Round{round("ada", m.Games[0], "")}, rush, rush)...); counts.FirstPlays != 301 {
 		t.Fatalf("the rebuild counted %+v", counts)

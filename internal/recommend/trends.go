@@ -39,7 +39,7 @@ func (e *Edition) WithTrends(counts *trend.Counts) *Edition {
 	next, prepared := *e, map[*modelRanker]*fold.Trends{}
 	update := func(r *armRanker) {
 		if prepared[r.modelRanker] == nil {
-			prepared[r.modelRanker] = r.engine.Trends(counts)
+			prepared[r.modelRanker] = r.engine.LiveTrends(counts)
 		}
 		r.trends = prepared[r.modelRanker]
 	}

@@ -192,6 +192,7 @@ func (in *inbox) put(f partitionFetch, got decoded, end, high int64, asked time.
 		return
 	}
 	got.Partition = f.index
+	got.Messages.Trim() // a mapping may select few of the records
 	in.waiting, in.ignored, p.weight = append(in.waiting, got.PartitionBatch), in.ignored+got.ignored, p.weight+max(got.weight, namespace.MessageBytes)
 }
 

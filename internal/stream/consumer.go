@@ -156,14 +156,14 @@ func (m *member) serve(ctx context.Context, generation *kafka.Generation, assign
 	m.log.Info("joined the consumer group", "group", m.options.Group, "topic", m.kafka.topic, "mapping", m.source.Mapping.String(), "partitions", numbers)
 	result := make(chan error, 1)
 	generation.Start(func(lasting context.Context) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(lasting, cancel)()
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		defer context.AfterFunc(lasting, func() { cancel(errRebalancing) })()
 		go m.publishOffsets(ctx, generation)
 		go m.followEnds(ctx)
 		result <- m.sessions(ctx, generation.Assignments, assigned)
 	})
-	defer m.health.failing(errors.New("the consumer group is rebalancing"))
+	defer m.health.failing(errRebalancing)
 	return <-result
 }
 

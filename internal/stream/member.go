@@ -73,13 +73,22 @@ func (c *Consumer) enrol(ctx context.Context, last *member) (*member, error) {
 	return c.enrol(ctx, last) // another consumer's flags may have come first
 }
 
-// grace is how long a session that has ended may go on committing. A consumer's
+var errRebalancing = errors.New("the consumer group is rebalancing")
+
+// grace is how long a session that has ended for that cause may go on committing. A consumer's
 // partitions are waited for. A command must bring every bucket up to date.
-func (m *member) grace() time.Duration {
-	if m.identity == "" {
+//
+// In a rebalance a member sends no heartbeat until it joins again. If it outstayed its session, it
+// would come back as a new member and set off the next, and two could take turns at that for ever.
+func (m *member) grace(cause error) time.Duration {
+	const usual = 3 * time.Second
+	switch {
+	case m.identity == "":
 		return 5 * time.Minute
+	case errors.Is(cause, errRebalancing):
+		return min(usual, m.options.SessionTimeout/2)
 	}
-	return 3 * time.Second
+	return usual
 }
 
 // nobody is the last member of a consumer that has had none.

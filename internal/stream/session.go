@@ -44,7 +44,7 @@ func (s *session) run(ctx context.Context, assignments assignments) error {
 	// A commit that is under way when the session ends gets a moment to finish.
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	context.AfterFunc(ctx, func() { time.AfterFunc(s.grace(), abandon) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(s.grace(context.Cause(ctx)), abandon) })
 
 	helpers.Go(func() { stop(s.watch(ctx, helpers.Go, func(weight int) { s.deliver(work, weight) })) })
 	if len(s.partitions) == 0 {

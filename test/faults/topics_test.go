@@ -66,7 +66,6 @@ func TestSeveralTopicsCountOnce(t *testing.T) {
 
 	w.refuses([]string{"foldin", "rebuild", "--topic", w.topic}, "another topic")
 	w.run("foldin", "rebuild")
-	impressions = 0 // the counts begin anew, and the impressions are not read again
 	send(w.topic, second)
 	check()
 

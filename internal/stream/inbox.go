@@ -96,11 +96,12 @@ func (in *inbox) wanted(leader int32) (wanted []partitionFetch, emptied <-chan s
 	for i := range in.partitions {
 		p := &in.partitions[i]
 		room := share - p.weight
-		if i == in.turn && in.wantsTurn(i) {
+		switch {
+		case i == in.turn && in.wantsTurn(i):
 			room = free
-		} else if in.farBehind(i) {
+		case in.farBehind(i):
 			room = 0
-		} else if p.endSeen.IsZero() { // it may prove to be far behind
+		case p.endSeen.IsZero(): // it may prove to be far behind
 			room = min(room, lightWeight)
 		}
 		switch {
